@@ -1,0 +1,116 @@
+//! What the guard is asked, and what it answers.
+
+use serde::{Deserialize, Serialize};
+
+/// A name with a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its value.
+    pub value: String,
+}
+
+/// One API operation of a manifest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    /// The provider's service, such as `ec2`.
+    pub service: String,
+    /// An action, or a method and a path template.
+    pub name: String,
+    /// The provider's permissions that the plugin says it takes.
+    pub permissions: Vec<String>,
+}
+
+/// A teardown write, and how its fields tie it to an item.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Permit {
+    /// What is called.
+    pub operation: Operation,
+    /// Request fields, each with the name of the selector value that it must equal.
+    pub bound: Vec<Field>,
+    /// Request fields, each with the value that it must have.
+    pub fixed: Vec<Field>,
+    /// Optional request fields of any value.
+    pub free: Vec<String>,
+}
+
+/// A request as a plugin wrote it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The provider's service.
+    pub service: String,
+    /// The HTTP method.
+    pub method: String,
+    /// The path with its query.
+    pub path: String,
+    /// The HTTP headers.
+    pub headers: Vec<Field>,
+    /// The HTTP body.
+    pub body: Vec<u8>,
+}
+
+/// The family of protocols that a provider speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// Query, JSON or REST, by service.
+    Aws,
+    /// JSON REST, with the project and region in the path.
+    Google,
+    /// Any other JSON REST API.
+    Rest,
+}
+
+/// The writes that one call into a plugin may make.
+#[derive(Clone, Copy, Debug)]
+pub enum Writes<'a> {
+    /// Listing, polling and rendering.
+    None,
+    /// Deleting one batch.
+    Teardown {
+        /// The permits of the batch's kind.
+        permits: &'a [Permit],
+        /// The selector of each item in the batch.
+        selectors: &'a [Vec<Field>],
+    },
+    /// Converging, where a create has no id to confine it to.
+    Converge(&'a [Operation]),
+}
+
+/// All that one call into a plugin may send.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules<'a> {
+    /// How to parse its requests.
+    pub dialect: Dialect,
+    /// The run's region, or empty.
+    pub region: &'a str,
+    /// The run's project, or empty.
+    pub project: &'a str,
+    /// The manifest's reads.
+    pub reads: &'a [Operation],
+    /// The call's writes.
+    pub writes: Writes<'a>,
+}
+
+/// A request that may be sent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Approved {
+    /// Written anew from what was parsed, so that equal requests have equal bytes.
+    pub request: Request,
+    /// The name of the manifest's operation that it matched.
+    pub operation: String,
+    /// Whether it changes anything.
+    pub write: bool,
+    /// For a teardown write, the positions in `selectors` of the items that it names.
+    pub items: Vec<usize>,
+}
+
+/// Why a request, or an entry of a manifest, is not allowed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    /// The operation, if parsing got that far.
+    pub operation: Option<String>,
+    /// The rule that was broken, in plain words.
+    pub reason: String,
+}

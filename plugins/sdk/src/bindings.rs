@@ -1,0 +1,10 @@
+//! Generated from `wit/`.
+#![allow(missing_docs)]
+
+wit_bindgen::generate!({
+    path: "../../wit",
+    world: "teardown",
+    pub_export_macro: true,
+    export_macro_name: "export_teardown",
+    additional_derives: [PartialEq, Eq, Clone],
+});

@@ -1,0 +1,119 @@
+//! Requests to the cloud, through the host.
+
+use std::cell::RefCell;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+
+use crate::bindings::khost::plugin::cloud::send_all;
+pub use crate::bindings::khost::plugin::cloud::{Request, Response, SendError};
+use crate::{Error, Field, Result, Value};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// Where a queued request's answer goes, and whom to tell.
+#[derive(Default)]
+struct Slot {
+    answer: Option<Result<Response, SendError>>,
+    waker: Option<Waker>,
+}
+
+thread_local! {
+    static QUEUE: RefCell<Vec<(Request, Rc<RefCell<Slot>>)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Makes any text safe as one path segment or query value.
+pub fn escape(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+impl Request {
+    /// A request with no body. Pass names in `path` through [`escape`].
+    pub fn new(service: &str, method: &str, path: impl Into<String>) -> Self {
+        Self {
+            service: service.into(),
+            method: method.into(),
+            path: path.into(),
+            headers: Vec::new(),
+            body: Vec::new(),
+        }
+    }
+
+    /// Adds a query parameter.
+    pub fn query(mut self, name: &str, value: &str) -> Self {
+        let separator = if self.path.contains('?') { '&' } else { '?' };
+        self.path = format!("{}{separator}{}={}", self.path, escape(name), escape(value));
+        self
+    }
+
+    /// Sets a JSON body.
+    pub fn json(mut self, body: &Value) -> Self {
+        self.headers.push(Field::new("content-type", "application/json"));
+        self.body = body.to_string().into_bytes();
+        self
+    }
+
+    /// Sends it, together with every other request that is being awaited.
+    pub async fn send(self) -> Result<Response, SendError> {
+        let slot = Rc::new(RefCell::new(Slot::default()));
+        QUEUE.with_borrow_mut(|queue| queue.push((self, slot.clone())));
+        poll_fn(|context| {
+            let mut slot = slot.borrow_mut();
+            slot.waker = Some(context.waker().clone());
+            slot.answer.take().map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+}
+
+impl Response {
+    /// Parses the body, whatever the status.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_slice(&self.body)
+            .map_err(|error| Error::Other(format!("unreadable answer with status {}: {error}", self.status)))
+    }
+
+    /// Turns any status but 2xx into an error.
+    pub fn ok(self) -> Result<Self> {
+        let message = || format!("status {}: {}", self.status, String::from_utf8_lossy(&self.body));
+        match self.status {
+            200..300 => Ok(self),
+            401 | 403 => Err(Error::Denied(message())),
+            _ => Err(Error::Other(message())),
+        }
+    }
+}
+
+impl From<SendError> for Error {
+    fn from(error: SendError) -> Self {
+        match error {
+            SendError::Refused(reason) => Self::Denied(reason),
+            SendError::Unanswered(reason) => Self::Transient(reason),
+        }
+    }
+}
+
+/// Runs a call to its end. Whenever it can get no further, all that it has queued is sent at once.
+#[doc(hidden)]
+pub fn block_on<T>(call: impl Future<Output = T>) -> T {
+    let mut call = pin!(call);
+    loop {
+        if let Poll::Ready(result) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            return result;
+        }
+        // A request whose future was dropped, as after an error in `try_join`, is not sent.
+        let wanted = QUEUE.take().into_iter().filter(|(_, slot)| Rc::strong_count(slot) > 1);
+        let (requests, slots): (Vec<_>, Vec<_>) = wanted.unzip();
+        for (answer, slot) in send_all(&requests).into_iter().zip(slots) {
+            let mut slot = slot.borrow_mut();
+            slot.answer = Some(answer);
+            if let Some(waker) = slot.waker.take() {
+                waker.wake();
+            }
+        }
+    }
+}
