@@ -1,0 +1,37 @@
+//! One client a service. The host signs, paces, times and retries, so all of that is off here.
+
+use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
+use aws_smithy_runtime_api::client::endpoint::SharedEndpointResolver;
+use aws_smithy_runtime_api::client::stalled_stream_protection::StalledStreamProtectionConfig;
+use aws_smithy_types::retry::RetryConfig;
+use aws_smithy_types::timeout::TimeoutConfig;
+use aws_types::region::Region;
+
+use crate::transport::Gateway;
+
+macro_rules! clients {
+    ($($service:ident),*) => {$(
+        #[doc = concat!("The `", stringify!($service), "` client. It is built on first use, and then cheap to ask for.")]
+        pub fn $service() -> crate::$service::Client {
+            fn build() -> crate::$service::Client {
+                let gateway = Gateway(stringify!($service));
+                let mut config = crate::$service::Config::builder()
+                    .behavior_version(BehaviorVersion::latest())
+                    .region(Region::from_static("chosen-by-the-host"))
+                    .http_client(gateway)
+                    .retry_config(RetryConfig::disabled())
+                    .timeout_config(TimeoutConfig::disabled())
+                    .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+                    .identity_cache(crate::$service::config::IdentityCache::no_cache())
+                    .disable_clock_skew_correction(true)
+                    .allow_no_auth();
+                config.set_endpoint_resolver(Some(SharedEndpointResolver::new(gateway)));
+                crate::$service::Client::from_conf(config.build())
+            }
+            thread_local!(static CLIENT: crate::$service::Client = build());
+            CLIENT.with(Clone::clone)
+        }
+    )*};
+}
+
+clients!(autoscaling, cloudformation, ec2, elb, elbv2, events, iam, route53, sqs);
