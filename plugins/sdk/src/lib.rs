@@ -7,6 +7,7 @@
 #[doc(hidden)]
 pub mod bindings;
 pub mod cloud;
+pub mod converge;
 mod item;
 mod manifest;
 mod plugin;
