@@ -1,0 +1,88 @@
+//! `khost plugin new`: a project that builds on its own, with a copy of the SDK, which no registry has.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+
+/// Each file's path in the new project, with the text of a file of this repository.
+macro_rules! embed {
+    ($($target:expr => $source:expr),* $(,)?) => {
+        &[$(($target, include_str!(concat!("../../../", $source)))),*]
+    };
+}
+
+/// The copy keeps this repository's layout, so that the SDK finds `wit/`.
+macro_rules! vendor {
+    ($($path:literal),* $(,)?) => { embed![$(concat!("khost/", $path) => $path),*] };
+}
+
+const TEMPLATE: &[(&str, &str)] = embed![
+    "Cargo.toml" => "plugins/template/Cargo.toml.in",
+    "README.md" => "plugins/template/README.md.in",
+    "fake_api.py" => "plugins/template/fake_api.py",
+    "khost.toml" => "plugins/template/khost.toml",
+    "src/lib.rs" => "plugins/template/src/lib.rs",
+];
+
+const VENDORED: &[(&str, &str)] = vendor![
+    "LICENSE",
+    "plugins/sdk/Cargo.toml",
+    "plugins/sdk/README.md",
+    "plugins/sdk/src/bindings.rs",
+    "plugins/sdk/src/cloud.rs",
+    "plugins/sdk/src/converge.rs",
+    "plugins/sdk/src/item.rs",
+    "plugins/sdk/src/lib.rs",
+    "plugins/sdk/src/manifest.rs",
+    "plugins/sdk/src/plugin.rs",
+    "wit/cloud.wit",
+    "wit/converger.wit",
+    "wit/deleter.wit",
+    "wit/lister.wit",
+    "wit/manifest.wit",
+    "wit/types.wit",
+    "wit/worlds.wit",
+];
+
+/// The built-in plugins' names, and those that cargo refuses or that the project's dependencies have.
+const TAKEN: &[&str] =
+    &["aws", "aws-converge", "gce", "spotinst", "alloc", "core", "khost-sdk", "proc-macro", "serde", "std", "test"];
+const MAX_NAME: usize = 64;
+
+/// Makes the folder `name` in the current one.
+pub fn run(name: &str) -> anyhow::Result<()> {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
+    ensure!(
+        name.len() <= MAX_NAME
+            && name.starts_with(|first: char| first.is_ascii_lowercase())
+            && name.split('-').all(is_word),
+        "{name:?} cannot name a plugin; start with a letter and use up to {MAX_NAME} lower-case letters, digits and \
+         hyphens, as in `my-widgets`"
+    );
+    ensure!(!TAKEN.contains(&name), "the name {name:?} is taken; choose another, such as `my-{name}`");
+    match fs::create_dir(name) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!("./{name} already exists; choose another name, or move it away")
+        }
+        made => made.with_context(|| format!("cannot make ./{name}"))?,
+    }
+    if let Err(error) = fill(name) {
+        // The folder was made above, so it holds nothing of the user's.
+        let _ = fs::remove_dir_all(name);
+        return Err(error).with_context(|| format!("cannot write to ./{name}"));
+    }
+    // The project is complete even if nobody reads this.
+    let _ = writeln!(io::stdout(), "Made ./{name}. Its README.md says how to build and try it.");
+    Ok(())
+}
+
+fn fill(name: &str) -> io::Result<()> {
+    for (path, text) in TEMPLATE.iter().chain(VENDORED).chain(&[(".gitignore", "/target\n")]) {
+        let path = Path::new(name).join(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, text.replace("@NAME@", name).replace("@CRATE@", &name.replace('-', "_")))?;
+    }
+    Ok(())
+}
