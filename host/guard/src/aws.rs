@@ -79,8 +79,13 @@ static SERVICES: &[AwsService] = &[
         "UpdateItem",
     ]),
     service("ec2", "ec2", "EC2", query("2016-11-15")).withholding(&[
+        "BundleInstance",
+        "CancelBundleTask",
         "CreateKeyPair",
         "CreateVpnConnection",
+        "DescribeBundleTasks",
+        "DescribeConversionTasks",
+        "DescribeImport",
         "DescribeVpnConnections",
         "ExportVerifiedAccessInstanceClientConfiguration",
         "GetConsole",
@@ -93,7 +98,7 @@ static SERVICES: &[AwsService] = &[
         .at("api.ecr")
         .withholding(&["BatchGetImage", "GetDownloadUrlForLayer"]),
     service("ecs", "ecs", "ECS", json("AmazonEC2ContainerServiceV20141113", "1.1")).withholding(&["ExecuteCommand"]),
-    service("efs", "elasticfilesystem", "EFS", Protocol::RestJson),
+    service("efs", "elasticfilesystem", "EFS", Protocol::RestJson).withholding(&["mount-sessions"]),
     service("eks", "eks", "EKS", Protocol::RestJson).withholding(&["cluster-registrations"]),
     service("elasticache", "elasticache", "ElastiCache", query("2015-02-02")),
     service("elb", "elasticloadbalancing", "Elastic Load Balancing", query("2012-06-01")),

@@ -1,0 +1,103 @@
+//! Tables of allowed and refused requests for each rule, and properties of what is sent.
+
+mod floor;
+mod google;
+mod json;
+mod query;
+mod rest;
+mod route53;
+mod sent;
+
+use khost_guard::{Approved, Dialect, Field, Operation, Permit, Refusal, Request, Rules, Writes, check};
+
+type Pairs<'a> = &'a [(&'a str, &'a str)];
+
+fn fields(pairs: Pairs) -> Vec<Field> {
+    pairs.iter().map(|&(name, value)| Field { name: name.into(), value: value.into() }).collect()
+}
+
+fn operation(service: &str, name: &str) -> Operation {
+    let permissions = if name.contains('/') { vec!["some.permission".into()] } else { Vec::new() };
+    Operation { service: service.into(), name: name.into(), permissions }
+}
+
+fn permit(service: &str, name: &str, bound: Pairs, fixed: Pairs, free: &[&str]) -> Permit {
+    let free = free.iter().map(|&name| name.into()).collect();
+    Permit { operation: operation(service, name), bound: fields(bound), fixed: fields(fixed), free }
+}
+
+/// `line` is a method and a path.
+fn request(service: &str, line: &str, body: &str) -> Request {
+    let (method, path) = line.split_once(' ').unwrap();
+    Request {
+        service: service.into(),
+        method: method.into(),
+        path: path.into(),
+        headers: Vec::new(),
+        body: body.into(),
+    }
+}
+
+fn with(headers: Pairs, request: Request) -> Request {
+    Request { headers: fields(headers), ..request }
+}
+
+/// One call into a plugin: deleting if it has permits, converging if it has writes, and else listing.
+#[derive(Clone)]
+struct Call {
+    dialect: Dialect,
+    reads: Vec<Operation>,
+    permits: Vec<Permit>,
+    selectors: Vec<Vec<Field>>,
+    writes: Vec<Operation>,
+}
+
+impl Call {
+    fn new(dialect: Dialect, reads: Pairs) -> Self {
+        let reads = reads.iter().map(|(service, name)| operation(service, name)).collect();
+        Self { dialect, reads, permits: Vec::new(), selectors: Vec::new(), writes: Vec::new() }
+    }
+
+    fn deleting(self, permits: Vec<Permit>, selectors: &[Pairs]) -> Self {
+        Self { permits, selectors: selectors.iter().map(|selector| fields(selector)).collect(), ..self }
+    }
+
+    fn converging(self, writes: Pairs) -> Self {
+        Self { writes: Self::new(self.dialect, writes).reads, ..self }
+    }
+
+    fn check(&self, request: &Request) -> Result<Approved, Refusal> {
+        let writes = match (&self.permits[..], &self.writes[..]) {
+            ([], []) => Writes::None,
+            ([], writes) => Writes::Converge(writes),
+            (permits, _) => Writes::Teardown { permits, selectors: &self.selectors },
+        };
+        check(
+            &Rules { dialect: self.dialect, region: "us-east1", project: "ours", reads: &self.reads, writes },
+            request,
+        )
+    }
+
+    #[track_caller]
+    fn allows(&self, request: &Request) -> Approved {
+        let approved = self.check(request).unwrap_or_else(|refusal| panic!("{}: {refusal}", show(request)));
+        assert_eq!(self.check(&approved.request).as_ref(), Ok(&approved), "what is sent must parse the same");
+        approved
+    }
+
+    #[track_caller]
+    fn refuses(&self, request: &Request, because: &str) {
+        match self.check(request) {
+            Ok(_) => panic!("{} was allowed", show(request)),
+            Err(refusal) => assert!(refusal.reason.contains(because), "{}: {refusal}", show(request)),
+        }
+    }
+}
+
+fn show(request: &Request) -> String {
+    format!("{} {} {}", request.method, request.path, request.body.escape_ascii()).chars().take(600).collect()
+}
+
+fn body(approved: &Approved) -> &str {
+    str::from_utf8(&approved.request.body).unwrap()
+}
