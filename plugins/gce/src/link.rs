@@ -1,0 +1,102 @@
+//! The URLs by which Compute Engine's resources refer to each other.
+
+/// How widely a resource reaches.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Global,
+    Regional,
+    Zonal,
+}
+
+impl Level {
+    /// Its part of a path in the manifest.
+    pub fn template(self) -> &'static str {
+        match self {
+            Self::Global => "global",
+            Self::Regional => "regions/{region}",
+            Self::Zonal => "zones/{zone}",
+        }
+    }
+}
+
+/// One zone, one region, or the whole project.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place<'a> {
+    pub level: Level,
+    /// Empty if global.
+    pub name: &'a str,
+}
+
+impl<'a> Place<'a> {
+    pub const GLOBAL: Self = Self { level: Level::Global, name: "" };
+
+    /// Reads `global`, `regions/NAME` or `zones/NAME`.
+    pub fn parse(path: &'a str) -> Option<Self> {
+        match path.split_once('/') {
+            None if path == "global" => Some(Self::GLOBAL),
+            Some(("regions", name)) => Some(Self { level: Level::Regional, name }),
+            Some(("zones", name)) => Some(Self { level: Level::Zonal, name }),
+            _ => None,
+        }
+    }
+
+    pub fn path(self) -> String {
+        match self.level {
+            Level::Global => "global".into(),
+            Level::Regional => format!("regions/{}", self.name),
+            Level::Zonal => format!("zones/{}", self.name),
+        }
+    }
+
+    pub fn region(self) -> Option<&'a str> {
+        match self.level {
+            Level::Global => None,
+            Level::Regional => Some(self.name),
+            Level::Zonal => self.name.rsplit_once('-').map(|(region, _)| region),
+        }
+    }
+
+    /// Whether a run in `region` may act on it.
+    pub fn is_within_reach(self, region: &str) -> bool {
+        self.region().is_none_or(|own| own == region)
+    }
+}
+
+/// A URL that ends in `projects/PROJECT/PLACE/COLLECTION/NAME`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Link<'a> {
+    pub project: &'a str,
+    pub place: Place<'a>,
+    pub collection: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Link<'a> {
+    pub fn parse(url: &'a str) -> Option<Self> {
+        let (project, rest) = url.split_once("projects/")?.1.split_once('/')?;
+        let (rest, name) = rest.rsplit_once('/')?;
+        let (place, collection) = rest.rsplit_once('/')?;
+        Some(Self { project, place: Place::parse(place)?, collection, name })
+    }
+
+    /// Its item's id: the name, after the zone or region if it has one.
+    pub fn id(self) -> String {
+        match self.place.level {
+            Level::Global => self.name.into(),
+            _ => format!("{}/{}", self.place.name, self.name),
+        }
+    }
+
+    /// The path below the project.
+    pub fn path(self) -> String {
+        format!("{}/{}/{}", self.place.path(), self.collection, self.name)
+    }
+
+    pub fn url(self) -> String {
+        format!("projects/{}/{}", self.project, self.path())
+    }
+}
+
+pub fn last_segment(url: &str) -> &str {
+    url.rsplit('/').next().unwrap_or(url)
+}
