@@ -21,8 +21,8 @@ pub enum Mark {
 }
 
 fn cluster_of(tag: &Field) -> Option<&str> {
-    if tag.name == LEGACY_TAG { Some(&tag.value) } else { tag.name.strip_prefix(OWNER_TAG_PREFIX) }
-        .filter(|name| !name.is_empty())
+    let name = if tag.name == LEGACY_TAG { &tag.value } else { tag.name.strip_prefix(OWNER_TAG_PREFIX)? };
+    (!name.is_empty()).then_some(name)
 }
 
 /// Any value but `owned` counts as `shared`: doubt means keep.
