@@ -77,8 +77,11 @@ fn attempt(rules: &Rules, call: &Call, operation: &Operation, entry: Entry) -> V
         Call::Rest(call) => {
             let Ok(route) = Route::parse(&operation.name) else { return Ok(None) };
             let Some(values) = call.matching(rules, &route) else { return Ok(None) };
-            if rules.dialect == Dialect::Google {
-                google::pin(rules, &route, &values)?;
+            match rules.dialect {
+                Dialect::Google => google::pin(rules, &route, &values)?,
+                // AWS's paths have no grammar that tells which placeholders could stand for a verb.
+                Dialect::Aws => floor::not_withheld(rules.dialect, operation, &values)?,
+                Dialect::Rest => {}
             }
             (call.fields(&route, &values)?, call.write(rules.dialect, &route, &values))
         }

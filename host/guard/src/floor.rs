@@ -84,7 +84,7 @@ pub(crate) fn removal(dialect: Dialect, permit: &Permit) -> Verdict<Shape<'_>> {
     if !removes {
         return Err(format!("{shown} is declared for teardown, but does not only remove"));
     }
-    not_withheld(dialect, operation, &name)?;
+    not_withheld(dialect, operation, &words(&name))?;
     let mut shape = Shape::of(permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
     let mut naming: Vec<&str> = permit.bound.iter().map(|field| field.name.as_str()).collect();
     if let Name::Route(route) = &name {
@@ -194,17 +194,18 @@ fn keeps_secrets(dialect: Dialect, operation: &Operation, name: &Name) -> Verdic
     if names_secret || makes_key {
         return Err(format!("{} could return a token or secret", quoted(&operation.name)));
     }
-    not_withheld(dialect, operation, name)
+    not_withheld(dialect, operation, &words(name))
 }
 
-fn not_withheld(dialect: Dialect, operation: &Operation, name: &Name) -> Verdict {
+/// `words` are an action, or the segments of a path.
+pub(crate) fn not_withheld(dialect: Dialect, operation: &Operation, words: &[&str]) -> Verdict {
     let withheld = match dialect {
         Dialect::Aws => aws_service(&operation.service).map_or(&[][..], |service| service.withheld),
         Dialect::Google => GOOGLE_WITHHELD,
         Dialect::Rest => &[],
     };
     let starts = |word: &str, start: &str| word.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
-    if words(name).iter().any(|word| withheld.iter().any(|start| starts(word, start))) {
+    if words.iter().any(|word| withheld.iter().any(|start| starts(word, start))) {
         return Err(format!("{} could return a secret or stored data, or pass data on", quoted(&operation.name)));
     }
     Ok(())

@@ -34,10 +34,19 @@ pub fn vet(service: &str, route: &Route) -> Verdict {
         let version = if service == "iam" { "" } else { "/v1" };
         return Err(format!("the path must start with `/{root}{version}/projects/{{project}}`"));
     }
-    if route.segments.windows(2).any(|pair| matches!(pair, [Segment::Placeholder(_), Segment::Placeholder(_)])) {
-        return Err("a placeholder may not stand for a collection or a verb".into());
+    let mut rest = &route.segments[project + 1..];
+    loop {
+        rest = match rest {
+            [Segment::Placeholder(_), ..] => {
+                return Err("a placeholder may not stand for a collection or a verb".into());
+            }
+            [Segment::Literal("global" | "aggregated"), rest @ ..] => rest,
+            // A DNS record has a name and a type.
+            [Segment::Literal("rrsets"), _, _, rest @ ..] => rest,
+            [_, _, rest @ ..] => rest,
+            _ => return Ok(()),
+        };
     }
-    Ok(())
 }
 
 /// Goes by the values, so it holds whatever the placeholders are called.

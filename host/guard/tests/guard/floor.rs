@@ -49,6 +49,9 @@ fn reads_only_read_and_return_no_secret() {
         (Google, "compute", "POST ~/global/networks", "is not one"),
         (Google, "compute", "GET ~/zones/{zone}/instances/{name}/serialPort", "secret"),
         (Google, "compute", "GET ~/zones/{zone}/instances/{name}/{verb}", "collection or a verb"),
+        (Google, "compute", "GET ~/zones/{zone}/instances/vm/{verb}", "collection or a verb"),
+        (Google, "compute", "GET ~/global/{collection}", "collection or a verb"),
+        (Google, "dns", "GET /dns/v1/projects/{project}/managedZones/{zone}/rrsets/{name}/{type}", ""),
         (Google, "compute", "GET ~/{scope}/x/disks", "collection or a verb"),
         (Google, "compute", "GET /compute/v1/{projects}/x/global/networks", "must start with"),
         (Google, "compute", "GET /compute/v1/locations/global/firewallPolicies", "must start with"),
@@ -147,6 +150,8 @@ fn check_keeps_the_floor_even_if_the_manifest_was_not_vetted() {
     let send = |service, body| request(service, "POST /", body);
     Call::new(Aws, &[("sts", "GetSessionToken")]).refuses(&send("sts", "Action=GetSessionToken"), "token");
     Call::new(Aws, &[("ec2", "DeleteVpc")]).refuses(&send("ec2", "Action=DeleteVpc"), "is not one");
+    let open_ended = Call::new(Aws, &[]).converging(&[("efs", "POST /2015-02-01/file-systems/{id}/{verb}")]);
+    open_ended.refuses(&request("efs", "POST /2015-02-01/file-systems/fs-1/mount-sessions", ""), "secret");
     let create = permit("ec2", "CreateSnapshot", &[("VolumeId", "id")], &[], &[]);
     let call = Call::new(Aws, &[]).deleting(vec![create], &[&[("id", "v")]]);
     call.refuses(&send("ec2", "Action=CreateSnapshot&VolumeId=v"), "does not only remove");
