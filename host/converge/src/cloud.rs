@@ -1,0 +1,190 @@
+//! What converging asks of a plugin. `wit/converger.wit` gives the contract of each call.
+
+use serde_json::{Map, Value};
+
+/// A sort of resource that a spec may hold.
+#[derive(Clone, Debug)]
+pub struct Kind {
+    /// Its name in a spec.
+    pub name: String,
+    /// The JSON Schema of its fields.
+    pub schema: Value,
+    /// The Terraform and CloudFormation types that it may render.
+    pub rendered_types: Vec<String>,
+}
+
+/// One resource of a spec.
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// Its kind.
+    pub kind: String,
+    /// Its name, which is unique within the kind.
+    pub name: String,
+    /// Its other fields.
+    pub spec: Value,
+}
+
+impl Task {
+    /// How references and messages name it.
+    pub fn key(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
+    }
+}
+
+/// A mistake that a plugin found in a task.
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    /// The keys and list positions that lead to it.
+    pub path: Vec<String>,
+    /// What is wrong.
+    pub message: String,
+}
+
+/// Something that is left over once a resource matches.
+#[derive(Clone, Debug)]
+pub struct Leftover<I> {
+    /// Its teardown kind.
+    pub kind: String,
+    /// Its id.
+    pub id: String,
+    /// The name that people know it by.
+    pub name: String,
+    /// Whether it is the cluster's to delete.
+    pub owned: bool,
+    /// Why it goes, or stays.
+    pub why: Vec<String>,
+    /// What [`Cloud::delete`] takes.
+    pub item: I,
+}
+
+/// A resource as it is, and as it should be.
+#[derive(Clone, Debug)]
+pub struct Observation<I> {
+    /// A field that is absent is left alone, and one that is null must not be set.
+    pub wanted: Map<String, Value>,
+    /// None if the resource does not exist.
+    pub actual: Option<Map<String, Value>>,
+    /// What the user and other resources may want to know.
+    pub outputs: Map<String, Value>,
+    /// False while the cloud is still provisioning.
+    pub ready: bool,
+    /// What is left over once it matches.
+    pub obsolete: Vec<Leftover<I>>,
+    /// The plugin's own notes.
+    pub state: String,
+}
+
+/// What it takes to make a resource match.
+#[derive(Clone, Debug)]
+pub enum Action<I> {
+    /// It does not exist.
+    Create,
+    /// It can be changed where it is.
+    Update,
+    /// Another must take its place.
+    Replace {
+        /// Why it cannot be changed.
+        reason: String,
+        /// What must be gone before its successor is made.
+        delete_first: Vec<Leftover<I>>,
+    },
+}
+
+/// One step, the same each time that it is tried.
+#[derive(Clone, Debug)]
+pub struct Intent<I> {
+    /// What to do.
+    pub action: Action<I>,
+    /// The top-level fields that differ.
+    pub changed: Vec<String>,
+    /// For the cloud's idempotency tokens.
+    pub token: String,
+    /// When the step was first tried.
+    pub unix_seconds: u64,
+}
+
+/// What came of a step.
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// The cloud took it.
+    Taken,
+    /// The cloud cannot take it yet, for this reason.
+    Later(String),
+}
+
+/// The tools that a spec can be printed for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Terraform or OpenTofu.
+    Terraform,
+    /// AWS CloudFormation.
+    CloudFormation,
+}
+
+/// One resource of another tool.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// Its type there.
+    pub type_name: String,
+    /// Any text that is unique within the type.
+    pub name: String,
+    /// Plain data with markers.
+    pub body: Map<String, Value>,
+}
+
+/// A task, described for another tool.
+#[derive(Clone, Debug)]
+pub struct Rendering {
+    /// Its resources.
+    pub blocks: Vec<Block>,
+    /// A marker or a literal for each output.
+    pub outputs: Map<String, Value>,
+    /// What the format cannot express.
+    pub notes: Vec<String>,
+}
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The same call may succeed later. A write may have taken effect.
+    #[error("{0}")]
+    Transient(String),
+    /// The spec is wrong.
+    #[error("{0}")]
+    Invalid(String),
+    /// Anything else. It is not tried again.
+    #[error("{0}")]
+    Other(String),
+}
+
+/// A converging plugin, bound to one cluster and region.
+#[allow(async_fn_in_trait)] // Calls are joined within one task, so they need not be `Send`.
+pub trait Cloud {
+    /// A resource in the form that teardown takes.
+    type Item: Clone;
+
+    /// The mistakes that the task's schema cannot tell.
+    async fn validate(&self, task: &Task) -> Result<Vec<Flaw>, Failure>;
+    /// Reads the resource.
+    async fn find(&self, task: &Task) -> Result<Observation<Self::Item>, Failure>;
+    /// Decides how to mend the `changed` fields.
+    async fn check(
+        &self,
+        task: &Task,
+        seen: &Observation<Self::Item>,
+        changed: &[String],
+    ) -> Result<Action<Self::Item>, Failure>;
+    /// Takes one step.
+    async fn apply(
+        &self,
+        task: &Task,
+        seen: &Observation<Self::Item>,
+        intent: &Intent<Self::Item>,
+    ) -> Result<Step, Failure>;
+    /// Describes the resource for another tool.
+    async fn render(&self, task: &Task, format: Format) -> Result<Rendering, Failure>;
+    /// Deletes the items and waits until they are gone. Answers for each in order, with why it remains.
+    async fn delete(&self, items: Vec<Self::Item>) -> Vec<Result<(), String>>;
+    /// Tells the user what is going on.
+    fn progress(&self, line: &str);
+}

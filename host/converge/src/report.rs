@@ -1,0 +1,232 @@
+//! What a preview or a run found and did, as data and as text.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::diff::Change;
+use crate::spec::reference;
+use crate::{Action, Failure, Leftover, Spec, Task};
+
+const VERSION: u32 = 1;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// Everything was compared, and nothing changed.
+    Preview,
+    /// Everything matches, and what was obsolete is gone.
+    Done,
+    /// Something failed, or remains.
+    Incomplete,
+    /// The spec asks for what cannot be. Nothing changed.
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verb {
+    None,
+    Create,
+    Update,
+    Replace,
+    Delete,
+    Keep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Planned,
+    Done,
+    Refused,
+    Failed,
+    Skipped,
+    Deleted,
+    Kept,
+    Remains,
+}
+
+/// One resource of the spec.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Entry {
+    pub kind: String,
+    pub name: String,
+    pub action: Verb,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub changes: Vec<Change>,
+    pub outputs: Map<String, Value>,
+}
+
+impl Entry {
+    pub fn new(task: &Task) -> Self {
+        Self {
+            kind: task.kind.clone(),
+            name: task.name.clone(),
+            action: Verb::None,
+            status: Status::Planned,
+            reason: None,
+            changes: Vec::new(),
+            outputs: Map::new(),
+        }
+    }
+
+    pub fn key(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
+    }
+
+    pub fn note<I>(&mut self, action: &Action<I>) {
+        (self.action, self.reason) = match action {
+            Action::Create => (Verb::Create, None),
+            Action::Update => (Verb::Update, None),
+            Action::Replace { reason, .. } => (Verb::Replace, Some(reason.clone())),
+        };
+    }
+
+    pub fn fail(&mut self, failure: Failure) {
+        self.status = if matches!(failure, Failure::Invalid(_)) { Status::Refused } else { Status::Failed };
+        self.reason = Some(failure.to_string());
+    }
+}
+
+/// One leftover.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Obsolete {
+    kind: String,
+    id: String,
+    name: String,
+    action: Verb,
+    why: Vec<String>,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Obsolete {
+    pub fn new<I>(leftover: &Leftover<I>) -> Self {
+        Self {
+            kind: leftover.kind.clone(),
+            id: leftover.id.clone(),
+            name: leftover.name.clone(),
+            action: if leftover.owned { Verb::Delete } else { Verb::Keep },
+            why: leftover.why.clone(),
+            status: Status::Planned,
+            reason: None,
+        }
+    }
+}
+
+/// The result of `khost apply`. It serialises as the JSON output, and displays as the text.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    version: u32,
+    cluster: String,
+    /// How the run ended.
+    pub outcome: Outcome,
+    /// Whether the run got past its preview.
+    applied: bool,
+    pub(crate) resources: Vec<Entry>,
+    obsolete: Vec<Obsolete>,
+}
+
+impl Report {
+    pub(crate) fn new(spec: &Spec, at_best: Outcome, resources: Vec<Entry>, obsolete: Vec<Obsolete>) -> Self {
+        let (cluster, applied) = (spec.cluster().into(), at_best == Outcome::Done);
+        let mut report = Self { version: VERSION, cluster, outcome: at_best, applied, resources, obsolete };
+        report.outcome = report.judged(at_best);
+        report
+    }
+
+    pub(crate) fn judged(&self, at_best: Outcome) -> Outcome {
+        let any = |status| {
+            self.resources.iter().any(|entry| entry.status == status)
+                || self.obsolete.iter().any(|line| line.status == status)
+        };
+        if any(Status::Refused) {
+            Outcome::Refused
+        } else if any(Status::Failed) || any(Status::Remains) {
+            Outcome::Incomplete
+        } else {
+            at_best
+        }
+    }
+
+    fn summary(&self) -> String {
+        let count = |verb| self.resources.iter().filter(|entry| entry.action == verb).count();
+        let counts = [Verb::Create, Verb::Update, Verb::Replace].map(count);
+        let [create, update, replace] = counts;
+        let delete = self.obsolete.iter().filter(|line| line.action == Verb::Delete).count();
+        match self.outcome {
+            Outcome::Preview | Outcome::Done if counts == [0; 3] && delete == 0 => "No differences.".into(),
+            Outcome::Preview => {
+                let replacements = self.resources.iter().filter(|entry| entry.action == Verb::Replace);
+                let flags: String = replacements.map(|entry| format!(" --replace {}", entry.key())).collect();
+                format!(
+                    "{create} to create, {update} to update, {replace} to replace, {delete} to delete. \
+                     Nothing was changed; to go ahead, add --yes{flags}"
+                )
+            }
+            Outcome::Done => format!("{create} created, {update} updated, {replace} replaced, {delete} deleted."),
+            Outcome::Incomplete if self.applied => "Incomplete. Mend the causes above and run again.".into(),
+            Outcome::Incomplete | Outcome::Refused => {
+                "Nothing was changed. Mend the causes above and run again.".into()
+            }
+        }
+    }
+}
+
+/// Text from a spec or a cloud, with nothing left that a terminal would act on.
+pub(crate) fn printable(text: &str) -> String {
+    let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
+fn shown(value: &Value) -> String {
+    reference(value).map_or_else(|| value.to_string(), |(key, output)| format!("(the {output} of {key})"))
+}
+
+fn word(value: impl fmt::Debug) -> String {
+    format!("{value:?}").to_lowercase()
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = |text: String| writeln!(formatter, "{}", printable(&text));
+        for entry in &self.resources {
+            let label = match (entry.status, entry.action) {
+                (Status::Planned | Status::Done, Verb::None) => "matches".into(),
+                (Status::Planned, verb) => word(verb),
+                (Status::Done, verb) => word(verb) + "d",
+                (status, _) => word(status),
+            };
+            line(format!("{label:9}{}", entry.key()))?;
+            for Change { path, from, to } in &entry.changes {
+                let path = path.join(".");
+                line(match (from, to) {
+                    (Value::Null, to) => format!("  + {path}: {}", shown(to)),
+                    (from, Value::Null) => format!("  - {path}: {}", shown(from)),
+                    (from, to) => format!("  ~ {path}: {} -> {}", shown(from), shown(to)),
+                })?;
+            }
+            match (&entry.reason, entry.action) {
+                (Some(reason), Verb::Replace) => line(format!("  ! a replacement is needed: {reason}"))?,
+                (Some(reason), _) => line(format!("  ! {reason}"))?,
+                (None, _) => {}
+            }
+            for (name, value) in entry.outputs.iter().filter(|_| entry.status == Status::Done) {
+                line(format!("    {name} = {value}"))?;
+            }
+        }
+        for item in &self.obsolete {
+            let label = if item.status == Status::Planned { word(item.action) } else { word(item.status) };
+            let why = item.reason.clone().unwrap_or_else(|| item.why.join("; "));
+            line(format!("{label:9}{} {}: {why}", item.kind, item.name))?;
+        }
+        line(String::new())?;
+        line(self.summary())
+    }
+}

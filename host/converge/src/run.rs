@@ -1,0 +1,143 @@
+//! A whole run against the cloud: the preview, and applying it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use tokio::time::{Instant, timeout_at};
+
+use crate::report::{Entry, Obsolete, Outcome, Report, Status, Verb};
+use crate::schedule::{Visited, each};
+use crate::settle::{decide, find, settle};
+use crate::{Action, Cloud, Failure, Leftover, Spec, Task};
+
+/// What the user allows a run.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The resources, as `kind/name`, that may be replaced.
+    pub replace: Vec<String>,
+    /// How long they all may take to match.
+    pub timeout: Duration,
+}
+
+struct Visit<I> {
+    entry: Entry,
+    obsolete: Vec<Leftover<I>>,
+}
+
+impl<I> Visited for Visit<I> {
+    fn outputs(&self) -> Option<&Map<String, Value>> {
+        matches!(self.entry.status, Status::Planned | Status::Done).then_some(&self.entry.outputs)
+    }
+}
+
+async fn visit_all<I>(spec: &Spec, visit: impl AsyncFn(Task) -> Visit<I>) -> Vec<Visit<I>> {
+    let skipped = |task: &Task, need: usize| {
+        let mut entry = Entry::new(task);
+        entry.status = Status::Skipped;
+        entry.reason = Some(format!("it needs {}", spec.resources[need].task.key()));
+        Visit { entry, obsolete: Vec::new() }
+    };
+    let results = each(spec, visit).await.into_iter().zip(&spec.resources);
+    results.map(|(result, resource)| result.unwrap_or_else(|need| skipped(&resource.task, need))).collect()
+}
+
+/// Finds every resource and says what would change. Only reads.
+pub async fn preview<C: Cloud>(cloud: &C, spec: &Spec) -> Report {
+    let visits = visit_all(spec, async |task| {
+        let mut entry = Entry::new(&task);
+        let obsolete = look(cloud, &task, &mut entry).await.unwrap_or_else(|failure| {
+            entry.fail(failure);
+            Vec::new()
+        });
+        Visit { entry, obsolete }
+    })
+    .await;
+    let obsolete = unique(&visits).into_iter().map(|(_, leftover)| Obsolete::new(leftover)).collect();
+    Report::new(spec, Outcome::Preview, visits.into_iter().map(|visit| visit.entry).collect(), obsolete)
+}
+
+async fn look<C: Cloud>(cloud: &C, task: &Task, entry: &mut Entry) -> Result<Vec<Leftover<C::Item>>, Failure> {
+    let mut seen = find(cloud, task).await?;
+    match decide(cloud, task, &seen, entry).await? {
+        None | Some((Action::Update, _)) => entry.outputs = seen.outputs,
+        Some((Action::Create, _)) => {}
+        Some((Action::Replace { delete_first, .. }, _)) => seen.obsolete.extend(delete_first),
+    }
+    Ok(seen.obsolete)
+}
+
+/// Makes the cloud match, and then deletes what is obsolete. `plan` is what [`preview`] gave: if it is
+/// incomplete, or needs a replacement that `options` does not allow, nothing is changed.
+pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, options: &Options) -> Report {
+    let allowed = |key: String| options.replace.contains(&key);
+    for entry in plan.resources.iter_mut().filter(|entry| entry.action == Verb::Replace && !allowed(entry.key())) {
+        let reason = entry.reason.take().unwrap_or_default();
+        entry.fail(Failure::Other(format!("{reason}; to allow the replacement, add --replace {}", entry.key())));
+    }
+    if plan.judged(Outcome::Preview) != Outcome::Preview {
+        plan.outcome = plan.judged(Outcome::Preview);
+        return plan;
+    }
+
+    let deadline = Instant::now() + options.timeout;
+    let visits = visit_all(spec, async |task| {
+        let mut entry = Entry::new(&task);
+        let mut obsolete = Vec::new();
+        match timeout_at(deadline, settle(cloud, &task, allowed(task.key()), &mut entry)).await {
+            Ok(Ok(seen)) => {
+                (entry.status, entry.reason, entry.outputs) = (Status::Done, None, seen.outputs);
+                obsolete = seen.obsolete;
+            }
+            // Other resources may have changed by now, so this no longer counts as bad input.
+            Ok(Err(failure)) => entry.fail(Failure::Other(failure.to_string())),
+            Err(_) => {
+                let last = entry.reason.take().map(|reason| format!(" ({reason})")).unwrap_or_default();
+                entry.fail(Failure::Other(format!("time ran out{last}; run again to go on, or raise --timeout")));
+            }
+        }
+        Visit { entry, obsolete }
+    })
+    .await;
+    let obsolete = sweep(cloud, spec, &visits).await;
+    Report::new(spec, Outcome::Done, visits.into_iter().map(|visit| visit.entry).collect(), obsolete)
+}
+
+/// Each leftover once, with the position of its resource. If one resource keeps it, it is kept.
+fn unique<I>(visits: &[Visit<I>]) -> Vec<(usize, &Leftover<I>)> {
+    let mut all: Vec<_> =
+        visits.iter().enumerate().flat_map(|(index, visit)| visit.obsolete.iter().map(move |l| (index, l))).collect();
+    all.sort_by_key(|(_, leftover)| leftover.owned);
+    let mut seen = BTreeSet::new();
+    all.retain(|(_, leftover)| seen.insert((&leftover.kind, &leftover.id)));
+    all
+}
+
+async fn sweep<C: Cloud>(cloud: &C, spec: &Spec, visits: &[Visit<C::Item>]) -> Vec<Obsolete> {
+    let mut lines = Vec::new();
+    let (mut due, mut items) = (Vec::new(), Vec::new());
+    for (index, leftover) in unique(visits) {
+        let mut line = Obsolete::new(leftover);
+        let mut users = visits.iter().zip(&spec.resources).filter(|(_, user)| user.needs.contains(&index));
+        if !leftover.owned {
+            line.status = Status::Kept;
+        } else if let Some((user, _)) = users.find(|(visit, _)| visit.entry.status != Status::Done) {
+            (line.status, line.reason) = (Status::Skipped, Some(format!("{} may still use it", user.entry.key())));
+        } else {
+            cloud.progress(&format!("deleting {} {}", leftover.kind, leftover.name));
+            line.status = Status::Remains;
+            due.push(lines.len());
+            items.push(leftover.item.clone());
+        }
+        lines.push(line);
+    }
+    if !items.is_empty() {
+        for (position, answer) in due.into_iter().zip(cloud.delete(items).await) {
+            match answer {
+                Ok(()) => lines[position].status = Status::Deleted,
+                Err(reason) => lines[position].reason = Some(reason),
+            }
+        }
+    }
+    lines
+}

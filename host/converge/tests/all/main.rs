@@ -1,0 +1,6 @@
+//! The crate through its public API, against a cloud in memory and on a virtual clock.
+
+mod fake;
+mod render;
+mod run;
+mod spec;
