@@ -1,10 +1,13 @@
 //! `khost plugin new`: a project that builds on its own, with a copy of the SDK, which no registry has.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::Context;
+
+use crate::exit::bad_input;
+use crate::text;
 
 /// Each file's path in the new project, with the text of a file of this repository.
 macro_rules! embed {
@@ -54,17 +57,19 @@ const MAX_NAME: usize = 64;
 /// Makes the folder `name` in the current one.
 pub fn run(name: &str) -> anyhow::Result<()> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
-    ensure!(
-        name.len() <= MAX_NAME
-            && name.starts_with(|first: char| first.is_ascii_lowercase())
-            && name.split('-').all(is_word),
-        "{name:?} cannot name a plugin; start with a letter and use up to {MAX_NAME} lower-case letters, digits and \
-         hyphens, as in `my-widgets`"
-    );
-    ensure!(!TAKEN.contains(&name), "the name {name:?} is taken; choose another, such as `my-{name}`");
+    let starts_well = name.starts_with(|first: char| first.is_ascii_lowercase());
+    if name.len() > MAX_NAME || !starts_well || !name.split('-').all(is_word) {
+        return Err(bad_input!(
+            "{name:?} cannot name a plugin. Start with a letter and use up to {MAX_NAME} lower-case letters, digits \
+             and hyphens, as in `my-widgets`"
+        ));
+    }
+    if TAKEN.contains(&name) {
+        return Err(bad_input!("the name `{name}` is taken. Choose another, such as `my-{name}`"));
+    }
     match fs::create_dir(name) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!("./{name} already exists; choose another name, or move it away")
+            return Err(bad_input!("./{name} already exists. Choose another name, or move it away"));
         }
         made => made.with_context(|| format!("cannot make ./{name}"))?,
     }
@@ -73,16 +78,14 @@ pub fn run(name: &str) -> anyhow::Result<()> {
         let _ = fs::remove_dir_all(name);
         return Err(error).with_context(|| format!("cannot write to ./{name}"));
     }
-    // The project is complete even if nobody reads this.
-    let _ = writeln!(io::stdout(), "Made ./{name}. Its README.md says how to build and try it.");
-    Ok(())
+    text::print(format!("Made ./{name}. Its README.md says how to build and try it.\n"))
 }
 
 fn fill(name: &str) -> io::Result<()> {
-    for (path, text) in TEMPLATE.iter().chain(VENDORED).chain(&[(".gitignore", "/target\n")]) {
+    for (path, contents) in TEMPLATE.iter().chain(VENDORED).chain(&[(".gitignore", "/target\n")]) {
         let path = Path::new(name).join(path);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(path, text.replace("@NAME@", name).replace("@CRATE@", &name.replace('-', "_")))?;
+        fs::write(path, contents.replace("@NAME@", name).replace("@CRATE@", &name.replace('-', "_")))?;
     }
     Ok(())
 }
