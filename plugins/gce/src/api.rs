@@ -1,8 +1,12 @@
 //! Requests, pages and errors, as Google's JSON APIs share them.
 
+use std::cell::OnceCell;
+
 use khost_sdk::cloud::{Request, escape};
 use khost_sdk::{Error, Operation, Result, Scope, Value};
 use serde::Deserialize;
+
+use crate::survey::Project;
 
 /// Names in one filter. Forty of the longest keep a URL under 4 KiB.
 pub const NAMES_PER_FILTER: usize = 40;
@@ -11,6 +15,8 @@ pub struct Api<'a> {
     pub cluster: &'a str,
     pub project: &'a str,
     pub region: &'a str,
+    /// Kept for a call that surveys more than once.
+    pub surveyed: OnceCell<Project>,
 }
 
 /// One of Google's APIs, with the path that leads to a project in it.
@@ -33,7 +39,12 @@ impl Service {
 
 impl<'a> Api<'a> {
     pub fn new(scope: &'a Scope) -> Result<Self> {
-        Ok(Self { cluster: &scope.cluster, project: scope.require("project")?, region: scope.require("region")? })
+        Ok(Self {
+            cluster: &scope.cluster,
+            project: scope.require("project")?,
+            region: scope.require("region")?,
+            surveyed: OnceCell::new(),
+        })
     }
 
     /// `path` starts below the project.

@@ -34,7 +34,7 @@ pub async fn list(api: &Api<'_>) -> Result<Vec<String>> {
     let mut domains: Vec<String> = dns.domains.iter().map(|domain| format!(".{domain}")).collect();
     domains.push(GOSSIP.into());
     domains.sort_by_key(|domain| std::cmp::Reverse(domain.len()));
-    stems.extend(last_remains(api, &project).filter(|stem| with_domain(stem, &domains).is_some()));
+    stems.extend(last_remains(api, project).filter(|stem| with_domain(stem, &domains).is_some()));
 
     // Later entries win, and metadata is the surest.
     let spelled = dns.possible.iter().chain(&dns.certain).map(String::as_str).chain(project.names());

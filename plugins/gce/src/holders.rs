@@ -6,6 +6,7 @@ use khost_sdk::{Claim, Description, Error, Item, Key, Result, join_all};
 
 use crate::api::Api;
 use crate::kinds::{self, instance, instance_group, instance_group_manager, network, route, subnet};
+use crate::names::Stem;
 use crate::record::Record;
 use crate::survey::note;
 
@@ -13,10 +14,15 @@ pub const SOURCE: &str = "holders";
 
 pub fn describe(manifest: Description) -> Description {
     let kinds: Vec<_> = kinds::COMPUTE.iter().map(|collection| collection.kind).collect();
-    manifest.source(SOURCE, &kinds, &kinds)
+    // It needs no other source, so that a kind which the caller may not list can still be skipped.
+    manifest.source(SOURCE, &[], &kinds)
 }
 
-pub async fn discover(api: &Api<'_>, known: &[Item]) -> Result<Vec<Item>> {
+pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
+    let mut known = Vec::new();
+    for collection in kinds::COMPUTE {
+        known.extend(unless_denied(kinds::discover(api, collection.kind).await)?);
+    }
     let pair = |key: &Key| (key.kind.clone(), key.id.clone());
     let owned = || known.iter().filter(|item| item.is_owned());
     let mut held: BTreeSet<_> = owned().map(|item| pair(&item.key)).collect();
@@ -56,11 +62,7 @@ async fn candidates(api: &Api<'_>) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     let mut networks = Vec::new();
     for (collection, records) in lists {
-        let records = match records {
-            // The kind's own source reports this, unless the user has skipped the kind.
-            Err(Error::Denied(_)) => continue,
-            records => records?,
-        };
+        let records = unless_denied(records)?;
         if collection.kind == network::COLLECTION.kind {
             networks = records;
             continue;
@@ -84,8 +86,13 @@ async fn candidates(api: &Api<'_>) -> Result<Vec<Item>> {
     Ok(items)
 }
 
+/// The kind's own source reports a denial.
+fn unless_denied<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
+    if let Err(Error::Denied(_)) = list { Ok(Vec::new()) } else { list }
+}
+
 fn whose(api: &Api, record: &Record) -> (Claim, String) {
-    let stem = crate::names::Stem::of(api.cluster);
+    let stem = Stem::of(api.cluster);
     let by_name = record.cluster_name().filter(|&name| name != api.cluster);
     match by_name.or(record.cluster_label().filter(|label| !stem.is(label))) {
         Some(cluster) => (Claim::Shared, format!("belongs to the cluster {cluster}")),

@@ -32,11 +32,11 @@ impl Plugin for Gce {
             .fold(manifest, |manifest, describe| describe(manifest))
     }
 
-    async fn discover(scope: &Scope, source: &str, known: &[Item]) -> Result<Vec<Item>> {
+    async fn discover(scope: &Scope, source: &str, _known: &[Item]) -> Result<Vec<Item>> {
         let api = Api::new(scope)?;
         names::check(api.cluster)?;
         match source {
-            holders::SOURCE => holders::discover(&api, known).await,
+            holders::SOURCE => holders::discover(&api).await,
             kind => kinds::discover(&api, kind).await,
         }
     }

@@ -28,7 +28,10 @@ pub struct Project {
 }
 
 impl Project {
-    pub async fn load(api: &Api<'_>) -> Result<Self> {
+    pub async fn load<'a>(api: &'a Api<'_>) -> Result<&'a Self> {
+        if let Some(project) = api.surveyed.get() {
+            return Ok(project);
+        }
         let marked = |record: &Record| record.cluster_name().or(record.cluster_label()).is_some();
         let lists = async {
             try_join!(
@@ -40,7 +43,7 @@ impl Project {
         };
         let (checked, lists) = join!(check_region(api), lists);
         let (templates, instances, firewalls, networks) = checked.and(lists)?;
-        Ok(Self { templates, instances, firewalls, networks })
+        Ok(api.surveyed.get_or_init(|| Self { templates, instances, firewalls, networks }))
     }
 
     pub fn machines(&self) -> impl Iterator<Item = &Record> {
@@ -92,7 +95,7 @@ async fn check_region(api: &Api<'_>) -> Result<()> {
 /// A project, as seen from one cluster.
 pub struct Survey<'a> {
     pub api: &'a Api<'a>,
-    pub project: Project,
+    pub project: &'a Project,
     pub stem: Stem,
     pub neighbours: Vec<Stem>,
     /// A second region that has a cluster of this name. Global resources then serve both.
@@ -106,7 +109,7 @@ impl<'a> Survey<'a> {
         Ok((Self::new(api, project?)?, lists?))
     }
 
-    fn new(api: &'a Api<'a>, project: Project) -> Result<Self> {
+    fn new(api: &'a Api<'a>, project: &'a Project) -> Result<Self> {
         let (cluster, stem) = (api.cluster, Stem::of(api.cluster));
         if let Some(twin) = project.names().into_iter().find(|&name| name != cluster && Stem::of(name) == stem) {
             return Err(Error::Invalid(format!(

@@ -83,10 +83,13 @@ fn evidence(survey: &Survey, instance: &Record) -> Option<Evidence> {
     survey.machines().any(is_made_from).then(|| Evidence::Tag(Field::new("cluster-name", survey.api.cluster)))
 }
 
+pub fn manager_of(instance: &Record) -> Option<Link<'_>> {
+    Link::parse(instance.metadata("created-by")?).filter(|it| it.collection == instance_group_manager::COLLECTION.path)
+}
+
 /// Lets the item be deleted through the manager that made it, together with the rest of that group.
 pub fn with_manager(mut item: Item, instance: &Record) -> Item {
-    let maker = instance.metadata("created-by").and_then(Link::parse);
-    let Some(manager) = maker.filter(|it| it.collection == instance_group_manager::COLLECTION.path) else { return item };
+    let Some(manager) = manager_of(instance) else { return item };
     item.batch = Some(manager.path());
     item.select("manager", manager.name)
         .select("member", instance.link().path())

@@ -1,4 +1,4 @@
-//! Managed instance groups. Each is emptied first, which can start while a backend service still holds it.
+//! Managed instance groups. Emptying one can start while a backend service still holds it.
 
 use khost_sdk::{Evidence, Item, Result, try_join};
 
@@ -6,7 +6,7 @@ use crate::api::Api;
 use crate::collection::Collection;
 use crate::link::Level;
 use crate::survey::Survey;
-use crate::kinds::{instance_group, instance_template};
+use crate::kinds::{instance, instance_group, instance_template};
 
 pub const COLLECTION: Collection = Collection {
     kind: "InstanceGroupManager",
@@ -21,12 +21,17 @@ pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
     let lists = async { try_join!(COLLECTION.list(api), instance_group::COLLECTION.list(api)) };
     let (survey, (managers, groups)) = Survey::with(api, lists).await?;
     let templates = instance_template::items(&survey);
+    let unprotected = instance::owned(&survey).filter(|(instance, _)| !instance.flag("deletionProtection"));
+    let members: Vec<_> = unprotected.filter_map(|(it, _)| Some((instance::manager_of(it)?.id(), it))).collect();
     let items = managers.iter().filter_map(|manager| {
         let held = COLLECTION.held(manager);
         let is_ours = |it: &&Item| held.contains(&it.key) && (it.is_owned() || survey.also_in.is_some());
         let mut item = survey.owned(&COLLECTION, manager, Evidence::Via(templates.iter().find(is_ours)?.key.clone()));
         let group = groups.iter().find(|group| group.link().id() == item.key.id);
         item.blocks.extend(group.into_iter().flat_map(|group| instance_group::COLLECTION.held(group)));
+        // Members also block their manager. The cycle is meant: protecting either keeps both, yet neither waits.
+        let own = members.iter().filter(|(manager, _)| *manager == item.key.id);
+        item.recreates = own.map(|(_, member)| instance::COLLECTION.key(member)).collect();
         Some(item)
     });
     Ok(items.collect())
