@@ -1,0 +1,62 @@
+//! What load balancers and target groups share: their names and their tags.
+
+use std::collections::BTreeMap;
+
+use khost_aws_client::elbv2::types::Tag;
+use khost_aws_client::{Answer, AwsResult, elbv2};
+use khost_sdk::{Result, try_join_all};
+
+use crate::resource::{Problems, Seen, cleaned, vanished};
+use crate::tags::{self, Tags};
+
+pub const MAX_NAME: usize = 32;
+/// The most resources that `DescribeTags` takes.
+pub const TAG_BATCH: usize = 20;
+
+fn is_allowed(name: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    name.len() <= MAX_NAME && name.split('-').all(is_word) && !name.starts_with("internal-")
+}
+
+/// The name in AWS: the one given, or the resource's own if AWS allows it, or one made from that.
+pub fn name(given: Option<&str>, own: &str) -> String {
+    match given {
+        Some(given) => given.into(),
+        None if is_allowed(own) => own.into(),
+        None if is_allowed(&cleaned(own, MAX_NAME)) => cleaned(own, MAX_NAME),
+        None => cleaned(&format!("x-{own}"), MAX_NAME),
+    }
+}
+
+pub fn validate_name(field: &str, given: Option<&str>, problems: &mut Problems) {
+    let rule = "AWS allows names of up to 32 letters, digits and single hyphens between them, not starting `internal-`";
+    problems.when(given.is_some_and(|name| !is_allowed(name)), field, rule);
+}
+
+/// The tags of each resource, by its ARN.
+pub async fn tags_of(arns: Vec<String>) -> Result<BTreeMap<String, Tags>> {
+    let ask = async |arns: &[String]| elbv2().describe_tags().set_resource_arns(Some(arns.into())).send().await.aws();
+    let answers = try_join_all(arns.chunks(TAG_BATCH).map(ask)).await.map_err(vanished)?;
+    let mut all: BTreeMap<_, _> = arns.iter().map(|arn| (arn.clone(), Tags::new())).collect();
+    for description in answers.iter().flat_map(|answer| answer.tag_descriptions()) {
+        let tags = tags::collect(description.tags().iter().map(|tag| (tag.key(), tag.value())));
+        all.insert(description.resource_arn().unwrap_or_default().into(), tags);
+    }
+    Ok(all)
+}
+
+pub fn to_tags(tags: &Tags) -> Option<Vec<Tag>> {
+    Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
+}
+
+/// Removes first, so that the limit on tags is not passed on the way.
+pub async fn retag(seen: &Seen) -> AwsResult<()> {
+    let (set, removed) = tags::difference(seen);
+    if !removed.is_empty() {
+        elbv2().remove_tags().resource_arns(seen.id()).set_tag_keys(Some(removed)).send().await.aws()?;
+    }
+    if !set.is_empty() {
+        elbv2().add_tags().resource_arns(seen.id()).set_tags(to_tags(&set)).send().await.aws()?;
+    }
+    Ok(())
+}
