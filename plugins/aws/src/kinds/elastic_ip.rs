@@ -52,7 +52,10 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
         }
     }
     let mut users = BTreeMap::<&str, Vec<User>>::new();
-    for (record, gateway) in &gateways {
+    // A gateway that has ended, and that nothing leads to any more, tells nothing.
+    let telling =
+        gateways.iter().filter(|(record, gateway)| !(nat_gateway::has_ended(record) && gateway.is_unclaimed()));
+    for (record, gateway) in telling {
         for address in record.nat_gateway_addresses() {
             let user =
                 User { gateway, live: !nat_gateway::has_ended(record), interface: address.network_interface_id() };

@@ -1,0 +1,31 @@
+"""The demo's cluster builder, and short ways to run the AWS plugin."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "demo"))
+
+from account import REGION, inventory  # noqa: E402
+from cluster import POLICY, Cluster, Maker, add_record, hosted_zone, pairs, shorten  # noqa: E402
+
+__all__ = ["POLICY", "Cluster", "Maker", "add_record", "hosted_zone", "inventory", "pairs", "shorten"]
+
+NAME = "dev.example.com"
+OWNED = {f"kubernetes.io/cluster/{NAME}": "owned"}
+SHARED = {f"kubernetes.io/cluster/{NAME}": "shared"}
+
+
+def scope(name=NAME):
+    return "--plugin", "aws", "--cluster", name, "--region", REGION
+
+
+def by_id(result):
+    return {resource["id"]: resource for resource in result.json()["resources"]}
+
+
+def plan(khost, *more, name=NAME):
+    return by_id(khost("run", *scope(name), "-o", "json", *more))
+
+
+def delete(khost, *more, name=NAME, status=0):
+    return by_id(khost("run", *scope(name), "--yes", "--timeout", "90s", "-o", "json", *more, status=status))

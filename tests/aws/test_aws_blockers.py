@@ -1,0 +1,78 @@
+"""What cannot or must not go stays, and is named."""
+
+from moto_cloud import aws, moto_server  # noqa: F401
+from scene import NAME, OWNED, Cluster, Maker, delete, inventory, plan, scope
+
+# ruff: noqa: F811
+
+
+def test_foreign_holders_are_named_and_go_only_when_asked_for(aws, khost):
+    before = inventory(aws)
+    network, others = Cluster(aws, NAME).network, Maker(aws, {"team": "data"})
+    endpoint = others.ec2.create_vpc_endpoint(VpcId=network.vpc, ServiceName="com.amazonaws.eu-west-1.s3")
+    holders = {
+        others.instance("analytics", network.private): "instance",
+        others.interface(network.private): "network-interface",
+        others.security_group("scanner", network.vpc): "security-group",
+        endpoint["VpcEndpoint"]["VpcEndpointId"]: "vpc-endpoint",
+    }
+
+    result = delete(khost, status=1)
+
+    assert inventory(aws) - before == {*holders, network.private, network.vpc}
+    assert {result[holder]["action"] for holder in holders} == {"keep"}
+    assert any(holder in result[network.private]["reason"] for holder in holders)
+
+    delete(khost, *(f"--also={kind}/{holder}" for holder, kind in holders.items()))
+
+    assert inventory(aws) == before
+
+
+def test_a_protected_instance_does_not_save_the_rest_of_its_batch(aws, khost):
+    make = Maker(aws, OWNED)
+    subnet = Maker(aws).subnet("borrowed", Maker(aws).vpc("borrowed"), 0)
+    protected = make.instance("forensics", subnet, DisableApiTermination=True)
+    before = inventory(aws)
+    for number in range(3):
+        make.instance(f"scratch-{number}", subnet)
+
+    result = delete(khost, status=1)
+
+    assert inventory(aws) == before
+    assert "disableApiTermination" in result[protected]["reason"]
+    setting = make.ec2.describe_instance_attribute(InstanceId=protected, Attribute="disableApiTermination")
+    assert setting["DisableApiTermination"]["Value"]
+
+
+def test_protecting_an_instance_keeps_its_scaling_group(aws, khost):
+    cluster = Cluster(aws, NAME)
+    [group] = aws.client("autoscaling").describe_auto_scaling_groups(AutoScalingGroupNames=[f"masters.{NAME}"])[
+        "AutoScalingGroups"
+    ]
+    master = group["Instances"][0]["InstanceId"]
+
+    resources = plan(khost, "--protect", f"id={master}")
+
+    for kept in (master, f"masters.{NAME}", cluster.network.private, cluster.network.vpc):
+        assert any(r["id"] == kept and r["action"] == "keep" for r in resources.values()), kept
+    assert resources[cluster.network.nat]["action"] == "delete"
+
+
+def test_two_vpcs_of_one_name_need_a_choice(aws, khost):
+    make, parts = Maker(aws, OWNED), []
+    for _ in range(2):
+        vpc = make.vpc(NAME)
+        subnet = make.subnet("a", vpc, 0)
+        parts.append((vpc, subnet, make.instance("node", subnet)))
+    make.volume("whose")
+    (first, *_), (second, *_) = parts
+    before = inventory(aws)
+
+    for more in ((), ("--skip-kind", "vpc")):
+        error = khost("run", *scope(), "--yes", *more, status=1).stderr
+        assert first in error and second in error and "--set vpc=" in error
+    assert inventory(aws) == before
+
+    delete(khost, "--set", f"vpc={first}")
+
+    assert before - inventory(aws) == set(parts[0])
