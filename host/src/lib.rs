@@ -1,0 +1,36 @@
+//! khost removes everything that one Kubernetes cluster left in a cloud account, and nothing else.
+//!
+//! The command line is the interface; docs/architecture.md maps the modules.
+#![deny(missing_docs)]
+
+mod cli;
+mod command;
+mod config;
+mod discovery;
+mod exit;
+mod gateway;
+mod item;
+mod plan;
+mod plugin;
+mod report;
+mod sandbox;
+mod session;
+mod stop;
+mod teardown;
+mod text;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let result = runtime.block_on(command::dispatch(cli));
+        // After Ctrl-C or a time-out, a compilation under way is not waited for.
+        runtime.shutdown_background();
+        result
+    });
+    exit::code(result)
+}

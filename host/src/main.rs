@@ -1,1 +1,5 @@
-fn main(){}
+//! The `khost` command.
+
+fn main() -> std::process::ExitCode {
+    khost::main()
+}

@@ -1,0 +1,95 @@
+//! Builds the plugins for WebAssembly, or takes them from `KHOST_COMPONENTS`, and lists them for embedding.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const TARGET: &str = "wasm32-wasip2";
+/// Built apart, so that a small plugin's dependencies never change the features of the AWS SDK's.
+const GROUPS: [(&str, [&str; 2]); 2] = [("aws", ["aws", "aws-converge"]), ("light", ["gce", "spotinst"])];
+/// Meant for the native build.
+const NOT_INHERITED: [&str; 5] =
+    ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"];
+
+fn main() -> ExitCode {
+    embed().map_or_else(
+        |error| {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn embed() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
+    let (prebuilt, precompiled) = (folder("KHOST_COMPONENTS", &root), folder("KHOST_PRECOMPILED", &root));
+    let mut list = String::from("[");
+    for (group, names) in GROUPS {
+        let files = match &prebuilt {
+            Some(folder) => names.map(|name| folder.join(format!("{name}.wasm"))),
+            None => build(&root, &out, group, names)?,
+        };
+        for (name, file) in names.iter().zip(files) {
+            let wasm = fs::read(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+            if !wasm.starts_with(b"\0asm") {
+                return Err(format!("{} is not WebAssembly", file.display()).into());
+            }
+            if prebuilt.is_some() {
+                println!("cargo::rerun-if-changed={}", file.display());
+            }
+            let sha256 = hex::encode(Sha256::digest(&wasm));
+            // A copy, so that the bytes are the hashed ones even if the file is rebuilt meanwhile.
+            let copy = out.join(format!("{name}.wasm"));
+            fs::write(&copy, wasm)?;
+            let native = match &precompiled {
+                Some(folder) => format!("Some(include_bytes!({:?}))", folder.join(format!("{sha256}.cwasm"))),
+                None => "None".into(),
+            };
+            list += &format!(
+                "BuiltIn {{ name: {name:?}, sha256: {sha256:?}, wasm: include_bytes!({copy:?}), precompiled: {native} }},"
+            );
+        }
+    }
+    Ok(fs::write(out.join("built_in.rs"), list + "]")?)
+}
+
+fn folder(variable: &str, root: &Path) -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed={variable}");
+    env::var_os(variable).filter(|value| !value.is_empty()).map(|value| root.join(value))
+}
+
+fn build(root: &Path, out: &Path, group: &str, names: [&str; 2]) -> Result<[PathBuf; 2]> {
+    let library = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    if !Path::new(String::from_utf8(library.stdout)?.trim()).exists() {
+        return Err(format!("khost's plugins need the {TARGET} target. Run: rustup target add {TARGET}").into());
+    }
+    // Beside the profiles' folders: the outer cargo holds the lock on its own, and all profiles share this one.
+    let target = out.ancestors().nth(4).ok_or("OUT_DIR is not in a target folder")?.join("components").join(group);
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(root).args(["build", "--locked", "--profile", "plugin", "--target", TARGET]);
+    cargo.arg("--target-dir").arg(&target).args(names.map(|name| format!("--package=khost-{name}")));
+    for variable in NOT_INHERITED {
+        cargo.env_remove(variable);
+    }
+    if !cargo.status()?.success() {
+        return Err(format!("the plugins {names:?} did not build").into());
+    }
+    let files = names.map(|name| target.join(TARGET).join(format!("plugin/khost_{}.wasm", name.replace('-', "_"))));
+    for file in &files {
+        let rule = fs::read_to_string(file.with_extension("d"))?.replace("\\ ", "\0");
+        for source in rule.split_whitespace().skip(1) {
+            println!("cargo::rerun-if-changed={}", source.replace('\0', " "));
+        }
+    }
+    for manifest in ["Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(manifest).display());
+    }
+    Ok(files)
+}

@@ -1,0 +1,91 @@
+//! From the name that was typed to the cluster that was meant, or a refusal.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::cli::Target;
+use crate::exit::bad_input;
+use crate::item::Claim;
+use crate::session::Cluster;
+use crate::teardown::Cloud;
+use crate::text;
+
+/// The longest DNS name.
+const LONGEST: usize = 253;
+
+/// The name of `--cluster`, or else of kOps' variable.
+pub fn typed(target: &Target) -> Result<String> {
+    if target.plugins.is_empty() {
+        return Err(bad_input!("no plugin is named. Give --plugin aws, gce or spotinst, or a file ending in .wasm"));
+    }
+    let name = target.cluster.clone().or_else(|| text::variable("KOPS_CLUSTER_NAME"));
+    parse(&name.ok_or_else(|| bad_input!("no cluster is named. Give --cluster NAME; `khost clusters` lists them"))?)
+}
+
+pub fn parse(typed: &str) -> Result<String> {
+    // With or without the root's dot, it is the same DNS name.
+    let name = typed.trim().trim_end_matches('.');
+    let cause = if name.is_empty() {
+        "is empty. Give its full name; `khost clusters` lists them"
+    } else if name.contains(['*', '?', '[']) {
+        "holds a wildcard. Give one cluster's full name, or use `khost sweep --match`"
+    } else if name.len() > LONGEST {
+        "is over the limit of 253 characters"
+    } else if name.starts_with('.') || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+        "is not one of letters, digits, hyphens, underscores and dots. `khost clusters` lists the names"
+    } else {
+        return Ok(name.into());
+    };
+    Err(bad_input!("the cluster name `{}` {cause}", text::clean(typed)))
+}
+
+/// Tags tell `Prod` from `prod`, while DNS and IAM do not. So a name in the wrong case would find a
+/// part of the cluster or none of it; and folding it could delete a cluster that was not meant.
+pub async fn check_capitals(cluster: &Cluster<'_>) -> Result<()> {
+    let lower = cluster.name.to_lowercase();
+    if lower == cluster.name {
+        return Ok(());
+    }
+    let names = cluster.session.cluster_names(&Arc::default()).await?;
+    if names.contains(&cluster.name) {
+        return Ok(());
+    }
+    // The oldest clusters' leftovers have no tag to be listed by.
+    let untagged =
+        async || cluster.session.cluster(&lower).list().await.items.iter().any(|it| it.claim == Claim::Owned);
+    match names.iter().find(|name| name.eq_ignore_ascii_case(&lower)) {
+        Some(meant) => Err(wrong_case(&cluster.name, meant)),
+        None if untagged().await => Err(wrong_case(&cluster.name, &lower)),
+        None => Ok(()),
+    }
+}
+
+/// After a listing that found nothing.
+pub async fn explain_absence(cluster: &Cluster<'_>) -> Result<()> {
+    // Only a hint hangs on this, and the listing itself was complete.
+    let names = cluster.session.cluster_names(&Arc::default()).await.unwrap_or_default();
+    let others = || names.iter().map(String::as_str).filter(|name| *name != cluster.name);
+    if let Some(meant) = others().find(|name| name.eq_ignore_ascii_case(&cluster.name)) {
+        return Err(wrong_case(&cluster.name, meant));
+    }
+    text::note(format_args!("Found nothing of {}.{}", cluster.name, text::suggest(&cluster.name, others())));
+    Ok(())
+}
+
+fn wrong_case(typed: &str, meant: &str) -> anyhow::Error {
+    bad_input!("there is no cluster `{typed}`, but there is `{meant}`. Letter case matters: give --cluster {meant}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_trimmed_or_refused() {
+        assert_eq!(parse(" dev.example.com.\r").unwrap(), "dev.example.com");
+        for name in ["", ".", " ", "*", "dev-?", "a b", "a,b", ".example.com", "a/b", &"a".repeat(254)] {
+            assert!(parse(name).is_err(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! `khost clusters`: every cluster that has anything left.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::census::{self, Summary};
+use crate::cli::{Clusters, Format, Global};
+use crate::exit::Exit;
+use crate::plan::Policy;
+use crate::report::{self, table};
+use crate::session::Host;
+use crate::stop::Stop;
+use crate::text;
+
+pub async fn run(global: &Global, args: Clusters) -> Result<Exit> {
+    let stop = Stop::watch(args.cloud.timeout)?;
+    let work = async {
+        let host = Host::load(global, &args.area.plugins, &args.cloud, &stop).await?;
+        let skip_kinds = args.skip_kinds.iter().map(|kind| host.kind(kind)).collect::<Result<_>>()?;
+        let sessions = census::connect(&host, &args.area).await?;
+        let found = census::take(&sessions, &Policy { skip_kinds, ..Policy::default() }, |_| true).await?;
+        anyhow::Ok(Vec::from_iter(found.iter().map(|it| it.summary(jiff::Timestamp::now()))))
+    };
+    let clusters = stop.or(work).await??;
+    let document = json!({"version": 1, "clusters": clusters});
+    text::print(match args.output {
+        Format::Json => report::json(&document)?,
+        Format::Yaml => report::yaml(&document)?,
+        Format::Table if clusters.is_empty() => "No cluster has anything left.\n".into(),
+        Format::Table => {
+            table::columns(["NAME", "REGION", "AGE", "IDLE", "RESOURCES", "MOSTLY"], clusters.iter().map(row))
+        }
+    })?;
+    for cluster in &clusters {
+        cluster.problems.iter().for_each(|problem| text::note(format_args!("error: {}: {problem}", cluster.name)));
+    }
+    Ok(Exit::done_if(clusters.iter().all(|cluster| cluster.problems.is_empty())))
+}
+
+fn row(cluster: &Summary) -> [String; 6] {
+    let mut kinds = Vec::from_iter(&cluster.kinds);
+    kinds.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    [
+        cluster.name.clone(),
+        cluster.region.clone().unwrap_or_default(),
+        census::age(cluster.age_seconds),
+        census::age(cluster.idle_seconds),
+        cluster.resources.to_string(),
+        Vec::from_iter(kinds.iter().take(3).map(|(kind, count)| format!("{count} {kind}"))).join(", "),
+    ]
+}

@@ -1,0 +1,55 @@
+//! `khost dump`: the plugins' own records of a cluster, joined into one document.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures::future::try_join_all;
+use serde_json::{Map, Value};
+
+use super::cluster_name;
+use crate::cli::{DataFormat, Dump, Global};
+use crate::exit::Exit;
+use crate::item::{Claim, Item};
+use crate::plugin::Connected;
+use crate::session::{Cluster, Host, failure};
+use crate::stop::Stop;
+use crate::{report, text};
+
+pub async fn run(global: &Global, args: Dump) -> Result<Exit> {
+    let (stop, name) = (Stop::watch(args.cloud.timeout)?, cluster_name::typed(&args.target)?);
+    let work = async {
+        let host = Host::load(global, &args.target.plugins, &args.cloud, &stop).await?;
+        dump(&host.connect(args.target.region.as_deref(), &name).await?.cluster(&name)).await
+    };
+    let document = stop.or(work).await??;
+    text::print(if args.output == DataFormat::Json { report::json(&document) } else { report::yaml(&document) }?)?;
+    Ok(Exit::Done)
+}
+
+async fn dump(cluster: &Cluster<'_>) -> Result<Map<String, Value>> {
+    cluster_name::check_capitals(cluster).await?;
+    let reads = Arc::default();
+    let mut listing = cluster.list_sharing(&reads).await;
+    if let Some(gap) = listing.gaps.first() {
+        return Err(failure(&format!("cannot list {}", gap.kinds.join(",")), &gap.fault));
+    }
+    listing.items.retain(|item| item.claim != Claim::Foreign);
+    if listing.items.is_empty() {
+        cluster_name::explain_absence(cluster).await?;
+    }
+    let part = |plugin: &'_ Arc<Connected>| {
+        let own = |item: &&Arc<Item>| plugin.plugin.manifest.kind(&item.key.kind).is_some();
+        let (plugin, items, reads) = (plugin.clone(), listing.items.iter().filter(own).cloned().collect(), &reads);
+        async move { plugin.dump(&cluster.name, items, reads).await }
+    };
+    let parts = try_join_all(cluster.session.plugins.iter().map(part)).await;
+    let mut document = Map::from_iter([("resources".into(), Value::Array(Vec::new()))]);
+    for (name, value) in parts.map_err(|fault| failure("cannot dump the cluster", &fault))?.into_iter().flatten() {
+        match (document.entry(name).or_insert(Value::Null), value) {
+            (Value::Array(joined), Value::Array(more)) => joined.extend(more),
+            (slot @ Value::Null, value) => *slot = value,
+            _ => {}
+        }
+    }
+    Ok(document)
+}

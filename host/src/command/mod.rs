@@ -1,0 +1,53 @@
+//! One file for each command.
+
+mod census;
+mod cluster_name;
+mod clusters;
+mod dump;
+mod generate;
+mod plugin_check;
+mod plugin_file;
+mod plugin_inspect;
+mod plugin_new;
+mod plugin_policy;
+mod run;
+mod sweep;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::cli::{Cli, Command, Global, PluginCommand};
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::plugin::Plugin;
+use crate::sandbox::Sandbox;
+
+pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
+    match command {
+        Command::Run(args) => run::run(&global, args).await,
+        Command::Dump(args) => dump::run(&global, args).await,
+        Command::Clusters(args) => clusters::run(&global, args).await,
+        Command::Sweep(args) => sweep::run(&global, args).await,
+        Command::Plugin(command) => plugin(&global, command).await,
+        Command::Generate { what } => generate::run(what).map(|()| Exit::Done),
+    }
+}
+
+async fn plugin(global: &Global, command: PluginCommand) -> Result<Exit> {
+    // With no gateway, a plugin can be read before it is granted.
+    let open = async |source: &str| {
+        let sandbox = Sandbox::new(Config::load(global.config.as_deref())?.limits)?;
+        Plugin::load(&Arc::new(sandbox), source, None).await
+    };
+    match command {
+        PluginCommand::Check { plugin, replay, with } => return plugin_check::run(global, plugin, replay, with).await,
+        PluginCommand::Grant { file, yes } => return plugin_file::grant(&open(&file).await?, &global.lock, yes),
+        PluginCommand::Inspect { plugin, output } => plugin_inspect::run(&open(&plugin).await?, output),
+        PluginCommand::Policy { plugin, purpose } => plugin_policy::run(&open(&plugin).await?.manifest, purpose),
+        PluginCommand::Export { name, out } => plugin_file::export(&name, out),
+        PluginCommand::New { name } => plugin_new::run(&name),
+        PluginCommand::Precompile { target, folder } => plugin_file::precompile(&target, &folder),
+    }?;
+    Ok(Exit::Done)
+}

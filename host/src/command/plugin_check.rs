@@ -1,0 +1,88 @@
+//! `khost plugin check`: replays a recorded teardown and tests the plugin's side of the contract.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use khost_guard::Dialect;
+
+use crate::cli::{CloudOptions, Global};
+use crate::exit::{Exit, bad_input};
+use crate::item::{Item, Progress};
+use crate::plan::Policy;
+use crate::session::{Cluster, Host, Wire};
+use crate::stop::Stop;
+use crate::teardown::{self, Cloud, Event, Memory, Teardown};
+use crate::text;
+
+/// A replay answers at once, so only a plugin that never says "gone" takes this long.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+pub async fn run(global: &Global, plugin: String, replay: PathBuf, with: Vec<String>) -> Result<Exit> {
+    let stop = Stop::watch(TIME_LIMIT)?;
+    let options = CloudOptions { replay: Some(replay), ..CloudOptions::default() };
+    let host = Host::load(global, &[vec![plugin], with].concat(), &options, &stop).await?;
+    let Wire::Replay(replay) = &host.wire else { bail!("no recording was loaded") };
+    let session = host.connect(None, &replay.header.cluster).await?;
+    let (cluster, policy) = (session.cluster(&replay.header.cluster), Policy::default());
+
+    let (plan, mut ledger) = teardown::survey(&cluster, cluster.list().await, &policy, &Memory::default()).await?;
+    let mut checks = vec![("every source answers, with evidence for each item", ledger.problems.clone())];
+    if ledger.problems.is_empty() {
+        if plan.deletions().next().is_none() {
+            return Err(bad_input!(
+                "the recording holds nothing to delete. Record `khost run --yes` on a cluster that exists"
+            ));
+        }
+        let batches = std::cell::RefCell::new(Vec::new());
+        let observe = |event: Event| {
+            if let Event::Starting(items) = event {
+                batches.borrow_mut().push(items.to_vec());
+            }
+        };
+        Teardown { cloud: &cluster, policy: &policy, stop: &stop, observe: &observe }.run(plan, &mut ledger).await;
+        let left = ledger.records.iter().filter_map(|(key, record)| Some(format!("{key}: {}", record.obstacle()?)));
+        checks.push((
+            "delete and poll give one answer per item, and all ends gone",
+            left.chain(ledger.problems.clone()).collect(),
+        ));
+
+        if ledger.is_done() {
+            // Only plain REST has one way to say "no such thing". The others get their recorded answer again.
+            let plain = |plugin: &Arc<crate::plugin::Plugin>| {
+                plugin.manifest.dialect() == Dialect::Rest && plugin.manifest.provider != "spotinst"
+            };
+            replay.already_deleted.store(host.plugins.iter().all(plain), Ordering::Relaxed);
+            checks.push(("a repeated delete is harmless", repeat(&cluster, batches.into_inner()).await));
+        }
+    }
+    checks.push(("no undeclared call", Vec::from_iter(host.logs.refusal.get().cloned())));
+
+    for (check, faults) in &checks {
+        text::print(format!("{} {check}\n", if faults.is_empty() { "ok  " } else { "FAIL" }))?;
+        faults.iter().try_for_each(|fault| text::print(format!("       {}\n", text::clean(fault))))?;
+    }
+    let passed = checks.iter().all(|(_, faults)| faults.is_empty());
+    if let Some(missed) = replay.missed.get().filter(|_| !passed) {
+        text::note(format_args!("note: {missed}. If the plugin's requests have changed, record again with --yes"));
+    }
+    Ok(Exit::done_if(passed))
+}
+
+async fn repeat(cluster: &Cluster<'_>, batches: Vec<Vec<Arc<Item>>>) -> Vec<String> {
+    let mut faults = Vec::new();
+    for batch in batches {
+        let answers =
+            cluster.delete(batch.clone()).await.unwrap_or_else(|fault| vec![Progress::Failed(fault); batch.len()]);
+        for (item, answer) in batch.iter().zip(answers) {
+            match answer {
+                Progress::Gone | Progress::Pending(_) => {}
+                Progress::Blocked(reason) => faults.push(format!("{}: blocked, though it is gone: {reason}", item.key)),
+                Progress::Failed(fault) => faults.push(format!("{}: {fault}", item.key)),
+            }
+        }
+    }
+    faults
+}

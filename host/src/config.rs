@@ -1,0 +1,120 @@
+//! The configuration file, and the user's folders.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use etcetera::BaseStrategy;
+use serde::Deserialize;
+
+use crate::exit::bad_input;
+use crate::text;
+
+const DEFAULT_FILE: &str = "khost.toml";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<u32>,
+    /// Rules as `--protect` takes them.
+    pub protect: Vec<String>,
+    pub providers: BTreeMap<String, ProviderConfig>,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ProviderConfig {
+    pub endpoint: Option<String>,
+    /// The variable that holds the bearer token.
+    pub token_env: Option<String>,
+    /// AWS regions newer than this release.
+    pub regions: Vec<String>,
+}
+
+/// What one call into a plugin may use.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Limits {
+    pub memory_mib: NonZeroU32,
+    /// Time in the plugin itself; waiting for the cloud does not count.
+    pub seconds: NonZeroU32,
+    pub requests: NonZeroU32,
+    pub result_mib: NonZeroU32,
+    /// How long the cloud has to answer one request.
+    pub request_seconds: NonZeroU32,
+}
+
+impl Default for Limits {
+    /// Several times what listing 10,000 resources takes.
+    fn default() -> Self {
+        let limit = |value| NonZeroU32::new(value).unwrap_or(NonZeroU32::MIN);
+        Self {
+            memory_mib: limit(256),
+            seconds: limit(60),
+            requests: limit(50_000),
+            result_mib: limit(64),
+            request_seconds: limit(30),
+        }
+    }
+}
+
+impl Limits {
+    pub fn memory(&self) -> usize {
+        (self.memory_mib.get() as usize).saturating_mul(text::MIB)
+    }
+
+    pub fn result(&self) -> usize {
+        (self.result_mib.get() as usize).saturating_mul(text::MIB)
+    }
+
+    pub fn time(&self) -> Duration {
+        Duration::from_secs(self.seconds.get().into())
+    }
+
+    pub fn request_time(&self) -> Duration {
+        Duration::from_secs(self.request_seconds.get().into())
+    }
+}
+
+impl Config {
+    /// Reads the named file, or `khost.toml` in the current folder if there is one.
+    pub fn load(named: Option<&Path>) -> Result<Self> {
+        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
+        if named.is_none() && !path.exists() {
+            return Ok(Self::default());
+        }
+        let source = text::read(path, "configuration", 1)?;
+        // The parser's own message quotes the line, which may hold a token pasted by mistake.
+        let config: Self = toml::from_str(&source).map_err(|error| {
+            let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
+            bad_input!("{}, line {}: {}", path.display(), before.matches('\n').count() + 1, error.message())
+        })?;
+        match config.version {
+            None | Some(VERSION) => Ok(config),
+            Some(other) => Err(bad_input!("{} has version {other}. Upgrade khost to read it", path.display())),
+        }
+    }
+}
+
+/// Where compiled plugins are kept.
+pub fn cache_folder() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("khost"))
+}
+
+/// Where journals are kept.
+pub fn state_folder() -> Option<PathBuf> {
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("khost"))
+}
+
+/// Makes a folder that only this user can enter.
+pub fn make_private(folder: &Path) -> std::io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}

@@ -1,0 +1,44 @@
+//! How a command ends.
+
+use std::process::ExitCode;
+
+use crate::text;
+
+/// Bad usage or input. Nothing was changed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadInput(pub String);
+
+/// Builds a [`BadInput`] error from a format string.
+macro_rules! bad_input {
+    ($($format:tt)*) => { anyhow::Error::from($crate::exit::BadInput(format!($($format)*))) };
+}
+pub(crate) use bad_input;
+
+/// The end of a command that ran, and has told the user why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Done and verified, or the preview is complete.
+    Done,
+    /// Something remains, failed or could not be listed.
+    Incomplete,
+}
+
+impl Exit {
+    pub fn done_if(done: bool) -> Self {
+        if done { Self::Done } else { Self::Incomplete }
+    }
+}
+
+pub fn code(result: anyhow::Result<Exit>) -> ExitCode {
+    match result {
+        Ok(Exit::Done) => ExitCode::SUCCESS,
+        Ok(Exit::Incomplete) => ExitCode::from(1),
+        Err(error) => {
+            for line in format!("error: {error:#}").lines() {
+                text::note(line);
+            }
+            ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Calls into a plugin that has a gateway, each with its own rules, and checks on what comes back.
+
+use std::sync::Arc;
+
+use super::Plugin;
+use super::manifest::Source;
+use crate::gateway::{Access, Gateway, Port, SharedReads};
+use crate::item::{Fault, Item, Progress, Scope, Settings, Watch};
+
+/// Longer than any ARN or resource URL.
+const LONGEST_ID: usize = 2048;
+
+pub struct Connected {
+    pub plugin: Arc<Plugin>,
+    pub gateway: Arc<Gateway>,
+    pub settings: Settings,
+}
+
+impl Connected {
+    pub fn scope(&self, cluster: &str) -> Scope {
+        Scope { cluster: cluster.into(), settings: self.settings.clone() }
+    }
+
+    pub fn port(&self, access: Access) -> Port {
+        Port { gateway: self.gateway.clone(), plugin: self.plugin.clone(), access }
+    }
+
+    pub async fn discover(
+        &self,
+        cluster: &str,
+        source: &Source,
+        known: Vec<Arc<Item>>,
+        reads: &Arc<SharedReads>,
+    ) -> Result<Vec<Arc<Item>>, Fault> {
+        let port = self.port(Access::List(reads.clone()));
+        let items = self.plugin.component.discover(port, self.scope(cluster), source.name.clone(), known).await?;
+        let vet = |item: Item| {
+            let breach = if !source.yields.contains(&item.key.kind) {
+                "is of a kind that its source does not yield"
+            } else if !(1..=LONGEST_ID).contains(&item.key.id.len()) {
+                "has an empty or overlong id"
+            } else if item.evidence.iter().all(|evidence| evidence.to_string().trim().is_empty()) {
+                "has no evidence"
+            } else {
+                return Ok(Arc::new(item));
+            };
+            Err(self.breach(&format!("{} {breach}", item.key)))
+        };
+        items.into_iter().map(vet).collect()
+    }
+
+    pub async fn clusters(&self, reads: &Arc<SharedReads>) -> Result<Vec<String>, Fault> {
+        self.plugin.component.clusters(self.port(Access::List(reads.clone())), self.scope("")).await
+    }
+
+    pub async fn dump(
+        &self,
+        cluster: &str,
+        items: Vec<Arc<Item>>,
+        reads: &Arc<SharedReads>,
+    ) -> Result<serde_json::Map<String, serde_json::Value>, Fault> {
+        let json =
+            self.plugin.component.dump(self.port(Access::List(reads.clone())), self.scope(cluster), items).await?;
+        serde_json::from_str(&json).map_err(|error| self.breach(&format!("its dump is not a JSON object: {error}")))
+    }
+
+    pub async fn delete(&self, cluster: &str, items: Vec<Arc<Item>>) -> Result<Vec<Progress>, Fault> {
+        let (asked, port) = (items.len(), self.port(Access::delete(&items)));
+        self.one_each(asked, self.plugin.component.delete(port, self.scope(cluster), items).await?)
+    }
+
+    pub async fn poll(&self, cluster: &str, watches: Vec<Watch>) -> Result<Vec<Progress>, Fault> {
+        let asked = watches.len();
+        self.one_each(asked, self.plugin.component.poll(self.port(Access::Read), self.scope(cluster), watches).await?)
+    }
+
+    fn one_each(&self, asked: usize, answers: Vec<Progress>) -> Result<Vec<Progress>, Fault> {
+        if answers.len() == asked {
+            return Ok(answers);
+        }
+        Err(self.breach(&format!("it must give one answer per item, and gave {} answers for {asked}", answers.len())))
+    }
+
+    fn breach(&self, what: &str) -> Fault {
+        Fault::Other(format!("the plugin {} broke its contract: {what}", self.plugin.manifest.name))
+    }
+}

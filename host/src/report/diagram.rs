@@ -1,0 +1,108 @@
+//! The graph as SVG, in columns by how much must go first.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Report;
+use super::html::escape;
+use crate::plan::graph::Graph;
+use crate::teardown::ledger::Record;
+
+/// More of one kind in a column are drawn as one box of small squares, or the edges would be a blur.
+const MOST_NAMED: usize = 3;
+const WIDTH: usize = 190;
+const COLUMN_GAP: usize = 70;
+const ROW_GAP: usize = 10;
+const NAMED_HEIGHT: usize = 38;
+const SQUARE: usize = 11;
+const SQUARES_A_ROW: usize = 16;
+const LONGEST_LABEL: usize = 28;
+
+struct Shape {
+    members: Vec<usize>,
+    x: usize,
+    y: usize,
+    height: usize,
+}
+
+pub(super) fn render(report: Report, records: &[&Record], graph: &Graph, critical: &BTreeSet<usize>) -> String {
+    let shapes = lay_out(records, graph);
+    let mut shape_of = vec![0; records.len()];
+    for (number, shape) in shapes.iter().enumerate() {
+        shape.members.iter().for_each(|&at| shape_of[at] = number);
+    }
+    // True where the critical path runs along the edge.
+    let mut edges: BTreeMap<(usize, usize), bool> = BTreeMap::new();
+    for (at, later) in graph.later.iter().enumerate() {
+        for edge in later.iter().filter(|edge| shapes[shape_of[at]].x < shapes[shape_of[edge.other]].x) {
+            let released = records[edge.other].after.as_ref() == Some(&records[at].entry.item.key);
+            *edges.entry((shape_of[at], shape_of[edge.other])).or_default() |=
+                released && critical.contains(&edge.other);
+        }
+    }
+    let width = shapes.iter().map(|shape| shape.x + WIDTH + 2).max().unwrap_or(0);
+    let height = shapes.iter().map(|shape| shape.y + shape.height + 2).max().unwrap_or(0);
+    let mut out = format!(r#"<svg width="{width}" height="{height}" role="img" aria-label="Dependency graph">"#);
+    for ((from, to), on_path) in edges {
+        let (from, to) = (&shapes[from], &shapes[to]);
+        let (x1, y1, x2, y2) = (from.x + WIDTH, from.y + from.height / 2, to.x, to.y + to.height / 2);
+        let (bend1, bend2, class) = (x1 + COLUMN_GAP, x2 - COLUMN_GAP, if on_path { "edge critical" } else { "edge" });
+        out += &format!(r#"<path class="{class}" d="M{x1} {y1}C{bend1} {y1} {bend2} {y2} {x2} {y2}"/>"#);
+    }
+    out.extend(shapes.iter().map(|shape| draw(report, records, shape, critical)));
+    out + "</svg>"
+}
+
+fn lay_out(records: &[&Record], graph: &Graph) -> Vec<Shape> {
+    // What nothing waits for, and waits for nothing, comes last in its column.
+    let mut groups: BTreeMap<(usize, bool, &str), Vec<usize>> = BTreeMap::new();
+    for (at, depth) in graph.depths().into_iter().enumerate() {
+        let alone = graph.later[at].is_empty() && graph.earlier[at].is_empty();
+        groups.entry((depth, alone, &records[at].entry.item.key.kind)).or_default().push(at);
+    }
+    let (mut shapes, mut bottoms) = (Vec::new(), BTreeMap::new());
+    for ((depth, ..), group) in groups {
+        for members in group.chunks(if group.len() > MOST_NAMED { group.len() } else { 1 }) {
+            let height =
+                if members.len() == 1 { NAMED_HEIGHT } else { 26 + members.len().div_ceil(SQUARES_A_ROW) * SQUARE };
+            let y = bottoms.entry(depth).or_insert(2);
+            shapes.push(Shape { members: members.to_vec(), x: 2 + depth * (WIDTH + COLUMN_GAP), y: *y, height });
+            *y += height + ROW_GAP;
+        }
+    }
+    shapes
+}
+
+fn draw(
+    report: Report,
+    records: &[&Record],
+    Shape { members, x, y, height }: &Shape,
+    critical: &BTreeSet<usize>,
+) -> String {
+    let link = |at: usize, drawing: String| {
+        let (record, status) = (records[at], report.status(records[at]));
+        let tip = escape(&format!(
+            "{} {}: {}",
+            record.entry.item.key.kind,
+            record.entry.item.name,
+            record.entry.why().join("; ")
+        ));
+        let mark = if critical.contains(&at) { " critical" } else { "" };
+        format!(r##"<a href="#r{at}" class="{status}{mark}"><title>{tip}</title>{drawing}</a>"##)
+    };
+    let label = |class: &str, down: usize, text: &str| {
+        let cut = String::from_iter(text.chars().take(LONGEST_LABEL));
+        let more = if cut.len() < text.len() { "…" } else { "" };
+        format!(r#"<text class="{class}" x="{}" y="{}">{}{more}</text>"#, x + 7, y + down, escape(&cut))
+    };
+    let frame = format!(r#"<rect x="{x}" y="{y}" width="{WIDTH}" height="{height}" rx="5"/>"#);
+    let first = &records[members[0]].entry.item;
+    if let [only] = members[..] {
+        return link(only, frame + &label("kind", 15, &first.key.kind) + &label("name", 30, &first.name));
+    }
+    let squares = members.iter().enumerate().map(|(place, &at)| {
+        let (x, y) = (x + 7 + place % SQUARES_A_ROW * SQUARE, y + 21 + place / SQUARES_A_ROW * SQUARE);
+        link(at, format!(r#"<rect class="square" x="{x}" y="{y}" width="9" height="9"/>"#))
+    });
+    let title = label("kind", 15, &format!("{} × {}", members.len(), first.key.kind));
+    format!(r#"<g class="group">{frame}{title}</g>{}"#, String::from_iter(squares))
+}

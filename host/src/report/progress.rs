@@ -1,0 +1,76 @@
+//! What a teardown is doing: a live display on a terminal, plain lines elsewhere.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::item::{Item, Key};
+use crate::teardown::Event;
+use crate::text;
+
+const TEMPLATE: &str = "{spinner} {elapsed:>3} [{bar:24}] {pos}/{len}  {wide_msg}";
+
+pub struct Progress {
+    /// Hidden where standard error is no terminal.
+    bar: ProgressBar,
+    start: Instant,
+    planned: RefCell<HashSet<Key>>,
+    /// Ids by kind.
+    under_way: RefCell<BTreeMap<String, HashSet<String>>>,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(0).with_style(style.progress_chars("=> "));
+        Self { bar, start: Instant::now(), planned: RefCell::default(), under_way: RefCell::default() }
+    }
+
+    pub fn observe(&self, event: &Event) {
+        match *event {
+            Event::Round(items) => {
+                self.planned.borrow_mut().extend(items.iter().map(|item| item.key.clone()));
+                self.bar.set_length(self.bar.position() + self.planned.borrow().len() as u64);
+                self.bar.enable_steady_tick(Duration::from_millis(120));
+            }
+            Event::Starting(items) => {
+                for Key { kind, id } in items.iter().map(|item| item.key.clone()) {
+                    self.under_way.borrow_mut().entry(kind).or_default().insert(id);
+                }
+                self.show_under_way();
+            }
+            Event::Gone(item) => self.end(item, "deleted", ""),
+            Event::Failed(item, fault) => self.end(item, "failed ", &format!(": {fault}")),
+            Event::Checking if self.bar.is_hidden() => self.line("checking by id, and listing again"),
+            Event::Checking => self.bar.set_message("checking by id, and listing again"),
+        }
+    }
+
+    pub fn finish(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    fn end(&self, item: &Item, verb: &str, detail: &str) {
+        self.planned.borrow_mut().remove(&item.key);
+        self.under_way.borrow_mut().get_mut(&item.key.kind).map(|ids| ids.remove(&item.key.id));
+        self.bar.inc(1);
+        self.show_under_way();
+        let name = if item.key.id.contains(&item.name) { String::new() } else { format!(" ({})", item.name) };
+        self.line(&format!("{verb} {}{name}{detail}", item.key));
+    }
+
+    fn line(&self, line: &str) {
+        self.bar.suspend(|| text::note(format_args!("{:6.1} s  {line}", self.start.elapsed().as_secs_f64())));
+    }
+
+    fn show_under_way(&self) {
+        if !self.bar.is_hidden() {
+            let under_way = self.under_way.borrow();
+            let kinds =
+                under_way.iter().filter(|(_, ids)| !ids.is_empty()).map(|(kind, ids)| format!("{} {kind}", ids.len()));
+            self.bar.set_message(Vec::from_iter(kinds).join(", "));
+        }
+    }
+}

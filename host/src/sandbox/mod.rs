@@ -1,0 +1,166 @@
+//! Runs components: a fresh, limited instance for each call, with nothing but `cloud` to reach out by.
+
+mod budget;
+mod cache;
+mod v0_1;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+pub use cache::{Code, precompile};
+use futures::future::BoxFuture;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use wasmtime::component::{Instance, InstancePre, Linker, ResourceTable};
+use wasmtime::{Engine, Store, Trap};
+use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use self::budget::{Memory, Overrun, OwnTime};
+use crate::config::Limits;
+use crate::exit::bad_input;
+use crate::gateway::Port;
+use crate::item::Fault;
+use crate::text::clean;
+
+/// How often a running guest gives way to other work.
+const TICK: Duration = Duration::from_millis(10);
+/// Calls into one plugin at a time. Most of them are waiting for the cloud.
+const MOST_INSTANCES: usize = 128;
+/// Kept of a guest's standard error, to explain a crash.
+const STDERR_BYTES: usize = 64 << 10;
+
+/// The engine and the imports, made once for a process.
+pub struct Sandbox {
+    linker: Linker<State>,
+    limits: Limits,
+}
+
+/// A component that is ready to be called.
+pub struct Component {
+    pre: InstancePre<State>,
+    exports: v0_1::Exports,
+    limits: Limits,
+    instances: Semaphore,
+}
+
+/// What one instance has.
+struct State {
+    wasi: WasiCtx,
+    table: ResourceTable,
+    memory: Memory,
+    time: Arc<OwnTime>,
+    limits: Limits,
+    requests: usize,
+    port: Option<Port>,
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+fn engine_config() -> wasmtime::Config {
+    let mut config = wasmtime::Config::new();
+    // No backtraces: they would slow each start, and name only stripped functions.
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+    config.native_unwind_info(cfg!(windows));
+    config
+}
+
+impl Sandbox {
+    pub fn new(limits: Limits) -> Result<Self> {
+        let engine = Engine::new(&engine_config())?;
+        let clock = engine.weak();
+        std::thread::spawn(move || {
+            while let Some(engine) = clock.upgrade() {
+                engine.increment_epoch();
+                std::thread::sleep(TICK);
+            }
+        });
+        let mut linker = Linker::new(&engine);
+        // Language runtimes import all of WASI. The context of each call grants none of it.
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        v0_1::link(&mut linker)?;
+        Ok(Self { linker, limits })
+    }
+
+    /// Compiles a component, or takes it from the cache. Blocks.
+    pub fn load(&self, code: &Code) -> Result<Arc<Component>> {
+        let unfit = |error: wasmtime::Error| {
+            bad_input!(
+                "{} is not a khost plugin: {}. Build it for wasm32-wasip2 against khost:plugin@0.1.0; \
+                 `khost plugin new` shows how",
+                code.label,
+                clean(&format!("{error:#}"))
+            )
+        };
+        let component = cache::load(self.linker.engine(), code).map_err(unfit)?;
+        let pre = self.linker.instantiate_pre(&component).map_err(unfit)?;
+        let exports = v0_1::Exports::new(&pre).map_err(unfit)?;
+        Ok(Arc::new(Component { pre, exports, limits: self.limits, instances: Semaphore::new(MOST_INSTANCES) }))
+    }
+}
+
+impl Component {
+    /// Runs `work` on a fresh instance, in a task of its own. With no `port`, `cloud` is closed.
+    async fn call<T, F>(self: &Arc<Self>, port: Option<Port>, work: F) -> Result<T, Fault>
+    where
+        T: Send + 'static,
+        F: for<'a> FnOnce(&'a Self, &'a mut Store<State>, Instance) -> BoxFuture<'a, wasmtime::Result<T>>,
+        F: Send + 'static,
+    {
+        let this = self.clone();
+        // Dropping the set ends the call.
+        let mut task = JoinSet::new();
+        task.spawn(async move {
+            let _turn = this.instances.acquire().await;
+            let (stderr, time) = (MemoryOutputPipe::new(STDERR_BYTES), Arc::new(OwnTime::start()));
+            let mut store = this.store(port, stderr.clone(), time.clone());
+            let run = async {
+                let instance = this.pre.instantiate_async(&mut store).await?;
+                work(&this, &mut store, instance).await
+            };
+            let result = tokio::select! {
+                biased;
+                result = run => result,
+                () = time.reaches(this.limits.time()) => Err(Overrun::Time(this.limits.seconds.get()).into()),
+            };
+            result.map_err(|error| this.explain(&error, &String::from_utf8_lossy(&stderr.contents())))
+        });
+        task.join_next()
+            .await
+            .and_then(Result::ok)
+            .unwrap_or_else(|| Err(Fault::Other("the call was cut short".into())))
+    }
+
+    fn store(&self, port: Option<Port>, stderr: MemoryOutputPipe, time: Arc<OwnTime>) -> Store<State> {
+        let mut wasi = WasiCtx::builder();
+        wasi.stderr(stderr).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        let (limits, table) = (self.limits, ResourceTable::new());
+        let state = State { wasi: wasi.build(), table, memory: Memory::new(&limits), time, limits, requests: 0, port };
+        let mut store = Store::new(self.pre.engine(), state);
+        store.limiter(|state| &mut state.memory);
+        store.set_hostcall_fuel(limits.result());
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_async_yield_and_update(1);
+        store
+    }
+
+    fn explain(&self, error: &wasmtime::Error, stderr: &str) -> Fault {
+        let cause = format!("{error:#}");
+        let message = if let Some(overrun) = error.downcast_ref::<Overrun>() {
+            overrun.to_string()
+        } else if cause.contains("fuel allocated for hostcalls") {
+            // wasmtime keeps this error's type to itself.
+            Overrun::Result(self.limits.result_mib.get()).to_string()
+        } else {
+            let cause = error.downcast_ref::<Trap>().map_or(cause, Trap::to_string);
+            let said = Some(stderr.trim()).filter(|said| !said.is_empty()).map(|said| format!(". It said: {said}"));
+            format!("the plugin crashed ({cause}){}", said.unwrap_or_default())
+        };
+        Fault::Other(clean(&message))
+    }
+}
