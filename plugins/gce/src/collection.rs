@@ -86,10 +86,6 @@ impl Collection {
             if let Some(filter) = self.filter {
                 request = request.query("filter", filter);
             }
-            if aggregated {
-                // An outage in another region must not stop the run.
-                request = request.query("returnPartialSuccess", "true");
-            }
             self.read(api, request, &keep).await
         });
         Ok(try_join_all(lists).await?.into_iter().flatten().collect())
