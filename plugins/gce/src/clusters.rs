@@ -46,8 +46,7 @@ pub async fn list(api: &Api<'_>) -> Result<Vec<String>> {
             // Any spelling with the same stem finds the same resources.
             None => with_domain(&stem, &domains).unwrap_or_else(|| stem.as_str().into()),
         };
-        let regions = project.regions(&Stem::of(&name));
-        if names::is_valid(&name) && (regions.is_empty() || regions.contains(api.region)) {
+        if names::is_valid(&name) && project.elsewhere(&Stem::of(&name), api.region).is_none() {
             clusters.insert(name);
         }
     }

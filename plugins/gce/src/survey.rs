@@ -62,19 +62,26 @@ impl Project {
         self.names().into_iter().chain(labels).map(Stem::of).chain(tags).collect()
     }
 
-    /// The regions in which a cluster has instances, templates or a subnet.
-    pub fn regions(&self, stem: &Stem) -> BTreeSet<&str> {
-        let machines = self.machines().filter(|it| it.cluster_name().is_some_and(|name| Stem::of(name) == *stem));
+    /// The regions in which a cluster has instances or a subnet.
+    fn occupied(&self, stem: &Stem) -> BTreeSet<&str> {
+        let instances = self.instances.iter().filter(|it| is_of(it, stem)).map(Record::link);
         let subnets = self.networks.iter().flat_map(|network| network.links("subnetworks"));
         let named = subnets.filter(|subnet| stem.prefix_of(subnet.name) == Some(subnet.place.name));
-        machines.filter_map(region_of).chain(named.map(|subnet| subnet.place.name)).collect()
+        instances.chain(named).filter_map(|link| link.place.region()).collect()
+    }
+
+    /// Where a cluster is, if there is a sign of it in another region and none in this one.
+    pub fn elsewhere(&self, stem: &Stem, region: &str) -> Option<&str> {
+        let templates = self.templates.iter().filter(|it| is_of(it, stem));
+        let subnets = templates.filter_map(|it| Link::parse(it.text("properties/networkInterfaces/subnetwork")));
+        let mut regions = self.occupied(stem);
+        regions.extend(subnets.filter_map(|subnet| subnet.place.region()));
+        regions.first().copied().filter(|_| !regions.contains(region))
     }
 }
 
-/// The region of an instance, or of the subnet that a template puts instances in.
-pub fn region_of(machine: &Record) -> Option<&str> {
-    let subnet = || Link::parse(machine.text("properties/networkInterfaces/subnetwork"))?.place.region();
-    machine.link().place.region().or_else(subnet)
+fn is_of(machine: &Record, stem: &Stem) -> bool {
+    machine.cluster_name().is_some_and(|name| Stem::of(name) == *stem)
 }
 
 async fn check_region(api: &Api<'_>) -> Result<()> {
@@ -99,7 +106,7 @@ pub struct Survey<'a> {
     pub stem: Stem,
     pub neighbours: Vec<Stem>,
     /// A second region that has a cluster of this name. Global resources then serve both.
-    pub also_in: Option<String>,
+    also_in: Option<&'a str>,
 }
 
 impl<'a> Survey<'a> {
@@ -117,12 +124,10 @@ impl<'a> Survey<'a> {
                  check --cluster"
             )));
         }
-        let mut regions = project.regions(&stem);
-        let is_here = regions.remove(api.region);
-        let also_in = regions.first().map(|&region| region.to_owned());
-        if let (false, Some(region)) = (is_here, &also_in) {
+        if let Some(region) = project.elsewhere(&stem, api.region) {
             return Err(Error::Invalid(format!("{cluster} is in {region}, not {}; check --region", api.region)));
         }
+        let also_in = project.occupied(&stem).into_iter().find(|&region| region != api.region);
         let neighbours = project.stems().into_iter().filter(|it| *it != stem && !stem.is(it.as_str())).collect();
         Ok(Self { api, project, stem, neighbours, also_in })
     }
@@ -173,7 +178,7 @@ impl<'a> Survey<'a> {
 
     /// Keeps a global item that a cluster of the same name in another region may need.
     pub fn global(&self, item: Item) -> Item {
-        match &self.also_in {
+        match self.also_in {
             Some(region) if item.is_owned() => {
                 let mut item = kept(item, format!("the cluster is also in {region}; it goes with a run there"));
                 item.blocks.clear();

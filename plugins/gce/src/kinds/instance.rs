@@ -79,8 +79,8 @@ fn evidence(survey: &Survey, instance: &Record) -> Option<Evidence> {
     }
     // Older kOps put no label on instances.
     let template = last_segment(instance.metadata("instance-template")?);
-    let is_made_from = |it: &Record| it.link().collection == instance_template::COLLECTION.path && it.name() == template;
-    survey.machines().any(is_made_from).then(|| Evidence::Tag(Field::new("cluster-name", survey.api.cluster)))
+    let is_made_from_ours = instance_template::owned(survey).any(|it| it.name() == template);
+    is_made_from_ours.then(|| Evidence::Tag(Field::new("cluster-name", survey.api.cluster)))
 }
 
 pub fn manager_of(instance: &Record) -> Option<Link<'_>> {

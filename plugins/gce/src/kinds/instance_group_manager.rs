@@ -20,13 +20,12 @@ pub const COLLECTION: Collection = Collection {
 pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
     let lists = async { try_join!(COLLECTION.list(api), instance_group::COLLECTION.list(api)) };
     let (survey, (managers, groups)) = Survey::with(api, lists).await?;
-    let templates = instance_template::items(&survey);
+    let templates: Vec<_> = instance_template::owned(&survey).map(|it| instance_template::COLLECTION.key(it)).collect();
     let unprotected = instance::owned(&survey).filter(|(instance, _)| !instance.flag("deletionProtection"));
     let members: Vec<_> = unprotected.filter_map(|(it, _)| Some((instance::manager_of(it)?.id(), it))).collect();
     let items = managers.iter().filter_map(|manager| {
-        let held = COLLECTION.held(manager);
-        let is_ours = |it: &&Item| held.contains(&it.key) && (it.is_owned() || survey.also_in.is_some());
-        let mut item = survey.owned(&COLLECTION, manager, Evidence::Via(templates.iter().find(is_ours)?.key.clone()));
+        let template = COLLECTION.held(manager).into_iter().find(|key| templates.contains(key))?;
+        let mut item = survey.owned(&COLLECTION, manager, Evidence::Via(template));
         let group = groups.iter().find(|group| group.link().id() == item.key.id);
         item.blocks.extend(group.into_iter().flat_map(|group| instance_group::COLLECTION.held(group)));
         // Members also block their manager. The cycle is meant: protecting either keeps both, yet neither waits.

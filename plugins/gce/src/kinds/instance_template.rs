@@ -5,7 +5,7 @@ use khost_sdk::{Evidence, Field, Item, Result};
 use crate::api::Api;
 use crate::collection::Collection;
 use crate::link::Level;
-use crate::survey::{Survey, kept, region_of};
+use crate::survey::Survey;
 use crate::record::Record;
 
 pub const COLLECTION: Collection = Collection {
@@ -19,17 +19,11 @@ pub const COLLECTION: Collection = Collection {
 
 pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
     let (survey, ()) = Survey::with(api, async { Ok(()) }).await?;
-    Ok(items(&survey))
+    let mark = Evidence::Tag(Field::new("cluster-name", api.cluster));
+    Ok(owned(&survey).map(|template| survey.global(survey.owned(&COLLECTION, template, mark.clone()))).collect())
 }
 
-pub fn items(survey: &Survey) -> Vec<Item> {
-    let item = |template: &Record| {
-        let item = survey.owned(&COLLECTION, template, Evidence::Tag(Field::new("cluster-name", survey.api.cluster)));
-        match region_of(template) {
-            Some(region) if region == survey.api.region => item,
-            Some(region) => kept(item, format!("makes instances in the region {region}")),
-            None => survey.global(item),
-        }
-    };
-    survey.project.templates.iter().filter(|it| it.cluster_name() == Some(survey.api.cluster)).map(item).collect()
+pub fn owned<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a Record> {
+    let is_unclaimed = |template: &&Record| template.cluster_label().is_none_or(|label| survey.stem.is(label));
+    survey.project.templates.iter().filter(|it| it.cluster_name() == Some(survey.api.cluster)).filter(is_unclaimed)
 }
