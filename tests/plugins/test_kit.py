@@ -1,0 +1,146 @@
+"""`khost plugin new`, and the examples."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from moto_cloud import REGION, aws, moto_server  # noqa: F401
+
+from .conftest import ROOT, built
+
+PYTHON_EXAMPLE = ROOT / "plugins/examples/python"
+
+
+def statuses(result):
+    return {each["id"]: each["status"] for each in result.json()["resources"]}
+
+
+def test_a_new_project_holds_the_whole_sdk_and_interface(khost):
+    khost("plugin", "new", "my-widgets")
+    sources = [path for folder in ("wit", "plugins/sdk") for path in (ROOT / folder).rglob("*") if path.is_file()]
+    copies = khost.home / "my-widgets/khost"
+    assert sources
+    for source in sources:
+        copy = copies / source.relative_to(ROOT)
+        assert copy.exists(), f"add {source} to host/src/command/plugin_new.rs"
+        assert copy.read_bytes() == source.read_bytes()
+
+
+def test_a_new_project_builds_and_deletes_outside_the_repository(khost):
+    khost("plugin", "new", "my-widgets")
+    project = khost.home = khost.home / "my-widgets"
+    assert ROOT not in project.parents
+    assert len((project / "src/lib.rs").read_text().splitlines()) < 100
+    # With this repository's lock file, profile and target folder, no dependency is fetched or compiled again.
+    folder = built("widgets").parent
+    shutil.copy(ROOT / "Cargo.lock", project)
+    profile = [
+        "--profile=plugin",
+        "--config=profile.plugin.inherits='release'",
+        "--config=profile.plugin.panic='abort'",
+    ]
+    target = ["--target=wasm32-wasip2", "--target-dir", folder.parents[1]]
+    subprocess.run(["cargo", "build", "--offline", *profile, *target], cwd=project, check=True)
+    plugin = folder / "my_widgets.wasm"
+    assert plugin.name in (project / "README.md").read_text()
+
+    with subprocess.Popen([sys.executable, "fake_api.py", "0"], cwd=project, stdout=subprocess.PIPE, text=True) as api:
+        try:
+            config = project / "khost.toml"
+            config.write_text(config.read_text().replace("http://127.0.0.1:8731", api.stdout.readline().strip()))
+            khost.env["WIDGETS_TOKEN"] = "example"
+            khost("plugin", "grant", plugin, "--yes")
+            result = khost(
+                "run", "--plugin", plugin, "--cluster", "demo", "--yes", "-o", "json", "--record", "demo.rec"
+            )
+            left = khost("clusters", "--plugin", plugin).stdout
+        finally:
+            api.kill()
+    assert statuses(result) == {"w-1": "deleted", "w-2": "deleted"}
+    assert "other" in left and "demo" not in left
+    khost("plugin", "check", plugin, "--replay", "demo.rec")
+
+
+@pytest.mark.parametrize("name", ["", "Widgets", "1st", "a b", "a--b", "a-", "../up", "a/b", 'a"b', "aws", "x" * 65])
+def test_a_bad_name_makes_nothing(khost, name):
+    khost.home = khost.home / "inner"
+    khost.home.mkdir()
+    assert "name" in khost("plugin", "new", name, status=2).stderr
+    assert list(khost.home.parent.rglob("*")) == [khost.home]
+
+
+def test_an_existing_folder_is_left_alone(khost):
+    (khost.home / "mine").mkdir()
+    assert "already exists" in khost("plugin", "new", "mine", status=2).stderr
+    assert list((khost.home / "mine").iterdir()) == []
+
+
+def componentize(*args):
+    tool = Path(sys.executable).with_name("componentize-py")
+    command = [tool, "--wit-path", ROOT / "wit", "--world", "teardown", *args]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def test_the_python_example_type_checks_against_the_interface(tmp_path):
+    componentize("bindings", tmp_path / "bindings")
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", PYTHON_EXAMPLE / "widgets.py"]
+    env = os.environ | {"MYPYPATH": str(tmp_path / "bindings")}
+    result = subprocess.run(mypy, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+def python_example():
+    """No two builds are equal, so one is kept for as long as its inputs last, and khost compiles it once."""
+    sources = [PYTHON_EXAMPLE / "widgets.py", *sorted((ROOT / "wit").iterdir())]
+    inputs = b"".join(path.read_bytes() for path in sources) + version("componentize-py").encode()
+    plugin = ROOT / f"target/test-cache/widgets-py-{hashlib.sha256(inputs).hexdigest()[:16]}.wasm"
+    if not plugin.exists():
+        plugin.parent.mkdir(parents=True, exist_ok=True)
+        partial = plugin.with_suffix(".partial")
+        componentize("componentize", "--python-path", PYTHON_EXAMPLE, "widgets", "--output", partial)
+        partial.rename(plugin)
+    return plugin
+
+
+def test_the_python_example_lists_and_deletes(khost, fake):
+    plugin = python_example()
+    khost("plugin", "grant", plugin, "--yes")
+    run = ["run", "--plugin", plugin, "--cluster", "demo", "--yes", "-o", "json"]
+    fake.canned["/widgets"] = (403, {}, {})
+    denied = khost(*run, status=1)
+    assert "GET /widgets answered with status 403" in denied.stdout + denied.stderr
+
+    fake.canned, fake.page_size = {}, 1
+    assert statuses(khost(*run)) == {"w-1": "deleted", "w-2": "deleted"}
+    assert list(fake.widgets) == ["w-9"]
+
+
+def test_the_flow_logs_example_builds_on_the_built_in_vpc(khost, aws):  # noqa: F811
+    ec2 = aws.client("ec2")
+    aws.client("s3").create_bucket(Bucket="logs", CreateBucketConfiguration={"LocationConstraint": REGION})
+
+    def vpc_with_log(cluster):
+        tags = [{"Key": f"kubernetes.io/cluster/{cluster}", "Value": "owned"}, {"Key": "Name", "Value": cluster}]
+        specification = [{"ResourceType": "vpc", "Tags": tags}]
+        vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=specification)["Vpc"]["VpcId"]
+        where = {"LogDestinationType": "s3", "LogDestination": "arn:aws:s3:::logs"}
+        return vpc, ec2.create_flow_logs(ResourceType="VPC", ResourceIds=[vpc], TrafficType="ALL", **where)[
+            "FlowLogIds"
+        ][0]
+
+    (vpc, log), (_, neighbours_log) = vpc_with_log("demo.example.com"), vpc_with_log("other.example.com")
+    plugin = built("flow-logs")
+    khost("plugin", "grant", plugin, "--yes")
+    scope = ["--cluster", "demo.example.com", "--region", REGION]
+    logs = ["--audit", "audit.jsonl", "--record", "demo.rec"]
+    result = khost("run", "--plugin", "aws", "--plugin", plugin, *scope, "--yes", "-o", "json", *logs)
+    assert statuses(result).items() >= {(vpc, "deleted"), (log, "deleted")}
+    assert [each["FlowLogId"] for each in ec2.describe_flow_logs()["FlowLogs"]] == [neighbours_log]
+    audit = (khost.home / "audit.jsonl").read_text()
+    assert audit.index('"DeleteFlowLogs"') < audit.index('"DeleteVpc"')
+    khost("plugin", "check", plugin, "--with", "aws", "--replay", "demo.rec")
