@@ -163,8 +163,6 @@ pub trait Cloud {
     /// A resource in the form that teardown takes.
     type Item: Clone;
 
-    /// The mistakes that the task's schema cannot tell.
-    async fn validate(&self, task: &Task) -> Result<Vec<Flaw>, Failure>;
     /// Reads the resource.
     async fn find(&self, task: &Task) -> Result<Observation<Self::Item>, Failure>;
     /// Decides how to mend the `changed` fields.
@@ -185,6 +183,8 @@ pub trait Cloud {
     async fn render(&self, task: &Task, format: Format) -> Result<Rendering, Failure>;
     /// Deletes the items and waits until they are gone. Answers for each in order, with why it remains.
     async fn delete(&self, items: Vec<Self::Item>) -> Vec<Result<(), String>>;
+    /// Waits until the run must stop, and says why.
+    async fn stopped(&self) -> String;
     /// Tells the user what is going on.
     fn progress(&self, line: &str);
 }

@@ -17,5 +17,5 @@ pub use cloud::{
 };
 pub use render::{Rendered, Target, render};
 pub use report::{Outcome, Report};
-pub use run::{Options, apply, preview};
+pub use run::{apply, preview};
 pub use spec::{Spec, SpecError, json_schema};

@@ -1,24 +1,15 @@
 //! A whole run against the cloud: the preview, and applying it.
 
-use std::collections::BTreeSet;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
 
+use futures::future::{Either, select};
 use serde_json::{Map, Value};
-use tokio::time::{Instant, timeout_at};
 
 use crate::report::{Entry, Obsolete, Outcome, Report, Status, Verb};
 use crate::schedule::{Visited, each};
 use crate::settle::{decide, find, settle};
 use crate::{Action, Cloud, Failure, Leftover, Spec, Task};
-
-/// What the user allows a run.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The resources, as `kind/name`, that may be replaced.
-    pub replace: Vec<String>,
-    /// How long they all may take to match.
-    pub timeout: Duration,
-}
 
 struct Visit<I> {
     entry: Entry,
@@ -44,7 +35,7 @@ async fn visit_all<I>(spec: &Spec, visit: impl AsyncFn(Task) -> Visit<I>) -> Vec
 
 /// Finds every resource and says what would change. Only reads.
 pub async fn preview<C: Cloud>(cloud: &C, spec: &Spec) -> Report {
-    let visits = visit_all(spec, async |task| {
+    let mut visits = visit_all(spec, async |task| {
         let mut entry = Entry::new(&task);
         let obsolete = look(cloud, &task, &mut entry).await.unwrap_or_else(|failure| {
             entry.fail(failure);
@@ -53,8 +44,21 @@ pub async fn preview<C: Cloud>(cloud: &C, spec: &Spec) -> Report {
         Visit { entry, obsolete }
     })
     .await;
+    refuse_twins(&mut visits);
     let obsolete = unique(&visits).into_iter().map(|(_, leftover)| Obsolete::new(leftover)).collect();
     Report::new(spec, Outcome::Preview, visits.into_iter().map(|visit| visit.entry).collect(), obsolete)
+}
+
+/// Two entries that found one resource, and want different things of it, would undo each other on every run.
+fn refuse_twins<I>(visits: &mut [Visit<I>]) {
+    let mut firsts = BTreeMap::new();
+    for Visit { entry, .. } in visits {
+        let Some(id) = entry.outputs.get("id").map(Value::to_string) else { continue };
+        let (first, action) = firsts.entry((entry.kind.clone(), id.clone())).or_insert((entry.key(), entry.action));
+        if *first != entry.key() && (*action, entry.action) != (Verb::None, Verb::None) {
+            entry.fail(Failure::Invalid(format!("{first} is {id} too; keep one of the two entries")));
+        }
+    }
 }
 
 async fn look<C: Cloud>(cloud: &C, task: &Task, entry: &mut Entry) -> Result<Vec<Leftover<C::Item>>, Failure> {
@@ -68,9 +72,9 @@ async fn look<C: Cloud>(cloud: &C, task: &Task, entry: &mut Entry) -> Result<Vec
 }
 
 /// Makes the cloud match, and then deletes what is obsolete. `plan` is what [`preview`] gave: if it is
-/// incomplete, or needs a replacement that `options` does not allow, nothing is changed.
-pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, options: &Options) -> Report {
-    let allowed = |key: String| options.replace.contains(&key);
+/// incomplete, or needs a replacement whose `kind/name` is not in `replace`, nothing is changed.
+pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, replace: &[String]) -> Report {
+    let allowed = |key: String| replace.contains(&key);
     for entry in plan.resources.iter_mut().filter(|entry| entry.action == Verb::Replace && !allowed(entry.key())) {
         let reason = entry.reason.take().unwrap_or_default();
         entry.fail(Failure::Other(format!("{reason}; to allow the replacement, add --replace {}", entry.key())));
@@ -80,20 +84,24 @@ pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, options: 
         return plan;
     }
 
-    let deadline = Instant::now() + options.timeout;
     let visits = visit_all(spec, async |task| {
         let mut entry = Entry::new(&task);
         let mut obsolete = Vec::new();
-        match timeout_at(deadline, settle(cloud, &task, allowed(task.key()), &mut entry)).await {
+        let ended =
+            match select(pin!(cloud.stopped()), pin!(settle(cloud, &task, allowed(task.key()), &mut entry))).await {
+                Either::Left((reason, _)) => Err(reason),
+                Either::Right((settled, _)) => Ok(settled),
+            };
+        match ended {
             Ok(Ok(seen)) => {
                 (entry.status, entry.reason, entry.outputs) = (Status::Done, None, seen.outputs);
                 obsolete = seen.obsolete;
             }
             // Other resources may have changed by now, so this no longer counts as bad input.
             Ok(Err(failure)) => entry.fail(Failure::Other(failure.to_string())),
-            Err(_) => {
+            Err(cause) => {
                 let last = entry.reason.take().map(|reason| format!(" ({reason})")).unwrap_or_default();
-                entry.fail(Failure::Other(format!("time ran out{last}; run again to go on, or raise --timeout")));
+                entry.fail(Failure::Other(format!("{cause}{last}; run again to go on")));
             }
         }
         Visit { entry, obsolete }

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod apply;
 mod census;
 mod cluster_name;
 mod clusters;
@@ -29,6 +30,7 @@ pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Dump(args) => dump::run(&global, args).await,
         Command::Clusters(args) => clusters::run(&global, args).await,
         Command::Sweep(args) => sweep::run(&global, args).await,
+        Command::Apply(args) => apply::run(&global, args).await,
         Command::Plugin(command) => plugin(&global, command).await,
         Command::Generate { what } => generate::run(what).map(|()| Exit::Done),
     }
@@ -41,7 +43,9 @@ async fn plugin(global: &Global, command: PluginCommand) -> Result<Exit> {
         Plugin::load(&Arc::new(sandbox), source, None).await
     };
     match command {
-        PluginCommand::Check { plugin, replay, with } => return plugin_check::run(global, plugin, replay, with).await,
+        PluginCommand::Check { plugin, replay, with, time } => {
+            return plugin_check::run(global, &[vec![plugin], with].concat(), replay, time).await;
+        }
         PluginCommand::Grant { file, yes } => return plugin_file::grant(&open(&file).await?, &global.lock, yes),
         PluginCommand::Inspect { plugin, output } => plugin_inspect::run(&open(&plugin).await?, output),
         PluginCommand::Policy { plugin, purpose } => plugin_policy::run(&open(&plugin).await?.manifest, purpose),

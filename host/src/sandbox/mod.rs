@@ -2,6 +2,7 @@
 
 mod budget;
 mod cache;
+mod converger;
 mod v0_1;
 
 use std::sync::Arc;

@@ -15,7 +15,7 @@ use tokio::time::Instant;
 
 use self::executor::Executor;
 use self::ledger::{Ledger, Status};
-pub use self::recovery::Memory;
+pub use self::recovery::{Memory, look_up};
 use crate::discovery::Listing;
 use crate::item::{Fault, Item, Progress, Watch};
 use crate::plan::{Plan, Policy};

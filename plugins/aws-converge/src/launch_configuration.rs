@@ -158,7 +158,7 @@ async fn leftovers(old: &[types::LaunchConfiguration], keep: usize) -> Result<Ve
             Some(group) => (Claim::Shared, format!("the group {group} uses it")),
             None => (Claim::Owned, format!("it is older than the newest {keep}")),
         };
-        obsolete::item(obsolete::LAUNCH_CONFIGURATION, name, claim, why)
+        obsolete::item(obsolete::LAUNCH_CONFIGURATION, name, claim, why, &BTreeMap::new())
     };
     Ok(old.iter().map(name).map(item).collect())
 }

@@ -3,6 +3,8 @@
 use khost_aws_client::{Answer, AwsResult, autoscaling, elb, elbv2};
 use khost_sdk::{Claim, Description, Error, Evidence, Item, Operation, Progress, Watch};
 
+use crate::tags::{Tags, fields};
+
 pub const LAUNCH_CONFIGURATION: &str = "launch-configuration";
 pub const CLASSIC_BALANCER: &str = "classic-load-balancer";
 pub const NETWORK_BALANCER: &str = "network-load-balancer";
@@ -20,8 +22,9 @@ pub fn declare(description: Description) -> Description {
     })
 }
 
-pub fn item(kind: &str, id: &str, claim: Claim, why: impl Into<String>) -> Item {
-    Item::new(kind, id, claim, Evidence::Note(why.into()))
+/// `tags` are for the user's protection rules.
+pub fn item(kind: &str, id: &str, claim: Claim, why: impl Into<String>, tags: &Tags) -> Item {
+    Item { tags: fields(tags), ..Item::new(kind, id, claim, Evidence::Note(why.into())) }
 }
 
 pub async fn delete(item: &Item) -> Progress {

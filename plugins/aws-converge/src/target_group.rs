@@ -147,7 +147,7 @@ impl Resource for TargetGroup {
                 true => (Claim::Owned, "it is replaced"),
                 false => (Claim::Foreign, "it is replaced, but was never tagged as this resource"),
             };
-            obsolete::item(obsolete::TARGET_GROUP, arn(group), claim, why).labelled(name(group))
+            obsolete::item(obsolete::TARGET_GROUP, arn(group), claim, why, tags).labelled(name(group))
         };
         seen.obsolete = outdated.map(leftover).collect();
         let Some((group, tags)) = groups.pop() else { return Ok(seen) };

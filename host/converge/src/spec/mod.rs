@@ -14,7 +14,7 @@ use petgraph::graph::DiGraph;
 use serde_json::{Map, Value, json};
 
 use crate::report::printable;
-use crate::{Cloud, Kind, Task};
+use crate::{Failure, Flaw, Kind, Task};
 use node::{Body, Node};
 pub use schema::json_schema;
 use shape::{Checker, Link};
@@ -138,15 +138,15 @@ impl Spec {
         Ok(Self { file, cluster, root, resources })
     }
 
-    /// Asks the plugin for the mistakes that only it can tell. Sends nothing to the cloud.
-    pub async fn validate(&self, cloud: &impl Cloud) -> Result<(), SpecError> {
+    /// Asks the plugin for the mistakes that only it can tell.
+    pub async fn validate(&self, ask: impl AsyncFn(&Task) -> Result<Vec<Flaw>, Failure>) -> Result<(), SpecError> {
         let mut problems = Vec::new();
         for (index, Resource { task, .. }) in self.resources.iter().enumerate() {
             let mut refuse = |path: &[String], message: &str| {
                 let line = self.root.line_of(&[&["resources".into(), index.to_string()], path].concat());
                 problems.push(Problem::new(line, format!("{}: {message}", task.key())));
             };
-            match cloud.validate(task).await {
+            match ask(task).await {
                 Ok(flaws) => flaws.iter().for_each(|flaw| refuse(&flaw.path, &flaw.message)),
                 Err(failure) => refuse(&[], &failure.to_string()),
             }

@@ -73,11 +73,6 @@ fn leftover(name: &str) -> Leftover<String> {
 impl Cloud for Fake {
     type Item = String;
 
-    async fn validate(&self, task: &Task) -> Result<Vec<Flaw>, Failure> {
-        let flaw = Flaw { path: vec!["tags".into(), "bad".into()], message: "no such tag".into() };
-        Ok(task.spec["tags"].get("bad").map(|_| flaw).into_iter().collect())
-    }
-
     async fn find(&self, task: &Task) -> Result<Observation<String>, Failure> {
         let found = self.boxes.borrow().get(&task.name).filter(|(at, _)| at.elapsed() >= self.lag).cloned();
         Ok(Observation {
@@ -135,6 +130,11 @@ impl Cloud for Fake {
             if name == "stuck" { Err("in use".into()) } else { Ok(()) }
         };
         items.into_iter().map(delete).collect()
+    }
+
+    async fn stopped(&self) -> String {
+        sleep(Duration::from_secs(900)).await;
+        "time ran out".into()
     }
 
     fn progress(&self, _: &str) {}

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use khost_converge::{Failure, Options, Step, apply, preview};
+use khost_converge::{Failure, Step, apply, preview};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -8,9 +8,8 @@ use crate::fake::{Fake, spec};
 
 async fn converge(cloud: &Fake, resources: &[&str], replace: &[&str]) -> Value {
     let spec = spec(resources);
-    let options =
-        Options { replace: replace.iter().map(|&key| key.into()).collect(), timeout: Duration::from_secs(900) };
-    json!(apply(cloud, &spec, preview(cloud, &spec).await, &options).await)
+    let replace: Vec<_> = replace.iter().map(|&key| key.into()).collect();
+    json!(apply(cloud, &spec, preview(cloud, &spec).await, &replace).await)
 }
 
 fn scripted(answers: Vec<(bool, Result<Step, Failure>)>) -> Fake {

@@ -81,6 +81,8 @@ async fn encodings_line_ends_and_json_read_alike() {
 
 #[tokio::test]
 async fn a_plugins_complaint_gets_its_line() {
-    let error = spec(&["name: a,\n      tags: {good: x,\n      bad: y}"]).validate(&Fake::default()).await;
+    let flaw = khost_converge::Flaw { path: vec!["tags".into(), "bad".into()], message: "no such tag".into() };
+    let error =
+        spec(&["name: a,\n      tags: {good: x,\n      bad: y}"]).validate(async |_| Ok(vec![flaw.clone()])).await;
     assert_eq!(error.unwrap_err().to_string(), "spec.yaml:6: box/a: no such tag");
 }

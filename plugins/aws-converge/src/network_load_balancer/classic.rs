@@ -29,7 +29,7 @@ pub async fn replaced(who: Who<'_>, wanted: Option<&str>) -> Result<Vec<Item>> {
         if name != wanted && tags.get(NAME).is_none_or(|tag| tag != wanted) {
             continue;
         }
-        let item = |claim, why| obsolete::item(obsolete::CLASSIC_BALANCER, name, claim, why);
+        let item = |claim, why| obsolete::item(obsolete::CLASSIC_BALANCER, name, claim, why, &tags);
         match tags::mark(who, &tags) {
             Mark::Owned(_) | Mark::Untagged => doomed.push(item(Claim::Owned, format!("{} replaces it", who.name))),
             Mark::Shared(tag) | Mark::Other(tag) => {

@@ -11,7 +11,7 @@ use khost_sdk::{Claim, Result, Value, json};
 use serde::Deserialize;
 
 use crate::render::Sheet;
-use crate::resource::{Operations, Problems, Resource, Seen, Who, given, step};
+use crate::resource::{Operations, Problems, Resource, Seen, Who, given, parse, step};
 use crate::tags::{self, Tags};
 use crate::{balancing, obsolete, schema};
 
@@ -205,7 +205,8 @@ impl Resource for NetworkLoadBalancer {
             true => (Claim::Owned, "it is replaced"),
             false => (Claim::Foreign, "it is not tagged as this resource; first apply a spec that it matches"),
         };
-        let old = obsolete::item(obsolete::NETWORK_BALANCER, seen.id(), claim, why);
+        let tags = parse(&seen.actual["tags"].to_string())?;
+        let old = obsolete::item(obsolete::NETWORK_BALANCER, seen.id(), claim, why, &tags);
         let delete_first = vec![old.labelled(seen.outputs["name"].as_str().unwrap_or_default())];
         let reason = format!("{reason}, and a new balancer has a new DNS name");
         Ok(Action::Replace(Replacement { reason, delete_first }))
