@@ -3,12 +3,10 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
+from locations import BINARY, ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-BINARY = Path(os.environ.get("KHOST_BINARY", ROOT / "target/release/khost"))
 # The discard port: a test that forgets to name its fake reaches nothing.
 NOWHERE = "http://127.0.0.1:9"
 

@@ -49,7 +49,7 @@ impl Journal {
 
     pub fn recall(&self, memory: &mut Memory) -> Result<()> {
         let Some(bytes) = fs::read(&self.path).ok().filter(|_| !self.is_stale()) else { return Ok(()) };
-        let mut planned = std::collections::BTreeMap::new();
+        let mut planned = std::collections::BTreeMap::<Key, Arc<Item>>::new();
         for line in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
             match line {
                 Line::Version(VERSION) => {}
@@ -58,6 +58,8 @@ impl Journal {
                 }
                 Line::Planned(item) => drop(planned.insert(item.key.clone(), item)),
                 Line::Started(key) => drop(memory.started.insert(key)),
+                // The last check may never have run, and no listing would show this one again.
+                Line::Gone(key) if planned.get(&key).is_some_and(|item| item.referrers().next().is_some()) => {}
                 Line::Gone(key) => drop(planned.remove(&key)),
             }
         }

@@ -67,7 +67,11 @@ pub async fn connect(place: &Place, options: &ProviderConfig, transport: &Transp
     let region = config.region().ok_or_else(|| bad_input!("no AWS region is set. Give --region"))?.to_string();
     let partition = Partition::of(&region, &options.regions)?;
     let aws = Aws { config, region: region.clone(), partition, credentials: Mutex::new(None) };
-    aws.credentials().await.map_err(|error| bad_input!("{}. {SIGN_IN}", clean(&format!("{error:#}"))))?;
+    aws.credentials().await.map_err(|error| {
+        let profile = place.profile.clone().or_else(|| text::variable("AWS_PROFILE"));
+        let profile = profile.map(|name| format!("with the profile `{name}`, ")).unwrap_or_default();
+        bad_input!("{}. {SIGN_IN}", clean(&format!("{profile}{error:#}")))
+    })?;
 
     let provider = Provider::Aws(Box::new(aws));
     let account = account(&provider, transport).await?;

@@ -1,0 +1,121 @@
+"""The host's own cost: `just bench [NAME...]`. Needs GNU time. docs/performance.md explains each figure."""
+
+import contextlib
+import logging
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from account import inventory, simulated
+from conftest import Khost
+from instant_aws import InstantAws
+from locations import BINARY, ROOT
+
+NAME = "bench.example.com"
+RUN = ("run", "--plugin", "aws", "--cluster", NAME, "--region", "eu-west-1")
+
+
+@contextlib.contextmanager
+def instant(khost):
+    cloud = InstantAws()
+    khost.env["AWS_ENDPOINT_URL"] = cloud.url
+    yield cloud
+    cloud.stop()
+
+
+def measure(khost, *command):
+    """Seconds, CPU seconds, and the peak resident megabytes of the largest process."""
+    figures, began = khost.home / "time", time.perf_counter()
+    timed = ["time", "--output", figures, "--format", "%U %S %M", *command]
+    done = subprocess.run(timed, env=khost.env, cwd=khost.home, capture_output=True, text=True)
+    seconds = time.perf_counter() - began
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    user, system, kibibytes = map(float, figures.read_text().split())
+    return seconds, user + system, kibibytes * 1024 / 1e6
+
+
+def to_first_request(khost, cloud, env=None):
+    cloud.first_request, began = None, time.perf_counter()
+    khost(*RUN, env=env)
+    return cloud.first_request - began
+
+
+def start(khost):
+    with instant(khost) as cloud:
+        cold = to_first_request(khost, cloud, {"XDG_CACHE_HOME": str(khost.home / "empty")})
+        warm = sorted(to_first_request(khost, cloud) * 1000 for _ in range(20))
+    print(f"start to first request: {statistics.median(warm):.0f} ms (worst of 20: {warm[-1]:.0f}); cold {cold:.2f} s")
+
+
+def instance(khost):
+    with instant(khost) as cloud:
+        cloud.add("vol", NAME)
+        khost(*RUN, "--yes", "--record", "one.jsonl")
+    print(khost("plugin", "check", "aws", "--replay", "one.jsonl", "--time").stdout.splitlines()[-1])
+
+
+def scale(khost):
+    for count in (1_000, 10_000, 100_000):
+        with instant(khost) as cloud:
+            for _ in range(count // 2):
+                cloud.add("vol", NAME, instance=cloud.add("i", NAME))
+            seconds, cpu, megabytes = measure(khost, BINARY, *RUN, "--yes")
+            assert not cloud.things
+        print(f"{count} resources: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
+
+
+def unrelated(khost):
+    for count in (0, 10_000, 100_000):
+        with instant(khost) as cloud:
+            cloud.unrelated = count
+            cloud.add("vol", NAME)
+            seconds, _, megabytes = measure(khost, BINARY, *RUN)
+        print(f"preview beside {count} unrelated resources of 2 kB: {seconds:.1f} s, {megabytes:.0f} MB")
+
+
+class Counter(logging.Handler):
+    calls = 0
+
+    def emit(self, record):
+        self.calls += 1
+
+
+def tofu(khost):
+    tools, home = ROOT / "target/tools", khost.home
+    if not (tools / "bin/tofu").exists():
+        return print("tofu: skipped, since OpenTofu is not installed")
+    shutil.copy(Path(__file__).with_name("cluster.tf"), home)
+    (home / "mirror").mkdir()
+    (home / "mirror/registry.opentofu.org").symlink_to(tools / "plugins/registry.terraform.io")
+    (home / "tofurc").write_text(f'provider_installation {{\n filesystem_mirror {{ path = "{home}/mirror" }}\n}}\n')
+    program, counter = tools / "bin/tofu", Counter()
+    with simulated() as account:
+        khost.env |= {"AWS_ENDPOINT_URL": account.url, "TF_CLI_CONFIG_FILE": f"{home}/tofurc", "CHECKPOINT_DISABLE": "1"}
+        # The server logs one line for each request.
+        log = logging.getLogger("werkzeug")
+        log.handlers, log.propagate = [counter], False
+        log.setLevel(logging.INFO)
+        measure(khost, program, "init")
+        empty = inventory(account)
+        for name, command in [("tofu destroy", (program, "destroy", "-auto-approve")), ("khost", (BINARY, *RUN, "--yes"))]:
+            measure(khost, program, "apply", "-auto-approve")
+            made, counter.calls = len(inventory(account) - empty), 0
+            seconds, _, megabytes = measure(khost, *command)
+            calls, left = counter.calls, len(inventory(account) - empty)
+            print(f"{name}, {made} resources: {seconds:.1f} s, {calls} calls, {megabytes:.0f} MB, {left} left")
+
+
+BENCHMARKS = {function.__name__: function for function in (start, instance, scale, unrelated, tofu)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+        sys.exit(f"there is no benchmark {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as home:
+            khost = Khost(Path(home))
+            khost("plugin", "inspect", "aws")  # Fills the cache.
+            BENCHMARKS[name](khost)

@@ -1,0 +1,95 @@
+"""Each output format, with a name that tries to be markup."""
+
+import html.parser
+import os
+import pty
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from locations import BINARY, ROOT
+from words import NAME, RUN
+
+HOSTILE = '<script>alert(1)</script>|"];x\\N &lt; [a](b) @team'
+
+
+@pytest.fixture
+def chain(cloud):
+    instance = cloud.add("i", NAME, Name=HOSTILE)
+    return instance, cloud.add("vol", NAME, instance=instance)
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.elements, self.text = [], []
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+def test_the_table_is_headed_by_account_and_region(khost, cloud, chain):
+    lines = khost(*RUN).stdout.splitlines()
+    assert lines[0] == f"Cluster {NAME}, account {cloud.account}, region eu-west-1"
+    assert [line.split()[0] for line in lines if "=owned" in line] == ["instance", "volume"]
+
+
+def test_yaml_says_what_json_says(khost, chain):
+    assert yaml.safe_load(khost(*RUN, "-o", "YAML").stdout) == khost(*RUN, "-o", "json").json()
+
+
+def test_graphviz_draws_the_edge_and_the_name_as_text(khost, chain):
+    if not shutil.which("dot") and os.environ.get("CI") != "true":
+        pytest.skip("Graphviz is not installed")
+    source = khost(*RUN, "-o", "dot").stdout
+    drawing = ElementTree.fromstring(subprocess.check_output(["dot", "-Tsvg"], input=source, text=True))
+    assert HOSTILE in drawing.itertext()
+    assert [element.get("class") for element in drawing.iter()].count("edge") == 1
+
+
+def test_markdown_keeps_its_cells(khost, chain):
+    [row] = [line for line in khost(*RUN, "-o", "markdown").stdout.splitlines() if line.startswith("| instance")]
+    assert r'\<script\>alert(1)\</script\>\|"\];x\\N \&lt; \[a\](b) \@team' in row
+    assert "Deleted 2 resources" in khost(*RUN, "--yes", "-o", "markdown").stdout
+
+
+def test_the_page_is_self_contained_and_gains_a_timeline(khost, chain):
+    path = khost.home / "page.html"
+    khost(*RUN, "--report", path)
+    page = Page(path)
+    assert HOSTILE in page.text and "Timeline" not in page.text
+    assert not any(tag in ("script", "link", "img") for tag, _ in page.elements)
+    assert all(attributes.get("href", "#").startswith("#") for _, attributes in page.elements)
+
+    result = khost(*RUN, "--yes", "--report", path, "-o", "json").json()
+    assert result["criticalPath"] == [f"instance/{chain[0]}", f"volume/{chain[1]}"]
+    classes = [attributes.get("class") for _, attributes in Page(path).elements]
+    assert "edge critical" in classes and "lane deleted critical" in classes
+
+
+def test_progress_is_plain_in_a_pipe_and_live_on_a_terminal(khost, cloud, chain):
+    said = khost(*RUN, "--yes").stderr
+    assert f"deleted volume/{chain[1]}" in said and "\x1b" not in said
+
+    cloud.add("i", NAME)
+    screen, terminal = pty.openpty()
+    env = khost.env | {"TERM": "xterm"}
+    subprocess.run([BINARY, *RUN, "--yes"], env=env, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    shown = os.read(screen, 65536).decode()
+    assert "0/1" in shown and "\x1b[" in shown
+
+
+def test_the_command_reference_is_current(khost):
+    current = khost("generate", "markdown").stdout
+    assert (ROOT / "docs/commands.md").read_text() == current, "run: khost generate markdown > docs/commands.md"
+
+
+@pytest.mark.parametrize("what", ["bash", "zsh", "fish", "man"])
+def test_completions_and_the_man_page_know_the_flags(khost, what):
+    assert "max-deletes" in khost("generate", what).stdout.replace("\\-", "-")

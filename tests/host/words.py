@@ -1,0 +1,11 @@
+NAME = "dev.example.com"
+AREA = ("--plugin", "aws", "--region", "eu-west-1")
+RUN = ("run", *AREA, "--cluster", NAME)
+
+
+def by_id(result):
+    return {resource["id"]: resource for resource in result.json()["resources"]}
+
+
+def statuses(result):
+    return {key: resource["status"] for key, resource in by_id(result).items()}
