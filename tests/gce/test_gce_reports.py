@@ -1,5 +1,7 @@
 """`khost dump`, `khost clusters` and the least role."""
 
+from datetime import datetime, timedelta, timezone
+
 from fake_google import PROJECT, REGION
 from gce_cluster import Cluster, google, scope  # noqa: F401
 
@@ -73,3 +75,13 @@ def test_the_least_role_cannot_lift_deletion_protection(khost):
     for permission in ("compute.regionHealthChecks.delete", "compute.zoneOperations.list", "dns.changes.create"):
         assert permission in policy
     assert "setDeletionProtection" not in policy
+
+
+def test_a_sweep_takes_only_old_clusters_that_match(khost, google):
+    young, other = Cluster(google, "e2e-young.example.com"), Cluster(google, "prod.example.com")
+    for where in young.made:
+        google.resources[where]["creationTimestamp"] = datetime.now(timezone(timedelta(hours=-8))).isoformat()
+    Cluster(google, "e2e-old.example.com")
+    place = "--plugin", "gce", "--region", REGION, "--project", PROJECT
+    khost("sweep", *place, "--match", "e2e-*", "--older-than", "6h", "--yes")
+    assert google.resources.keys() == young.made | other.made

@@ -175,6 +175,37 @@ def test_a_failed_operation_is_a_failure_and_keeps_its_evidence(khost, google):
     assert google.resources == {}
 
 
+def test_instances_go_even_if_their_managers_deletion_fails(khost, google):
+    cluster = Cluster(google, NAME)
+    google.failing[path(cluster.managers[1])], google.delay = "UNSUPPORTED_OPERATION", 0.5
+    remains = {it["kind"] for it in delete(khost, status=1) if it["status"] == "remains"}
+    assert remains == {"InstanceGroupManager", "InstanceTemplate", "Subnet", "Network"}
+
+
+def test_regional_disks_and_managers_go_too(khost, google):
+    cluster = Cluster(google, NAME)
+    template = google.resources[path(cluster.managers[1])]["instanceTemplate"]
+    manager = cluster.add(f"regions/{REGION}/instanceGroupManagers/wide", [template], instanceTemplate=template)
+    group = cluster.add(f"regions/{REGION}/instanceGroups/wide", [cluster.subnet], manager, **cluster.placed)
+    member = cluster.instance("node", cluster.zones[1], manager, **{"created-by": manager})
+    cluster.attach(cluster.add(f"regions/{REGION}/disks/replicated", labels=cluster.label), member)
+    service = f"a{cluster.hex(31)}"
+    cluster.internal(service, service, cluster.add(f"global/healthChecks/{service}"), group)
+    cluster.firewall(f"{service}-hc")
+    delete(khost)
+    assert google.resources == {}
+    assert ("POST", f"{path(manager)}/deleteInstances") in google.writes
+
+
+def test_one_mark_on_an_instance_is_enough_only_with_the_clusters_template(khost, google):
+    cluster = Cluster(google, NAME)
+    old, lone = cluster.instances[1], cluster.instance("node", cluster.zones[0])
+    for instance in (old, lone):
+        del google.resources[path(instance)]["labels"]
+    plan = preview(khost)
+    assert [plan["Instance", name_of(it)]["action"] for it in (old, lone)] == ["delete", "keep"]
+
+
 def test_an_operation_that_ends_in_use_is_tried_again(khost, google):
     cluster = Cluster(google, NAME)
     network = path(cluster.network)

@@ -47,6 +47,12 @@ def test_a_preview_says_why_and_writes_nothing(khost, spot):
     assert spot.deletes == []
 
 
+def test_a_wrong_region_changes_nothing_and_the_plan_names_the_right_one(khost, spot):
+    spot.cluster(NAME, region="us-east-1")
+    assert f"is in us-east-1, not {REGION}" in khost("run", *SCOPE, "--yes", "-o", "json").stdout
+    assert spot.deletes == []
+
+
 def test_another_clusters_launch_spec_keeps_the_ocean(khost, spot):
     ocean = spot.cluster(NAME)[1]
     theirs = spot.add(SPECS, "theirs", owned("other.example.com"), oceanId=ocean)

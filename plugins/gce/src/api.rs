@@ -1,15 +1,17 @@
 //! Requests, pages and errors, as Google's JSON APIs share them.
 
 use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use khost_sdk::cloud::{Request, escape};
 use khost_sdk::{Error, Operation, Result, Scope, Value};
 use serde::Deserialize;
 
+use crate::link::{Link, Place};
 use crate::survey::Project;
 
 /// Names in one filter. Forty of the longest keep a URL under 4 KiB.
-pub const NAMES_PER_FILTER: usize = 40;
+const NAMES_PER_FILTER: usize = 40;
 
 pub struct Api<'a> {
     pub cluster: &'a str,
@@ -189,7 +191,15 @@ pub fn take_list(object: &mut Value, field: &str) -> Vec<Value> {
     object.get_mut(field).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default()
 }
 
-/// A filter for Compute Engine's lists that lets only these names through.
-pub fn named(names: &[&str]) -> String {
-    names.iter().map(|name| format!("(name = \"{name}\")")).collect::<Vec<_>>().join(" OR ")
+/// Filters for Compute Engine's lists that let only these links' names through, each with the place to list.
+pub fn name_filters<'a>(links: &[Link<'a>]) -> Vec<(Place<'a>, String)> {
+    let mut places = BTreeMap::<_, BTreeSet<_>>::new();
+    for link in links {
+        places.entry(link.place).or_default().insert(format!("(name = \"{}\")", link.name));
+    }
+    let mut filters = Vec::new();
+    for (place, terms) in places {
+        filters.extend(Vec::from_iter(terms).chunks(NAMES_PER_FILTER).map(|terms| (place, terms.join(" OR "))));
+    }
+    filters
 }

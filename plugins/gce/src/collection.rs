@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use khost_sdk::cloud::Request;
 use khost_sdk::{Claim, Description, Error, Evidence, Item, Key, Permit, Progress, Result, Value, try_join_all};
 
-use crate::api::{self, Api, COMPUTE, NAMES_PER_FILTER};
+use crate::api::{self, Api, COMPUTE};
 use crate::kinds;
 use crate::link::{Level, Link, Place};
 use crate::operation;
@@ -125,24 +125,23 @@ impl Collection {
         }
     }
 
-    /// Those of the items that still exist, in the same order and in few calls.
+    /// The records at these links, by id, in few calls.
+    pub async fn find(&self, api: &Api<'_>, links: &[Link<'_>], fields: &[&str]) -> Result<BTreeMap<String, Record>> {
+        let mask = format!("nextPageToken,items({})", [&["selfLink", "id"], fields].concat().join(","));
+        let lists = api::name_filters(links).into_iter().map(|(place, filter)| {
+            let request = api.request(COMPUTE, "GET", &format!("{}/{}", place.path(), self.path));
+            self.read(api, request.query("fields", &mask).query("filter", &filter), Some)
+        });
+        Ok(try_join_all(lists).await?.into_iter().flatten().map(|record| (record.link().id(), record)).collect())
+    }
+
+    /// Those of the items that still exist, in the same order.
     pub async fn look_up(&self, api: &Api<'_>, items: &[&Item]) -> Result<Vec<Option<Record>>> {
         let urls = items.iter().map(|item| item.state()).collect::<Result<Vec<String>>>()?;
-        let mut names = BTreeMap::<_, Vec<_>>::new();
-        for url in &urls {
-            let link = reachable(api, url)?;
-            names.entry(link.place).or_default().push(link.name);
-        }
-        let extra = ["labels", "deletionProtection"].into_iter().filter(|field| self.fields.contains(field));
-        let fields: Vec<_> = ["selfLink", "id"].into_iter().chain(extra).collect();
-        let mask = format!("nextPageToken,items({})", fields.join(","));
-        let chunks = names.iter().flat_map(|(place, names)| names.chunks(NAMES_PER_FILTER).map(move |it| (place, it)));
-        let lists = chunks.map(|(place, names)| {
-            let request = api.request(COMPUTE, "GET", &format!("{}/{}", place.path(), self.path));
-            self.read(api, request.query("fields", &mask).query("filter", &api::named(names)), Some)
-        });
-        let found = try_join_all(lists).await?.into_iter().flatten();
-        let mut found: BTreeMap<_, _> = found.map(|record| (record.link().id(), record)).collect();
+        let links = urls.iter().map(|url| reachable(api, url)).collect::<Result<Vec<_>>>()?;
+        let wanted = ["labels", "deletionProtection", "status"];
+        let fields: Vec<_> = wanted.into_iter().filter(|field| self.fields.contains(field)).collect();
+        let mut found = self.find(api, &links, &fields).await?;
         let same = |item: &Item, record: &Record| item.incarnation.as_deref().is_none_or(|id| id == record.text("id"));
         Ok(items.iter().map(|item| found.remove(&item.key.id).filter(|record| same(item, record))).collect())
     }

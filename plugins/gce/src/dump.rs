@@ -1,11 +1,11 @@
 //! `khost dump`, in the shape of `kops toolbox dump`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use khost_sdk::{Claim, Item, Result, Value, json, try_join, try_join_all};
 
-use crate::api::{self, Api, COMPUTE};
-use crate::kinds::{self, dns_record, forwarding_rule, instance, network, service_account, subnet};
+use crate::api::Api;
+use crate::kinds::{self, disk, dns_record, forwarding_rule, instance, network, service_account, subnet};
 use crate::link::{Link, last_segment};
 use crate::names::ROLE_PREFIX;
 use crate::record::Record;
@@ -35,12 +35,14 @@ pub async fn dump(api: &Api<'_>, items: &[Item]) -> Result<Value> {
     let records: Vec<(&str, Record)> = compute.into_iter().flatten().collect();
     let of = |kind: &'static str| records.iter().filter(move |it| it.0 == kind).map(|it| &it.1);
 
+    let boot_disks: Vec<_> = of(instance::KIND).filter_map(boot_disk).collect();
+    let boot_disks = disk::COLLECTION.find(api, &boot_disks, &["sourceImage"]).await?;
     let resources = records.iter().map(|(kind, record)| entry(kind, &record.link().id(), &record.0));
     // A rule has no DNS name of its own; its address serves wherever a host name does.
     let balancer = |rule: &Record| json!({"name": rule.name(), "dnsName": rule.text("IPAddress")});
     let mut dump = json!({
         "resources": resources.chain(others.into_iter().flatten()).collect::<Vec<_>>(),
-        "instances": try_join_all(of(instance::KIND).map(|instance| summary(api, instance))).await?,
+        "instances": of(instance::KIND).map(|instance| summary(instance, &boot_disks)).collect::<Vec<_>>(),
         "loadBalancers": of(forwarding_rule::COLLECTION.kind).map(balancer).collect::<Vec<_>>(),
         "subnets": of(subnet::COLLECTION.kind)
             .map(|subnet| json!({"id": subnet.name(), "zone": subnet.link().place.name}))
@@ -58,7 +60,7 @@ fn entry(kind: &str, id: &str, raw: &Value) -> Value {
     json!({"type": kind, "id": id, "raw": raw})
 }
 
-async fn summary(api: &Api<'_>, instance: &Record) -> Result<Value> {
+fn summary(instance: &Record, boot_disks: &BTreeMap<String, Record>) -> Value {
     let addresses = |paths: [&str; 2]| paths.map(|path| instance.texts(&format!("networkInterfaces/{path}"))).concat();
     let labels = instance.labels();
     let roles: Vec<_> = labels.iter().filter_map(|label| label.name.strip_prefix(ROLE_PREFIX)).collect();
@@ -68,18 +70,13 @@ async fn summary(api: &Api<'_>, instance: &Record) -> Result<Value> {
         "privateAddresses": addresses(["networkIP", "ipv6Address"]),
         "roles": roles,
     });
-    if let Some(image) = boot_image(api, instance).await? {
+    if let Some(image) = boot_disk(instance).and_then(|disk| boot_disks.get(&disk.id())?.0["sourceImage"].as_str()) {
         // kOps registers its key for `admin`, except on Ubuntu, where a group has taken that name.
-        summary["sshUser"] = json!(if last_segment(&image).starts_with("ubuntu") { "ubuntu" } else { "admin" });
+        summary["sshUser"] = json!(if last_segment(image).starts_with("ubuntu") { "ubuntu" } else { "admin" });
     }
-    Ok(summary)
+    summary
 }
 
-async fn boot_image(api: &Api<'_>, instance: &Record) -> Result<Option<String>> {
-    let boot = instance.values("disks").into_iter().find(|disk| disk["boot"] == true);
-    let Some(disk) = boot.and_then(|disk| Link::parse(disk["source"].as_str()?)) else { return Ok(None) };
-    let request = api.request(COMPUTE, "GET", &format!("{}/disks", disk.place.path()));
-    let request = request.query("fields", "nextPageToken,items/sourceImage").query("filter", &api::named(&[disk.name]));
-    let disks = api::list(request, "items", |_| true).await?;
-    Ok(disks.first().and_then(|disk| disk["sourceImage"].as_str()).map(Into::into))
+fn boot_disk(instance: &Record) -> Option<Link<'_>> {
+    Link::parse(instance.values("disks").into_iter().find(|disk| disk["boot"] == true)?["source"].as_str()?)
 }

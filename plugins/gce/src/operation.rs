@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use khost_sdk::{Description, Error, Item, Progress, Result, Value, Watch, try_join_all};
 
-use crate::api::{self, Api, COMPUTE, Cause, Failure, NAMES_PER_FILTER};
+use crate::api::{self, Api, COMPUTE, Cause, Failure};
 use crate::collection::Collection;
+use crate::kinds::instance;
 use crate::link::{Level, Link, Place};
 use crate::names::Stem;
 use crate::record::Record;
@@ -74,15 +75,9 @@ async fn list(api: &Api<'_>, place: Place<'_>, filter: String) -> Result<Vec<Val
 
 /// Reads the operations of each zone or region in one call, then looks up the items that have none.
 pub async fn poll(api: &Api<'_>, collection: &Collection, watches: &[Watch]) -> Result<Vec<Progress>> {
-    let mut names = BTreeMap::<_, Vec<_>>::new();
-    for link in watches.iter().filter_map(|watch| Link::parse(watch.ticket.as_ref()?)) {
-        let names = names.entry(link.place).or_default();
-        if !names.contains(&link.name) {
-            names.push(link.name);
-        }
-    }
-    let chunks = names.iter().flat_map(|(place, names)| names.chunks(NAMES_PER_FILTER).map(move |it| (place, it)));
-    let operations = try_join_all(chunks.map(|(&place, names)| list(api, place, api::named(names)))).await?;
+    let tickets: Vec<_> = watches.iter().filter_map(|watch| Link::parse(watch.ticket.as_ref()?)).collect();
+    let lists = api::name_filters(&tickets).into_iter().map(|(place, filter)| list(api, place, filter));
+    let operations = try_join_all(lists).await?;
     let told: BTreeMap<_, _> = operations.iter().flatten().filter_map(|it| Some((ticket(it)?, progress(it)))).collect();
 
     let leaving = Progress::Pending(LEAVING.into());
@@ -95,11 +90,23 @@ pub async fn poll(api: &Api<'_>, collection: &Collection, watches: &[Watch]) -> 
         .collect();
     let open: Vec<_> = (0..watches.len()).filter(|&at| answers[at].as_ref().is_none_or(|it| *it == leaving)).collect();
     let items: Vec<_> = open.iter().map(|&at| &watches[at].item).collect();
+    let mut unmoved = Vec::new();
     for (&at, record) in open.iter().zip(collection.look_up(api, &items).await?) {
-        answers[at] = Some(match record {
-            None => Progress::Gone,
-            Some(record) => answers[at].take().unwrap_or_else(|| still_there(api, &watches[at].item, &record)),
+        answers[at] = Some(match (record, answers[at].take()) {
+            (None, _) => Progress::Gone,
+            (Some(record), None) => still_there(api, &watches[at].item, &record),
+            (Some(record), Some(leaving)) => {
+                unmoved.extend((record.text("status") != "STOPPING").then_some(at));
+                leaving
+            }
         });
+    }
+    // Such an instance may be draining, or its manager may have given up.
+    let items: Vec<_> = unmoved.iter().map(|&at| &watches[at].item).collect();
+    for (at, is_leaving) in unmoved.into_iter().zip(instance::are_leaving(api, &items).await?) {
+        if !is_leaving {
+            answers[at] = Some(Progress::Blocked("its group is not deleting it".into()));
+        }
     }
     Ok(answers.into_iter().flatten().collect())
 }

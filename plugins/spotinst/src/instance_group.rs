@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use khost_sdk::{Description, Item, Key, Result, Scope, Value, try_join};
+use khost_sdk::{Claim, Description, Evidence, Item, Key, Result, Scope, Value, try_join};
 
 use crate::api::Collection;
 use crate::marks;
@@ -23,12 +23,17 @@ pub async fn discover(scope: &Scope) -> Result<Vec<Item>> {
 }
 
 pub async fn items(scope: &Scope, collection: Collection) -> Result<Vec<Item>> {
-    let cluster = &scope.cluster;
+    let (cluster, region) = (&scope.cluster, scope.require("region")?);
     let mut items = Vec::new();
-    for record in list(scope, &collection).await? {
+    for record in list(&collection).await? {
         let by_name = || marks::name_evidence(record["name"].as_str()?, cluster);
         let Some(evidence) = marks::tag_evidence(&record, cluster).or_else(by_name) else { continue };
         let mut item = collection.item(KIND, &record, cluster, evidence)?;
+        if !is_in(&record, region) {
+            item.claim = Claim::Shared;
+            let theirs = record["region"].as_str().unwrap_or("another region");
+            item.evidence.push(Evidence::Note(format!("is in {theirs}, not {region}")));
+        }
         if item.is_owned() {
             // The AWS plugin's kind.
             item.recreates.push(Key::new("instance", "*"));
@@ -40,19 +45,20 @@ pub async fn items(scope: &Scope, collection: Collection) -> Result<Vec<Item>> {
 
 /// Only tags count here: any group with a dot in its name would pass for a cluster's.
 pub async fn clusters(scope: &Scope) -> Result<Vec<String>> {
-    let (groups, oceans) = try_join!(list(scope, &Collection::Elastigroups), list(scope, &Collection::Oceans))?;
-    let tags: Vec<_> = groups.iter().chain(&oceans).flat_map(marks::tags).collect();
+    let (groups, oceans) = try_join!(list(&Collection::Elastigroups), list(&Collection::Oceans))?;
+    let region = scope.require("region")?;
+    let tags: Vec<_> =
+        groups.iter().chain(&oceans).filter(|record| is_in(record, region)).flat_map(marks::tags).collect();
     let names: BTreeSet<_> = tags.iter().filter_map(marks::owner).collect();
     Ok(names.into_iter().map(Into::into).collect())
 }
 
 /// Spot lists all regions at once.
-async fn list(scope: &Scope, collection: &Collection) -> Result<Vec<Value>> {
-    let region = scope.require("region")?;
+async fn list(collection: &Collection) -> Result<Vec<Value>> {
     let is_internal =
         |record: &Value| record["name"].as_str().is_some_and(|it| it.to_lowercase().starts_with(INTERNAL));
     let mut records = collection.list().await?;
-    records.retain(|record| is_in(record, region) && !is_internal(record));
+    records.retain(|record| !is_internal(record));
     Ok(records)
 }
 

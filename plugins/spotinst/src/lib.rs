@@ -25,7 +25,6 @@ impl Plugin for Spotinst {
     }
 
     async fn discover(scope: &Scope, source: &str, _known: &[Item]) -> Result<Vec<Item>> {
-        marks::check_name(&scope.cluster)?;
         match source {
             launch_spec::KIND => launch_spec::discover(scope).await,
             _ => instance_group::discover(scope).await,

@@ -1,16 +1,9 @@
 //! What a record's tags and name say of its cluster.
 
-use khost_sdk::{Error, Evidence, Field, Result, Value};
+use khost_sdk::{Evidence, Field, Value};
 
 const LEGACY_TAG: &str = "KubernetesCluster";
 const TAG_PREFIX: &str = "kubernetes.io/cluster/";
-
-pub fn check_name(cluster: &str) -> Result<()> {
-    if cluster.is_empty() || cluster.contains(char::is_whitespace) {
-        return Err(Error::Invalid(format!("`{cluster}` is not a cluster name; check --cluster")));
-    }
-    Ok(())
-}
 
 /// The tags that it gives its instances.
 pub fn tags(record: &Value) -> Vec<Field> {

@@ -1,6 +1,8 @@
 //! Instances. One in a managed group is deleted through its manager, which would otherwise replace it.
 
-use khost_sdk::{Claim, Description, Error, Evidence, Field, Item, Key, Progress, Result, Value, join_all, json, try_join};
+use std::collections::{BTreeMap, BTreeSet};
+
+use khost_sdk::{try_join_all, Claim, Description, Error, Evidence, Field, Item, Key, Progress, Result, join_all, json, try_join};
 
 use crate::api::{self, Api, COMPUTE, Cause};
 use crate::collection::{Collection, reachable};
@@ -18,7 +20,7 @@ pub const COLLECTION: Collection = Collection {
     path: "instances",
     levels: &[(Level::Zonal, "instances")],
     holds: &["disks/source", "networkInterfaces/network", "networkInterfaces/subnetwork"],
-    fields: &["labels", "metadata/items", "disks/autoDelete", "deletionProtection", "serviceAccounts/email"],
+    fields: &["labels", "metadata/items", "disks/autoDelete", "deletionProtection", "status", "serviceAccounts/email"],
     filter: None,
 };
 
@@ -121,31 +123,44 @@ enum Step {
     Delete,
 }
 
-fn step(link: Link, record: Option<&Record>, members: &[Value]) -> Step {
+fn step(link: Link, record: Option<&Record>, members: &Members) -> Step {
     let Some(record) = record else { return Step::Answer(Progress::Gone) };
     if record.flag("deletionProtection") {
         let advice = format!("{} has deletion protection; turn it off yourself to have it deleted", link.name);
         return Step::Answer(Progress::Failed(Error::Protected(advice)));
     }
-    let is_it = |member: &&Value| member["instance"].as_str().and_then(Link::parse).is_some_and(|it| it.id() == link.id());
-    match members.iter().find(is_it) {
-        Some(member) if member["currentAction"] == "DELETING" => Step::Answer(Progress::Pending(LEAVING.into())),
-        Some(_) => Step::Dismiss,
+    match members.get(&link.id()) {
+        Some(true) => Step::Answer(Progress::Pending(LEAVING.into())),
+        Some(false) => Step::Dismiss,
         // Its metadata may still name a group that has abandoned it.
         None => Step::Delete,
     }
 }
 
-async fn members(api: &Api<'_>, manager: &str) -> Result<Vec<Value>> {
+/// The id of each instance of a group, and whether the manager is deleting it.
+type Members = BTreeMap<String, bool>;
+
+async fn members(api: &Api<'_>, manager: &str) -> Result<Members> {
     if manager.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Members::new());
     }
     let request = api.request(COMPUTE, "POST", &format!("{manager}/listManagedInstances")).json(&json!({}));
     let request = request.query("fields", "nextPageToken,managedInstances(instance,currentAction)");
-    match api::list(request, "managedInstances", |_| true).await {
-        Err(failure) if failure.cause == Cause::NotFound => Ok(Vec::new()),
-        members => Ok(members?),
-    }
+    let members = match api::list(request, "managedInstances", |_| true).await {
+        Err(failure) if failure.cause == Cause::NotFound => Vec::new(),
+        members => members?,
+    };
+    let entries = members.iter().filter_map(|member| {
+        Some((Link::parse(member["instance"].as_str()?)?.id(), member["currentAction"] == "DELETING"))
+    });
+    Ok(entries.collect())
+}
+
+/// For each item, whether its manager is deleting it.
+pub async fn are_leaving(api: &Api<'_>, items: &[&Item]) -> Result<Vec<bool>> {
+    let managers: BTreeSet<_> = items.iter().filter_map(|item| item.batch.as_deref()).collect();
+    let groups = try_join_all(managers.into_iter().map(|manager| members(api, manager))).await?;
+    Ok(items.iter().map(|item| groups.iter().any(|group| group.get(&item.key.id) == Some(&true))).collect())
 }
 
 /// Deletes the instances and shrinks their group to match.

@@ -1,5 +1,7 @@
 //! The service accounts that kOps makes for each role.
 
+use std::collections::BTreeSet;
+
 use khost_sdk::{Claim, Description, Evidence, Item, Progress, Result, Value};
 
 use crate::api::{self, Api, IAM};
@@ -30,8 +32,13 @@ fn id_of(email: &str) -> &str {
     email.split('@').next().unwrap_or(email)
 }
 
+fn accounts_of(machine: &Record) -> Vec<&str> {
+    machine.texts(&machine.setting("serviceAccounts/email"))
+}
+
 pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
     let (survey, accounts) = Survey::with(api, list(api)).await?;
+    let in_use: BTreeSet<_> = survey.machines().flat_map(accounts_of).collect();
     let items = accounts.iter().filter_map(|account| {
         let email = account["email"].as_str()?;
         let item = |claim: Claim, evidence: Evidence| {
@@ -39,11 +46,11 @@ pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
             item.incarnation = account["uniqueId"].as_str().map(Into::into);
             item
         };
-        let uses = |machine: &&Record| machine.texts(&machine.setting("serviceAccounts/email")).contains(&email);
+        let uses = |machine: &&Record| accounts_of(machine).contains(&email);
         let is_named = |role: &&&str| survey.stem.suffixed(role, LIMIT).is_some_and(|id| id == id_of(email));
         let Some(role) = ROLES.iter().find(is_named) else {
             let why = "the cluster uses it, but it is not named for the cluster";
-            return survey.machines().find(uses).map(|_| item(Claim::Shared, note(why)));
+            return in_use.contains(email).then(|| item(Claim::Shared, note(why)));
         };
         let item = survey.global(item(Claim::Owned, name_rule(role)));
         let mut users = survey.project.machines().filter(uses).filter_map(Record::cluster_name);
