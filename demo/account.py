@@ -67,6 +67,7 @@ LISTS = [
     ("ec2", "describe_volumes", "Volumes[?Tags].VolumeId"),
     ("ec2", "describe_network_interfaces", "NetworkInterfaces[?TagSet].NetworkInterfaceId"),
     ("ec2", "describe_vpc_endpoints", "VpcEndpoints[?State != 'deleted'].VpcEndpointId"),
+    ("ec2", "describe_network_acls", "NetworkAcls[?!IsDefault].NetworkAclId"),
     ("ec2", "describe_key_pairs", "KeyPairs[].KeyName"),
     ("ec2", "describe_launch_templates", "LaunchTemplates[].LaunchTemplateId"),
     ("autoscaling", "describe_auto_scaling_groups", "AutoScalingGroups[].AutoScalingGroupARN"),

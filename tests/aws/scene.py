@@ -20,7 +20,9 @@ def scope(name=NAME):
 
 
 def by_id(result):
-    return {resource["id"]: resource for resource in result.json()["resources"]}
+    """Also by `kind/id`, since a role, its profile and a scaling group share a name."""
+    resources = result.json()["resources"]
+    return {key: one for one in resources for key in (one["id"], f"{one['kind']}/{one['id']}")}
 
 
 def plan(khost, *more, name=NAME):

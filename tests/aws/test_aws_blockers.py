@@ -1,7 +1,8 @@
 """What cannot or must not go stays, and is named."""
 
+from moto.ec2.models.elastic_block_store import VolumeAttachment
 from moto_cloud import aws, moto_server  # noqa: F401
-from scene import NAME, OWNED, Cluster, Maker, delete, inventory, plan, scope
+from scene import NAME, OWNED, SHARED, Cluster, Maker, delete, inventory, plan, scope
 
 # ruff: noqa: F811
 
@@ -9,12 +10,15 @@ from scene import NAME, OWNED, Cluster, Maker, delete, inventory, plan, scope
 def test_foreign_holders_are_named_and_go_only_when_asked_for(aws, khost):
     before = inventory(aws)
     network, others = Cluster(aws, NAME).network, Maker(aws, {"team": "data"})
-    endpoint = others.ec2.create_vpc_endpoint(VpcId=network.vpc, ServiceName="com.amazonaws.eu-west-1.s3")
+    endpoint = others.ec2.create_vpc_endpoint(
+        VpcId=network.vpc, ServiceName="com.amazonaws.eu-west-1.s3", VpcEndpointType="Gateway"
+    )
     holders = {
         others.instance("analytics", network.private): "instance",
         others.interface(network.private): "network-interface",
         others.security_group("scanner", network.vpc): "security-group",
         endpoint["VpcEndpoint"]["VpcEndpointId"]: "vpc-endpoint",
+        others.ec2.create_network_acl(VpcId=network.vpc)["NetworkAcl"]["NetworkAclId"]: "network-acl",
     }
 
     result = delete(khost, status=1)
@@ -31,7 +35,8 @@ def test_foreign_holders_are_named_and_go_only_when_asked_for(aws, khost):
 def test_a_protected_instance_does_not_save_the_rest_of_its_batch(aws, khost):
     make = Maker(aws, OWNED)
     subnet = Maker(aws).subnet("borrowed", Maker(aws).vpc("borrowed"), 0)
-    protected = make.instance("forensics", subnet, DisableApiTermination=True)
+    protected = make.instance("forensics", subnet)
+    make.ec2.modify_instance_attribute(InstanceId=protected, DisableApiTermination={"Value": True})
     before = inventory(aws)
     for number in range(3):
         make.instance(f"scratch-{number}", subnet)
@@ -51,10 +56,10 @@ def test_protecting_an_instance_keeps_its_scaling_group(aws, khost):
     ]
     master = group["Instances"][0]["InstanceId"]
 
-    resources = plan(khost, "--protect", f"id={master}")
+    resources = plan(khost, "--protect", f"id:{master}")
 
-    for kept in (master, f"masters.{NAME}", cluster.network.private, cluster.network.vpc):
-        assert any(r["id"] == kept and r["action"] == "keep" for r in resources.values()), kept
+    for kept in (master, f"autoscaling-group/masters.{NAME}", cluster.network.private, cluster.network.vpc):
+        assert resources[kept]["action"] == "keep", kept
     assert resources[cluster.network.nat]["action"] == "delete"
 
 
@@ -76,3 +81,32 @@ def test_two_vpcs_of_one_name_need_a_choice(aws, khost):
     delete(khost, "--set", f"vpc={first}")
 
     assert before - inventory(aws) == set(parts[0])
+
+
+def test_protecting_a_group_keeps_the_rules_that_name_it(aws, khost):
+    make = Maker(aws, OWNED)
+    vpc = Maker(aws).vpc("borrowed")
+    kept, other, database = (
+        make.security_group("a", vpc),
+        make.security_group("b", vpc),
+        Maker(aws).security_group("db", vpc),
+    )
+    rules = [make.allow(database, group) for group in (kept, other)]
+
+    resources = plan(khost, "--protect", f"id:{kept}")
+
+    assert [resources[rule]["action"] for rule in rules] == ["keep", "delete"]
+
+
+def test_a_shared_volume_saves_the_instance_that_would_take_it_along(aws, khost, monkeypatch):
+    # moto does as the flag says, but leaves it out when it describes a volume.
+    monkeypatch.setattr(VolumeAttachment, "delete_on_termination", True, raising=False)
+    subnet = Maker(aws).subnet("borrowed", Maker(aws).vpc("borrowed"), 0)
+    disk = {"DeviceName": "/dev/sda1", "Ebs": {"VolumeSize": 8, "DeleteOnTermination": True}}
+    instance = Maker(aws, OWNED).instance("node", subnet, BlockDeviceMappings=[disk])
+    [volume] = [volume["VolumeId"] for volume in aws.client("ec2").describe_volumes()["Volumes"]]
+    Maker(aws, SHARED).tag(volume)
+    before = inventory(aws)
+
+    assert volume in delete(khost, status=1)[instance]["reason"]
+    assert inventory(aws) == before

@@ -10,6 +10,7 @@ mod kind;
 mod kinds;
 mod listing;
 mod poll;
+mod read_ahead;
 mod writing;
 
 use khost_sdk::{Description, Error, Item, Plugin, Progress, Result, Scope, Value, Watch};
@@ -33,10 +34,14 @@ impl Plugin for Aws {
             description = description.kind(kind.name, kind.max_batch, (kind.permits)());
             description = description.source(kind.name, kind.needs, &[kind.name]);
         }
-        description
+        description.source(read_ahead::SOURCE, &[], &[])
     }
 
     async fn discover(scope: &Scope, source: &str, known: &[Item]) -> Result<Vec<Item>> {
+        if source == read_ahead::SOURCE {
+            read_ahead::read_ahead(scope).await;
+            return Ok(Vec::new());
+        }
         let listing = Listing::start(scope, known).await?;
         let items = (kind_named(source)?.list)(&listing).await?;
         Ok(listing.finish(items))

@@ -62,6 +62,11 @@ impl<'a> Listing<'a> {
         Ok(listing)
     }
 
+    /// Knows the cluster's name and nothing else.
+    pub fn blind(cluster: &'a str) -> Self {
+        Self { cluster, ..Self::default() }
+    }
+
     pub fn is_census(&self) -> bool {
         self.cluster.is_empty()
     }

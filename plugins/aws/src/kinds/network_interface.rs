@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use khost_aws_client::ec2::types::{NatGateway, NetworkInterface};
 use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
+use khost_sdk::{Item, Progress, json, try_join};
 
 use super::{elastic_ip, instance, internet_gateway, load_balancer, nat_gateway, security_group, subnet, vpc};
 use crate::finding::Finding;
@@ -55,11 +55,16 @@ fn item(listing: &Listing, interface: &NetworkInterface) -> Option<Item> {
 
 async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
     let of_gateway = |gateway: NatGateway| gateway.nat_gateway_addresses;
-    let addresses = select(nat_gateway::page, everything(), &of_gateway).await?.into_iter().flatten();
-    let of_gateways: BTreeSet<_> = addresses.filter_map(|address| address.network_interface_id).collect();
-    let pick = |interface| item(listing, &interface).filter(|item| !of_gateways.contains(&item.key.id));
+    let pick = |interface| item(listing, &interface);
     let queries = [listing.tagged(), listing.nearby()].concat();
-    listing.with_holders((NAME, "network-interface-id"), page, queries, &pick).await
+    let (mut items, addresses) = try_join!(
+        listing.with_holders((NAME, "network-interface-id"), page, queries, &pick),
+        select(nat_gateway::page, everything(), &of_gateway),
+    )?;
+    let of_gateways: BTreeSet<_> =
+        addresses.iter().flatten().filter_map(|address| address.network_interface_id()).collect();
+    items.retain(|item| !of_gateways.contains(item.key.id.as_str()));
+    Ok(items)
 }
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {

@@ -61,7 +61,9 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
             .within(group.vpc_id())
             .blocking(security_group::NAME, [named]);
         let blocked_by = users.get(named).cloned().unwrap_or_default();
-        Some(Item { batch: Some(format!("{id}/{direction}")), tags: tags!(rule.tags()), blocked_by, ..item })
+        // So that protecting the group keeps the rules that let it in.
+        let recreates = item.blocks.clone();
+        Some(Item { batch: Some(format!("{id}/{direction}")), tags: tags!(rule.tags()), blocked_by, recreates, ..item })
     };
     select(page, any_of("group-id", groups.keys().map(String::as_str)), &pick).await
 }

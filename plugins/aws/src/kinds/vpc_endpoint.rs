@@ -4,11 +4,11 @@ use khost_aws_client::ec2::types::VpcEndpoint;
 use khost_aws_client::{AwsError, AwsResult, ec2};
 use khost_sdk::{Item, Progress, json};
 
-use super::vpc;
+use super::{network_interface, vpc};
 use crate::finding::Finding;
 use crate::kind::{Kind, Seen, by_id, operations, pending};
 use crate::listing::Listing;
-use crate::reading::{any_of, select, text, these};
+use crate::reading::{everything, select, text};
 use crate::writing::each;
 
 pub const NAME: &str = "vpc-endpoint";
@@ -33,20 +33,22 @@ fn is(endpoint: &VpcEndpoint, state: &str) -> bool {
 
 async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
     let pick = |endpoint: VpcEndpoint| {
+        listing.own_vpc(endpoint.vpc_id())?;
         let item = listing.blocker(NAME, text(endpoint.vpc_endpoint_id()), tags!(endpoint.tags()))?;
         let item = item.labelled(text(endpoint.service_name())).made(endpoint.creation_timestamp());
+        let item = item.blocking(network_interface::NAME, endpoint.network_interface_ids());
         (!is(&endpoint, "deleted") && !is(&endpoint, "deleting")).then(|| item.blocking(vpc::NAME, endpoint.vpc_id()))
     };
-    select(page, any_of("vpc-id", listing.vpc_id()), &pick).await
+    select(page, if listing.vpc.is_some() { everything() } else { Vec::new() }, &pick).await
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
+async fn look(_: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |endpoint: VpcEndpoint| {
         let raw = json!({"VpcEndpointId": endpoint.vpc_endpoint_id(), "ServiceName": endpoint.service_name()});
         let seen = Seen::new(endpoint.vpc_endpoint_id(), tags!(endpoint.tags()), raw);
         (!is(&endpoint, "deleted")).then(|| seen.ending(is(&endpoint, "deleting")))
     };
-    select(page, these("vpc-endpoint-id", items), &seen).await
+    select(page, everything(), &seen).await
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
