@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "node of demo.example.com" > /etc/motd

@@ -1,0 +1,95 @@
+"""A whole spec, from the first preview to the teardown."""
+
+from converge_site import CLUSTER, OWNED, ROUTES, changes, ref, tag_list, tag_map
+from moto_cloud import REGION
+
+
+def test_apply_then_nothing_then_drift_then_teardown(site):
+    spec = site.everything()
+    assert {it["action"] for it in site.preview(spec)["resources"]} == {"create"}
+    assert site.proxy.writes() == []
+
+    report = site.apply(spec)
+    assert report["outcome"] == "done"
+    assert site.routes() == ROUTES
+    [address] = site.addresses()
+    balancer = next(it for it in site.balancers() if it["LoadBalancerName"] == "api")
+    arn = balancer["LoadBalancerArn"]
+    outputs = report["resources"][0]["outputs"]
+    assert (outputs["dnsName"], outputs["hostedZoneId"]) == (balancer["DNSName"], balancer["CanonicalHostedZoneId"])
+    assert outputs["addresses"] == [address["PublicIp"]]
+    assert report["resources"][1]["outputs"]["addresses"] == ["10.0.2.9"]
+    assert tag_map(address["Tags"]) == OWNED | {"Name": "api-a", "team": "infra"}
+
+    site.proxy.writes()
+    assert {it["action"] for it in site.apply(spec)["resources"]} == {"none"}
+    assert site.proxy.writes() == []
+
+    site.elbv2.add_tags(ResourceArns=[arn], Tags=tag_list({"stray": "x"}))
+    site.elbv2.remove_tags(ResourceArns=[arn], TagKeys=["team"])
+    site.elbv2.delete_listener(ListenerArn=site.listeners(balancer)[8443]["ListenerArn"])
+    site.elbv2.set_security_groups(LoadBalancerArn=arn, SecurityGroups=site.groups[:1])
+    site.elbv2.set_ip_address_type(LoadBalancerArn=arn, IpAddressType="ipv4")
+    drifted = {"load_balancing.cross_zone.enabled": "false", "access_logs.s3.prefix": "other"}
+    site.elbv2.modify_load_balancer_attributes(LoadBalancerArn=arn, Attributes=tag_list(drifted))
+    site.ec2.create_tags(Resources=[address["AllocationId"]], Tags=tag_list({"team": "other"}))
+    group = site.target_groups()["a-tcp"]["TargetGroupArn"]
+    site.elbv2.modify_target_group(TargetGroupArn=group, HealthCheckIntervalSeconds=30)
+    shown = {it["name"]: changes(it) for it in site.preview(spec)["resources"] if it["action"] != "none"}
+    assert shown == {
+        f"api.{CLUSTER}": {
+            "accessLog.prefix": ("other", "api"),
+            "crossZoneLoadBalancing": (False, True),
+            "ipAddressType": ("ipv4", "dualstack"),
+            "listeners.8443.protocol": (None, "TCP"),
+            "listeners.8443.targetGroup": (None, group),
+            "securityGroups": (site.groups[:1], sorted(site.groups)),
+            "tags.stray": ("x", None),
+            "tags.team": (None, "infra"),
+        },
+        "api-a": {"tags.team": ("other", "infra")},
+        "a-tcp": {"healthCheck.interval": (30, 10)},
+    }
+    site.apply(spec)
+    site.assert_matches(spec)
+    assert site.routes() == ROUTES
+    assert site.tags(arn) == OWNED | {"Name": f"api.{CLUSTER}", "team": "infra"}
+
+    site.khost("run", "--plugin", "aws", "--cluster", CLUSTER, "--region", REGION, "--yes")
+    left = [site.addresses(), site.balancers(), site.target_groups(), site.configurations(), site.templates()]
+    assert left == [[], [], {}, [], []]
+    assert len(site.ec2.describe_subnets(SubnetIds=site.subnets)["Subnets"]) == 3
+
+
+def test_the_usual_spec_converges_on_moto_as_it_comes(plain_site):
+    site = plain_site
+    mappings = [{"subnet": site.subnets[0], "allocationId": ref("elastic-ip/api-a")}]
+    listeners = [{"port": 443, "targetGroup": ref("target-group/api-tcp")}]
+    spec = [
+        {"kind": "elastic-ip", "name": "api-a"},
+        site.target_group("api-tcp"),
+        site.balancer(subnetMappings=mappings, listeners=listeners, crossZoneLoadBalancing=True),
+        site.machine(rootVolumeSize=64),
+    ]
+    text = site.khost(*site.command(spec)).stdout
+    assert f"  + subnetMappings.{site.subnets[0]}.allocationId: (the id of elastic-ip/api-a)\n" in text
+    assert "4 to create" in text
+    assert "4 created" in site.khost(*site.command(spec, "--yes")).stdout
+    assert site.khost(*site.command(spec)).stdout.endswith("No differences.\n")
+    assert site.routes() == {443: ("TCP", "api-tcp")}
+
+
+def test_a_failed_resource_holds_back_only_what_refers_to_it(site):
+    listeners = [{"port": 443, "targetGroup": ref("target-group/lost")}]
+    spec = [site.target_group("lost", vpc="vpc-0123"), site.balancer(listeners=listeners), site.machine()]
+    report = site.apply(spec, status=1)
+    assert [it["status"] for it in report["resources"]] == ["failed", "skipped", "done"]
+    assert "vpc-0123" in report["resources"][0]["reason"]
+    assert (site.balancers(), len(site.configurations())) == ([], 1)
+
+
+def test_two_entries_for_one_resource_are_refused(site):
+    made = site.ec2.allocate_address()["AllocationId"]
+    report = site.apply([{"kind": "elastic-ip", "name": name, "id": made} for name in "ab"], status=2)
+    assert "elastic-ip/a" in report["resources"][1]["reason"]
+    assert site.proxy.writes() == []
