@@ -4,7 +4,7 @@ pub mod file;
 pub mod graph;
 pub mod protect;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,7 +13,7 @@ use self::graph::{Graph, Link};
 use self::protect::Rule;
 use crate::discovery::{Gap, Listing};
 use crate::exit::bad_input;
-use crate::item::{Claim, Fault, Item, Key};
+use crate::item::{Claim, Fault, Field, Item, Key};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +113,10 @@ impl Policy {
             }
             (Some(saved), Action::Delete) if saved.item.incarnation != item.incarnation => {
                 skip("re-created since the plan was saved")
+            }
+            // The selector is what the guard confines writes to, so it is what was approved.
+            (Some(saved), Action::Delete) if !HashSet::<&Field>::from_iter(&saved.item.selector).is_superset(&item.selector.iter().collect()) => {
+                skip("changed since the plan was saved, so deleting it would touch more than was approved")
             }
             (Some(saved), Action::Keep) if saved.action == Action::Delete => {
                 skip("became shared, or is no longer the cluster's, since the plan was saved")
@@ -251,16 +255,17 @@ mod tests {
 
     #[test]
     fn a_saved_plan_never_grows() {
-        let before = ["a/same", "a/lent", "a/remade"].map(|name| item(name, |_| {}));
+        let before = ["a/same", "a/lent", "a/remade", "a/wider"].map(|name| item(name, |_| {}));
         let approved = plan(&Policy::default(), &before).entries.into_iter().map(|it| (it.item.key.clone(), it));
         let now = [
             before[0].clone(),
             item("a/lent", |it| it.claim = Claim::Shared),
             item("a/remade", |it| it.incarnation = Some("2".into())),
+            item("a/wider", |it| it.selector.push(Field { name: "id".into(), value: "another".into() })),
             item("a/new", |_| {}),
         ];
         let plan = plan(&Policy { approved: Some(approved.collect()), ..Policy::default() }, &now);
-        assert_eq!(actions(&plan), [Action::Delete, Action::Skip, Action::Skip, Action::Skip]);
+        assert_eq!(actions(&plan), [Action::Delete, Action::Skip, Action::Skip, Action::Skip, Action::Skip]);
     }
 
     #[test]

@@ -62,7 +62,9 @@ pub fn json(document: &impl Serialize) -> Result<String> {
 }
 
 pub fn yaml(document: &impl Serialize) -> Result<String> {
-    Ok(serde_saphyr::to_string(document)?)
+    let yaml = serde_saphyr::to_string(document)?;
+    // The library leaves changes of writing direction unescaped. JSON is YAML too.
+    if yaml.chars().any(|c| text::is_hidden(c) && c != '\n') { json(document) } else { Ok(yaml) }
 }
 
 impl<'a> Report<'a> {

@@ -9,8 +9,8 @@ use crate::plan::Action;
 use crate::teardown::ledger::Record;
 use crate::text::clean;
 
-/// A few long ARNs would otherwise push every row's reason off the screen.
-const WIDEST_ID: usize = 44;
+/// One long name or ARN would otherwise push every row's reason off the screen. Other formats cut nothing.
+const WIDEST: usize = 52;
 
 pub fn columns<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
@@ -51,8 +51,18 @@ pub(super) fn render(report: Report) -> Result<String> {
 
 fn row(record: &Record) -> [String; 4] {
     let [kind, name, id, why] = cells(record);
-    // The end of an ARN is what tells it from others. A blocker's id stays whole, for --also.
-    let cut = id.chars().count().checked_sub(WIDEST_ID + 1).filter(|_| record.entry.item.claim != Claim::Foreign);
-    let id = cut.map_or_else(|| id.clone(), |cut| format!("…{}", String::from_iter(id.chars().skip(cut + 2))));
-    [kind, name, id, why]
+    // A blocker stays whole, for --also.
+    if record.entry.item.claim == Claim::Foreign {
+        return [kind, name, id, why];
+    }
+    let id = if id.contains(&name) { String::new() } else { shorten(&id) };
+    [kind, shorten(&name), id, why]
+}
+
+fn shorten(text: &str) -> String {
+    let (length, tail) = (text.chars().count(), WIDEST / 4);
+    if length <= WIDEST {
+        return text.into();
+    }
+    text.chars().take(WIDEST - tail - 1).chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }

@@ -34,11 +34,13 @@ pub struct Record {
     pub after: Option<Key>,
     /// Whether the last listing showed it.
     listed: bool,
+    /// Whether it was once reported gone, and then found.
+    came_back: bool,
 }
 
 impl Record {
     fn new(entry: Entry) -> Self {
-        Self { entry, status: Status::Waiting, checked: false, started: None, ended: None, after: None, listed: true }
+        Self { entry, status: Status::Waiting, checked: false, started: None, ended: None, after: None, listed: true, came_back: false }
     }
 
     /// Whether it keeps the job from being done.
@@ -92,7 +94,8 @@ impl Ledger {
             let record = self.records.entry(entry.item.key.clone()).or_insert_with(|| Record::new(entry.clone()));
             match record.status {
                 Status::Gone if entry.action == Action::Keep => continue,
-                Status::Gone | Status::Held(_) => (record.status, record.checked) = (Status::Waiting, false),
+                Status::Gone => (record.status, record.checked, record.came_back) = (Status::Waiting, false, true),
+                Status::Held(_) => record.status = Status::Waiting,
                 _ => {}
             }
             (record.entry, record.listed) = (entry.clone(), true);
@@ -132,6 +135,16 @@ impl Ledger {
     pub(super) fn work(&self) -> Vec<Arc<Item>> {
         let open = |record: &&Record| !matches!(record.status, Status::Held(_) | Status::Failed(_) | Status::Gone);
         self.deletions().filter(open).map(|record| record.entry.item.clone()).collect()
+    }
+
+    /// After a run, takes nobody's word a second time.
+    pub(super) fn close(&mut self, elapsed: Duration) {
+        self.elapsed = Some(elapsed);
+        for record in self.records.values_mut().filter(|record| record.came_back && !record.checked) {
+            if matches!(record.status, Status::Gone | Status::Waiting) {
+                record.status = Status::Unanswered("was reported gone, and then found again".into());
+            }
+        }
     }
 
     pub(super) fn confirm(&mut self, key: &Key) {

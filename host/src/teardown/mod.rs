@@ -120,7 +120,7 @@ impl<C: Cloud> Teardown<'_, C> {
                 }
             }
         }
-        ledger.elapsed = Some(start.elapsed());
+        ledger.close(start.elapsed());
     }
 
     fn objection(&self, round: usize, ledger: &Ledger) -> Option<String> {
