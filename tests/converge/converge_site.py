@@ -61,8 +61,9 @@ class Site:
 
     def assert_matches(self, resources):
         report = self.preview(resources)
-        assert {it["name"]: changes(it) for it in report["resources"] if it["action"] != "none"} == {}
-        assert [it for it in report["obsolete"] if it["action"] == "delete"] == []
+        differences = {it["name"]: changes(it) for it in report["resources"] if it["action"] != "none"}
+        assert not differences, differences
+        assert all(it["action"] == "keep" for it in report["obsolete"]), report["obsolete"]
 
     def addresses(self):
         return self.ec2.describe_addresses()["Addresses"]

@@ -82,11 +82,11 @@ def keep_tenancy(patch):
 
 
 def omit_ebs_of_local_disks(patch):
-    """moto gives an instance store disk an empty `Ebs`, which Terraform's provider cannot read."""
+    """moto gives an instance store disk an empty `Ebs` and `NoDevice`, which Terraform's provider cannot read."""
     mappings = autoscaling.FakeLaunchConfiguration.block_device_mappings.fget
 
     def without(self):
-        return [it | {"Ebs": None} if it["VirtualName"] else it for it in mappings(self)]
+        return [it | {"Ebs": None, "NoDevice": None} if it["VirtualName"] else it for it in mappings(self)]
 
     patch.setattr(autoscaling.FakeLaunchConfiguration, "block_device_mappings", property(without))
 

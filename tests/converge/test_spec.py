@@ -19,6 +19,7 @@ SHAPES = {
     "kind: elastic-ips, name: a": "did you mean `elastic-ip`?",
     f"{MACHINE}, rootVolumSize: 1": "did you mean `rootVolumeSize`?",
     f"{MACHINE}, blockDeviceMappings: [{{deviceName: a, sise: 1}}]": "did you mean `size`?",
+    f"{MACHINE}, keep: '5'": "no quotes",
     f"{MACHINE}, keep: 0": "at least 1",
     f"{MACHINE}, userData: {{file: missing.sh}}": "cannot read missing.sh",
     f"{GROUP}, port: https": "must be a whole number",

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::report::{Entry, Obsolete, Outcome, Report, Status, Verb};
 use crate::schedule::{Visited, each};
-use crate::settle::{decide, find, settle};
+use crate::settle::{decide, find, may_clear, settle};
 use crate::{Action, Cloud, Failure, Leftover, Spec, Task};
 
 struct Visit<I> {
@@ -66,7 +66,10 @@ async fn look<C: Cloud>(cloud: &C, task: &Task, entry: &mut Entry) -> Result<Vec
     match decide(cloud, task, &seen, entry).await? {
         None | Some((Action::Update, _)) => entry.outputs = seen.outputs,
         Some((Action::Create, _)) => {}
-        Some((Action::Replace { delete_first, .. }, _)) => seen.obsolete.extend(delete_first),
+        Some((Action::Replace { delete_first, .. }, _)) => {
+            may_clear(&delete_first)?;
+            seen.obsolete.extend(delete_first);
+        }
     }
     Ok(seen.obsolete)
 }

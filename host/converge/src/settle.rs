@@ -173,13 +173,17 @@ fn intend<I>(action: Action<I>, changed: Vec<String>) -> Intent<I> {
     Intent { action, changed, token: format!("{:032x}", fastrand::u128(..)), unix_seconds }
 }
 
+fn remains<I>(leftover: &Leftover<I>, reason: &str) -> Failure {
+    Failure::Other(format!("{} {} must go first, but stays: {reason}", leftover.kind, leftover.name))
+}
+
+/// Refuses a replacement that something which is kept stands in the way of.
+pub(crate) fn may_clear<I>(leftovers: &[Leftover<I>]) -> Result<(), Failure> {
+    leftovers.iter().find(|leftover| !leftover.owned).map_or(Ok(()), |kept| Err(remains(kept, &kept.why.join("; "))))
+}
+
 async fn clear_the_way<C: Cloud>(cloud: &C, leftovers: &[Leftover<C::Item>]) -> Result<(), Failure> {
-    let remains = |leftover: &Leftover<_>, reason: &str| {
-        Failure::Other(format!("{} {} must go first, but remains: {reason}", leftover.kind, leftover.name))
-    };
-    if let Some(kept) = leftovers.iter().find(|leftover| !leftover.owned) {
-        return Err(remains(kept, &kept.why.join("; ")));
-    }
+    may_clear(leftovers)?;
     let answers = cloud.delete(leftovers.iter().map(|leftover| leftover.item.clone()).collect()).await;
     leftovers.iter().zip(answers).try_for_each(|(leftover, answer)| answer.map_err(|why| remains(leftover, &why)))
 }

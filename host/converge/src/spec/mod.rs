@@ -109,6 +109,9 @@ impl Spec {
             return Err(only(Problem::new(0, "a spec may have 1 MiB at most; split it into several")));
         }
         let root = node::parse(bytes).map_err(only)?;
+        if matches!(root.body, Body::Scalar(Value::Null)) {
+            return Err(only(Problem::new(0, "it is empty; a spec has `version`, `cluster` and `resources`")));
+        }
         if let Some(Node { line, body: Body::Scalar(Value::Number(version)) }) = root.get("version")
             && version.as_u64().is_some_and(|version| version > VERSION)
         {
@@ -266,7 +269,7 @@ fn connect(drafts: Vec<Draft>, problems: &mut Vec<Problem>) -> Vec<Resource> {
                 graph.update_edge(vertices[index], vertices[need], *line);
             } else if problems.len() <= MAX_PROBLEMS_SHOWN {
                 let kind = target.split_inclusive('/').next().unwrap_or_default();
-                let hint = suggest(target, positions.keys().map(String::as_str).filter(|key| key.starts_with(kind)));
+                let hint = suggest(&target[kind.len()..], positions.keys().filter_map(|key| key.strip_prefix(kind)));
                 let hint = if hint.is_empty() { "; add it, or give an id instead" } else { &hint };
                 problems.push(Problem::new(*line, format!("the spec has no `{target}`{hint}")));
             }

@@ -49,6 +49,11 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Node, Problem> {
     };
     serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line().max(1));
+        // It looks like a space, and makes the parser stumble up to a line later.
+        let before = text.lines().take(line as usize).enumerate().skip(line.saturating_sub(2) as usize);
+        if let Some((index, _)) = before.filter(|(_, text)| text.contains('\u{a0}')).last() {
+            return Problem::new(index as u64 + 1, "this line has a no-break space; use a plain one");
+        }
         match error.budget_breach() {
             Some(_) => {
                 Problem::new(line, format!("a spec may nest {MAX_DEPTH} deep and hold {MAX_NODES} values at most"))

@@ -50,6 +50,10 @@ fn fits(node: &Node, schema: &Value) -> bool {
     types.is_empty() || types.into_iter().any(is)
 }
 
+fn is_whole(text: &str) -> bool {
+    text.parse::<i64>().is_ok()
+}
+
 fn expected(schema: &Value) -> String {
     if let Some(choices) = schema["anyOf"].as_array() {
         return choices.iter().map(expected).collect::<Vec<_>>().join(" or ");
@@ -76,8 +80,7 @@ fn mismatch(node: &Node, schema: &Value, label: &str) -> String {
         Body::Map(_) => ("a mapping".into(), ""),
         Body::Scalar(value) if takes("array") => (value.to_string(), "; put it in [brackets]"),
         Body::Scalar(Value::String(text)) => {
-            let bare =
-                takes("integer") && text.parse::<i64>().is_ok() || takes("boolean") && text.parse::<bool>().is_ok();
+            let bare = takes("integer") && is_whole(text) || takes("boolean") && text.parse::<bool>().is_ok();
             (format!("the text {text:?}"), if bare { "; write it with no quotes or leading zeros" } else { "" })
         }
         Body::Scalar(value) => (value.to_string(), if takes("string") { "; put it in quotes" } else { "" }),
@@ -97,6 +100,10 @@ impl Checker<'_> {
             return self.refuse(node.line, mismatch(node, schema, label));
         }
         if let Some(choice) = schema["anyOf"].as_array().into_iter().flatten().find(|choice| fits(node, choice)) {
+            // Where a number or a keyword will do, "5" is more likely a quoted number than a misspelt keyword.
+            if choice["enum"].is_array() && types(schema).contains(&"integer") && node.text().is_some_and(is_whole) {
+                return self.refuse(node.line, mismatch(node, &json!({"type": "integer"}), label));
+            }
             return self.check(node, choice, label);
         }
         match &node.body {

@@ -21,10 +21,7 @@ fn each_mistake_is_named_with_its_line_and_a_way_out() {
         (&["name: a, inside: [x]"], "4: `inside` must be text or {ref: box/NAME}, but is a list"),
         (&["name: a", "name: a"], "5: box/a is already on line 4; rename or remove one"),
         (&["name: 'a '"], "4: the name \"a \" has a space at an end, or an unseen character; remove it"),
-        (
-            &["name: outer", "name: b, inside: {ref: box/outr}"],
-            "5: the spec has no `box/outr`; did you mean `box/outer`?",
-        ),
+        (&["name: outer", "name: b, inside: {ref: box/outr}"], "5: the spec has no `box/outr`; did you mean `outer`?"),
         (&["name: a", "name: b, inside: {ref: a}"], "5: `inside` cannot refer to `a`; write {ref: box/a}"),
         (&["name: a, inside: {ref: box/a}"], "4: the references of box/a form a circle; replace one with an id"),
         (
@@ -41,7 +38,8 @@ fn each_mistake_is_named_with_its_line_and_a_way_out() {
 fn what_is_not_one_plain_document_is_refused() {
     let good = document(&["name: a"]);
     let cases = [
-        (String::new(), "the spec must be a mapping"),
+        (String::new(), "it is empty"),
+        (good.replace("version: ", "version:\u{a0}"), ":1: this line has a no-break space"),
         (good.replace("box", "bx"), ":4: unknown kind `bx`; did you mean `box`?"),
         (good.replace("version: 1", "version: 2"), ":1: this khost reads version 1, not 2"),
         (good.replace("demo", "de mo"), ":2: `cluster` cannot hold ' '"),
