@@ -1,6 +1,7 @@
 """Terraform and CloudFormation output, judged by the real tools."""
 
 import base64
+import itertools
 import json
 import os
 import subprocess
@@ -14,6 +15,9 @@ from moto_cloud import REGION
 TOOLS = Path(__file__).resolve().parents[2] / "target/tools"
 NAMES = ["1st", "a:b", "a.b", "a-b", "A-B", "../ü"]
 TEXT = '${var.x} %{ if y }"quoted"\\ $${z} %%{w} $$${v} ${'
+# Every short run of the characters that mean something to HCL, as the values of some tags.
+RUNS = " ".join("".join(run) for length in range(1, 5) for run in itertools.product('$%{"\\\n', repeat=length))
+RUN_TAGS = {str(start): f"<{RUNS[start : start + 250]}>" for start in range(0, len(RUNS), 240)}
 
 
 def awkward(site):
@@ -72,6 +76,7 @@ def tofu(site, tmp_path):
 
 def test_tofu_makes_what_a_direct_apply_would(site, tofu):
     spec = [*site.everything(), *awkward(site), {"kind": "elastic-ip", "name": "nat", "tagOnSubnet": site.subnets[1]}]
+    spec.append({"kind": "elastic-ip", "name": "runs", "tags": RUN_TAGS})
     written(site, spec, "terraform")
     tofu("init")
     assert "Warning" not in tofu("validate")

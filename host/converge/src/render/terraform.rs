@@ -30,7 +30,7 @@ pub(super) fn print(parts: &[Part], target: Target) -> Result<BTreeMap<String, V
     let required = Block::builder("required_providers").add_attribute((provider, source)).build();
     let mut blocks = vec![
         Block::builder("terraform").add_block(required).build(),
-        Block::builder("provider").add_label(target.provider).add_attribute(("region", target.region)).build(),
+        Block::builder("provider").add_label(target.provider).add_attribute(("region", literal(target.region))).build(),
     ];
     let mut printer = Printer::default();
     for part in parts {
@@ -47,12 +47,15 @@ fn identifier(text: &str) -> Result<Identifier, Failure> {
     identifier.ok_or_else(|| Failure::Other(format!("the plugin rendered `{text}`, which is no identifier")))
 }
 
-/// The library escapes quotes, `${` and `%{`. It would write these two characters in a way that HCL does not read.
-fn literal(text: &str) -> Result<Expression, Failure> {
-    if text.contains(['\u{8}', '\u{c}']) {
-        return Err(Failure::Invalid(format!("{text:?} holds a backspace or a form feed; remove it")));
-    }
-    Ok(text.into())
+/// Not the library's escaping: that misses a `${` which follows `$` or `%`, and so lets text become an expression.
+fn literal(text: &str) -> Expression {
+    let escape = |c: char| match c {
+        '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
+        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
+        _ => c.into(),
+    };
+    let escaped: String = text.chars().map(escape).collect();
+    TemplateExpr::QuotedString(escaped.replace("${", "$${").replace("%{", "%%{")).into()
 }
 
 fn is_harmless_lifecycle(data: &Data) -> bool {
@@ -112,11 +115,11 @@ impl Printer {
 
     fn value(&mut self, data: &Data) -> Result<Expression, Failure> {
         Ok(match data {
-            Data::Scalar(Value::String(text)) => literal(text)?,
+            Data::Scalar(Value::String(text)) => literal(text),
             Data::Scalar(value) => hcl::to_expression(value).map_err(|error| Failure::Other(error.to_string()))?,
             Data::List(entries) => Expression::Array(entries.iter().map(|e| self.value(e)).collect::<Result<_, _>>()?),
             Data::Object(fields) => {
-                let entries = fields.iter().map(|(key, data)| Ok((ObjectKey::from(literal(key)?), self.value(data)?)));
+                let entries = fields.iter().map(|(key, data)| Ok((ObjectKey::from(literal(key)), self.value(data)?)));
                 Expression::Object(entries.collect::<Result<_, Failure>>()?)
             }
             Data::Block(_) => return Err(Failure::Other("the plugin rendered a block where a value belongs".into())),

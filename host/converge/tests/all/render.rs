@@ -53,9 +53,9 @@ async fn identifiers_never_change() {
 
 #[tokio::test]
 async fn text_stays_text_and_references_become_attributes() {
-    let resources = [r#"name: a, tags: {'${k}': '"${v}" %{if} \'}, inside: {ref: box/b}"#, "name: b"];
+    let resources = [r#"name: a, tags: {'${k}': '"${v}" %{if} %${a} $${b} \'}, inside: {ref: box/b}"#, "name: b"];
     let text = main_file(&Fake::default(), &resources, Terraform).await.unwrap();
-    assert!(text.contains(r#""$${k}" = "\"$${v}\" %%{if} \\""#), "{text}");
+    assert!(text.contains(r#""$${k}" = "\"$${v}\" %%{if} %$${a} $$${b} \\""#), "{text}");
     assert!(text.contains("inside = box.b.id"), "{text}");
     let reversed = main_file(&Fake::default(), &[resources[1], resources[0]], Terraform).await.unwrap();
     assert_eq!(text, reversed);

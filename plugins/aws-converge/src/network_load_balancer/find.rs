@@ -8,7 +8,7 @@ use khost_aws_client::elbv2::types::{
 use khost_aws_client::{Answer, AwsResult, Mark, each_page, ec2, elbv2};
 use khost_sdk::{Error, Result, Value, json, try_join};
 
-use super::{CROSS_ZONE, DnsAlias, LOG_BUCKET, LOG_ENABLED, LOG_PREFIX, NetworkLoadBalancer};
+use super::{CROSS_ZONE, DEFAULT_SCHEME, DnsAlias, LOG_BUCKET, LOG_ENABLED, LOG_PREFIX, NetworkLoadBalancer};
 use crate::balancing;
 use crate::resource::{Seen, Who, at_most_one, filled, given, vanished};
 use crate::tags::{self, Tags, filter};
@@ -38,7 +38,7 @@ pub async fn observe(spec: &NetworkLoadBalancer, who: Who<'_>) -> Result<Seen> {
     if actual["accessLog"].is_null() {
         actual["accessLog"] = json!({"enabled": false});
     }
-    actual["scheme"] = balancer.scheme().map(|scheme| scheme.as_str()).into();
+    actual["scheme"] = balancer.scheme().map_or(DEFAULT_SCHEME, |scheme| scheme.as_str()).into();
     actual["ipAddressType"] = balancer.ip_address_type().map(|sort| sort.as_str()).into();
     actual["subnetMappings"] = balancer.availability_zones().iter().map(zone).collect();
     actual["securityGroups"] = sorted(balancer.security_groups());

@@ -15,6 +15,7 @@ use crate::resource::{Operations, Problems, Resource, Seen, Who, given, parse, s
 use crate::tags::{self, Tags};
 use crate::{balancing, obsolete, schema};
 
+const DEFAULT_SCHEME: &str = "internet-facing";
 const CROSS_ZONE: &str = "load_balancing.cross_zone.enabled";
 const LOG_ENABLED: &str = "access_logs.s3.enabled";
 const LOG_BUCKET: &str = "access_logs.s3.bucket";
@@ -237,7 +238,7 @@ impl NetworkLoadBalancer {
     }
 
     fn scheme(&self) -> &str {
-        self.scheme.as_deref().unwrap_or("internet-facing")
+        self.scheme.as_deref().unwrap_or(DEFAULT_SCHEME)
     }
 
     fn is_internal(&self) -> bool {
