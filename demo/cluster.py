@@ -182,8 +182,11 @@ class Cluster:
             scaling.create_launch_configuration(**source, **machine, SecurityGroups=groups)
         else:
             data = machine | {"SecurityGroupIds": groups}
-            template = self.make.ec2.create_launch_template(LaunchTemplateName=name, LaunchTemplateData=data)
-            identifier = self.make.tag(template["LaunchTemplate"]["LaunchTemplateId"], name)
+            tagging = [{"ResourceType": "launch-template", "Tags": pairs(self.make.tags)}]
+            template = self.make.ec2.create_launch_template(
+                LaunchTemplateName=name, LaunchTemplateData=data, TagSpecifications=tagging
+            )
+            identifier = template["LaunchTemplate"]["LaunchTemplateId"]
             source = {"LaunchTemplate": {"LaunchTemplateId": identifier, "Version": "$Latest"}}
         tags = self.make.tags | {"Name": name, f"k8s.io/role/{role.removesuffix('s')}": "1"}
         scaling.create_auto_scaling_group(

@@ -110,3 +110,13 @@ def test_a_shared_volume_saves_the_instance_that_would_take_it_along(aws, khost,
 
     assert volume in delete(khost, status=1)[instance]["reason"]
     assert inventory(aws) == before
+
+
+def test_a_shared_instance_saves_the_scaling_group_that_would_end_it(aws, khost):
+    Cluster(aws, NAME)
+    groups = aws.client("autoscaling").describe_auto_scaling_groups(AutoScalingGroupNames=[f"masters.{NAME}"])
+    master = Maker(aws, SHARED).tag(groups["AutoScalingGroups"][0]["Instances"][0]["InstanceId"])
+
+    khost("run", *scope(), "--yes", status=1)
+
+    assert master in inventory(aws)

@@ -179,3 +179,24 @@ def test_the_stack_of_the_clusters_name_goes(aws, khost):
     delete(khost, name="lent")
 
     assert inventory(aws) == before
+
+
+def test_untagged_launch_settings_go_by_name_or_by_security_group(aws, khost):
+    ec2, scaling, others = aws.client("ec2"), aws.client("autoscaling"), Maker(aws)
+    vpc, machine = others.vpc("borrowed"), {"ImageId": "ami-12345678", "InstanceType": "t3.medium"}
+
+    def template(name, group):
+        ec2.create_launch_template(LaunchTemplateName=name, LaunchTemplateData={"SecurityGroupIds": [group]})
+
+    template(f"batch.{NAME}", others.security_group("batch", vpc))
+    for name in (f"nodes.a.{NAME}-20201102141500", f"nodes.{NAME}-2-20201102141500", f"nodes.{NAME}-copy"):
+        scaling.create_launch_configuration(LaunchConfigurationName=name, **machine)
+    before = inventory(aws)
+    group = Maker(aws, OWNED).security_group("nodes", vpc)
+    template(f"nodes.{NAME}-20201102141500", group)
+    scaling.create_launch_configuration(LaunchConfigurationName="renamed", SecurityGroups=[group], **machine)
+    scaling.create_launch_configuration(LaunchConfigurationName=f"a.masters.{NAME}-20201102141500", **machine)
+
+    delete(khost)
+
+    assert inventory(aws) == before

@@ -11,7 +11,7 @@ use crate::transport::Gateway;
 
 macro_rules! clients {
     ($($service:ident),*) => {$(
-        #[doc = concat!("The `", stringify!($service), "` client. It is built on first use, and then cheap to ask for.")]
+        #[doc = concat!("The `", stringify!($service), "` client, built on first use.")]
         pub fn $service() -> crate::$service::Client {
             fn build() -> crate::$service::Client {
                 let gateway = Gateway(stringify!($service));

@@ -6,7 +6,7 @@ use khost_aws_client::{AwsResult, LEGACY_TAG, Mark, OWNER_TAG_PREFIX, judge, own
 use khost_sdk::{Claim, Error, Evidence, Field, Item, Key, Result, Scope};
 
 use crate::finding::Finding;
-use crate::kinds::{internet_gateway, security_group, subnet, vpc};
+use crate::kinds::{autoscaling_group, cloud_formation, internet_gateway, security_group, subnet, vpc};
 use crate::reading::{Page, Query, any_of, everything, filter, select, text};
 
 #[derive(Default)]
@@ -88,6 +88,14 @@ impl<'a> Listing<'a> {
         };
         let mut item = Item { tags, ..Item::new(kind, id, claim, evidence) };
         item.label = item.tag("Name").filter(|name| !name.is_empty()).unwrap_or(id).into();
+        if claim == Claim::Shared {
+            // Deleting its scaling group or stack would take it along.
+            let parents = [
+                (autoscaling_group::NAME, autoscaling_group::MEMBER_TAG),
+                (cloud_formation::NAME, "aws:cloudformation:stack-id"),
+            ];
+            item.blocks = parents.iter().filter_map(|(kind, tag)| Some(Key::new(kind, item.tag(tag)?))).collect();
+        }
         item
     }
 

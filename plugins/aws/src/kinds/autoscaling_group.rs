@@ -14,6 +14,8 @@ use crate::reading::{everything, select, text};
 use crate::writing::each;
 
 pub const NAME: &str = "autoscaling-group";
+/// The tag by which an instance names its group.
+pub const MEMBER_TAG: &str = "aws:autoscaling:groupName";
 const NAMES_A_CALL: usize = 50;
 
 pub const KIND: Kind = Kind {
@@ -73,7 +75,16 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |group: AutoScalingGroup| {
         let members = group.instances().iter().map(|member| json!({"InstanceId": member.instance_id()}));
-        let raw = json!({"AutoScalingGroupName": group.auto_scaling_group_name(), "AutoScalingGroupARN": group.auto_scaling_group_arn(), "MinSize": group.min_size(), "MaxSize": group.max_size(), "DesiredCapacity": group.desired_capacity(), "VPCZoneIdentifier": group.vpc_zone_identifier(), "Instances": Value::from_iter(members), "CreatedTime": stamp(group.created_time())});
+        let raw = json!({
+            "AutoScalingGroupName": group.auto_scaling_group_name(),
+            "AutoScalingGroupARN": group.auto_scaling_group_arn(),
+            "MinSize": group.min_size(),
+            "MaxSize": group.max_size(),
+            "DesiredCapacity": group.desired_capacity(),
+            "VPCZoneIdentifier": group.vpc_zone_identifier(),
+            "Instances": Value::from_iter(members),
+            "CreatedTime": stamp(group.created_time()),
+        });
         let seen = Seen::new(group.auto_scaling_group_name(), tags!(group.tags()), raw);
         Some(seen.incarnation(stamp(group.created_time())).ending(is_ending(&group)))
     };

@@ -56,7 +56,15 @@ pub async fn look() -> AwsResult<Vec<Seen>> {
         let page = elb().describe_load_balancers().set_marker(token).send().await?;
         seen.extend(page.load_balancer_descriptions().iter().map(|balancer| {
             let (name, created) = (balancer.load_balancer_name(), stamp(balancer.created_time()));
-            let raw = json!({"LoadBalancerName": name, "DNSName": balancer.dns_name(), "Scheme": balancer.scheme(), "VPCId": balancer.vpc_id(), "Subnets": balancer.subnets(), "SecurityGroups": balancer.security_groups(), "CreatedTime": created});
+            let raw = json!({
+                "LoadBalancerName": name,
+                "DNSName": balancer.dns_name(),
+                "Scheme": balancer.scheme(),
+                "VPCId": balancer.vpc_id(),
+                "Subnets": balancer.subnets(),
+                "SecurityGroups": balancer.security_groups(),
+                "CreatedTime": created,
+            });
             Seen::new(name, Vec::new(), raw).incarnation(created)
         }));
         Ok(page.next_marker)

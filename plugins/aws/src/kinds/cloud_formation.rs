@@ -110,7 +110,12 @@ async fn members(id: &str) -> AwsResult<Vec<Key>> {
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |stack: Stack| {
         let status = stack.stack_status();
-        let raw = json!({"StackId": stack.stack_id(), "StackName": stack.stack_name(), "StackStatus": status.map(|status| status.as_str()), "CreationTime": stamp(stack.creation_time())});
+        let raw = json!({
+            "StackId": stack.stack_id(),
+            "StackName": stack.stack_name(),
+            "StackStatus": status.map(|status| status.as_str()),
+            "CreationTime": stamp(stack.creation_time()),
+        });
         let mut seen = Seen::new(stack.stack_id(), tags!(stack.tags()), raw)
             .ending(status == Some(&StackStatus::DeleteInProgress));
         if status == Some(&StackStatus::DeleteFailed) {

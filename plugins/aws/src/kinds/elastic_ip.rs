@@ -118,7 +118,12 @@ fn item(listing: &Listing, address: &Address, namers: &[&Item], user: Option<&Us
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |address: &Address| {
-        let raw = json!({"AllocationId": address.allocation_id(), "PublicIp": address.public_ip(), "InstanceId": address.instance_id(), "NetworkInterfaceId": address.network_interface_id()});
+        let raw = json!({
+            "AllocationId": address.allocation_id(),
+            "PublicIp": address.public_ip(),
+            "InstanceId": address.instance_id(),
+            "NetworkInterfaceId": address.network_interface_id(),
+        });
         Seen::new(address.allocation_id(), tags!(address.tags()), raw)
     };
     let pages = try_join_all(these("allocation-id", items).into_iter().map(addresses)).await?;

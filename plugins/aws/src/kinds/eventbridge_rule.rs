@@ -59,7 +59,12 @@ async fn item(listing: &Listing<'_>, rule: &Rule, stem: &str) -> AwsResult<Optio
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     each_found(items, async |item: &&Item| {
         let rule = events().describe_rule().name(&item.key.id).send().await?;
-        let raw = json!({"Name": rule.name(), "Arn": rule.arn(), "EventPattern": rule.event_pattern(), "State": rule.state().map(|state| state.as_str())});
+        let raw = json!({
+            "Name": rule.name(),
+            "Arn": rule.arn(),
+            "EventPattern": rule.event_pattern(),
+            "State": rule.state().map(|state| state.as_str()),
+        });
         Ok(Some(Seen::new(rule.name(), Vec::new(), raw)))
     })
     .await

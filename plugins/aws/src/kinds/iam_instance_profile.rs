@@ -74,7 +74,13 @@ fn item(listing: &Listing, profile: &InstanceProfile) -> Option<Item> {
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |profile: InstanceProfile| {
         let roles: Value = profile.roles().iter().map(|role| json!({"RoleName": role.role_name()})).collect();
-        let raw = json!({"InstanceProfileName": profile.instance_profile_name(), "InstanceProfileId": profile.instance_profile_id(), "Arn": profile.arn(), "Roles": roles, "CreateDate": stamp(Some(profile.create_date()))});
+        let raw = json!({
+            "InstanceProfileName": profile.instance_profile_name(),
+            "InstanceProfileId": profile.instance_profile_id(),
+            "Arn": profile.arn(),
+            "Roles": roles,
+            "CreateDate": stamp(Some(profile.create_date())),
+        });
         Seen::new(profile.instance_profile_name(), tags!(profile.tags()), raw)
             .incarnation(Some(profile.instance_profile_id()))
     };

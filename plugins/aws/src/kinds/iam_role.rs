@@ -72,7 +72,13 @@ async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     each_found(items, async |item: &&Item| {
         let answer = iam().get_role().role_name(&item.key.id).send().await?;
         Ok(answer.role().map(|role| {
-            let raw = json!({"RoleName": role.role_name(), "RoleId": role.role_id(), "Arn": role.arn(), "Path": role.path(), "CreateDate": stamp(Some(role.create_date()))});
+            let raw = json!({
+                "RoleName": role.role_name(),
+                "RoleId": role.role_id(),
+                "Arn": role.arn(),
+                "Path": role.path(),
+                "CreateDate": stamp(Some(role.create_date())),
+            });
             Seen::new(role.role_name(), tags!(role.tags()), raw).incarnation(Some(role.role_id()))
         }))
     })

@@ -66,7 +66,7 @@ fn item(listing: &Listing, instance: &Instance) -> Option<Item> {
         .blocking(security_group::NAME, BTreeSet::from_iter(groups.filter_map(|group| group.group_id())))
         .blocking(internet_gateway::NAME, listing.gateway_of(instance.vpc_id()).filter(|_| public));
     // A scaling group need not pass its tags on.
-    let group = item.tag("aws:autoscaling:groupName").filter(|name| listing.owns(autoscaling_group::NAME, name));
+    let group = item.tag(autoscaling_group::MEMBER_TAG).filter(|name| listing.owns(autoscaling_group::NAME, name));
     let group = group.map(|name| Key::new(autoscaling_group::NAME, name));
     let item = item.reached_from(group);
     if !item.is_owned() {
@@ -95,7 +95,11 @@ async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
 fn raw(instance: &Instance) -> Value {
     let interfaces = instance.network_interfaces().iter().map(|interface| {
         let public = interface.association().and_then(|link| link.public_ip()).filter(|address| !address.is_empty());
-        json!({"NetworkInterfaceId": interface.network_interface_id(), "PrivateIpAddress": interface.private_ip_address(), "Association": public.map(|address| json!({"PublicIp": address}))})
+        json!({
+            "NetworkInterfaceId": interface.network_interface_id(),
+            "PrivateIpAddress": interface.private_ip_address(),
+            "Association": public.map(|address| json!({"PublicIp": address})),
+        })
     });
     let groups = instance
         .security_groups()

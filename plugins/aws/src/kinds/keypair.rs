@@ -50,7 +50,11 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 
 async fn look(_: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |pair: &KeyPairInfo| {
-        let raw = json!({"KeyName": pair.key_name(), "KeyPairId": pair.key_pair_id(), "KeyFingerprint": pair.key_fingerprint()});
+        let raw = json!({
+            "KeyName": pair.key_name(),
+            "KeyPairId": pair.key_pair_id(),
+            "KeyFingerprint": pair.key_fingerprint(),
+        });
         Seen::new(pair.key_name(), tags!(pair.tags()), raw).incarnation(pair.key_pair_id())
     };
     Ok(pairs().await?.iter().map(seen).collect())

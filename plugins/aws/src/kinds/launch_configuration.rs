@@ -57,7 +57,13 @@ pub async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 pub async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |configuration: LaunchConfiguration| {
         let (name, created) = (configuration.launch_configuration_name(), stamp(configuration.created_time()));
-        let raw = json!({"LaunchConfigurationName": name, "ImageId": configuration.image_id(), "InstanceType": configuration.instance_type(), "SecurityGroups": configuration.security_groups(), "CreatedTime": created});
+        let raw = json!({
+            "LaunchConfigurationName": name,
+            "ImageId": configuration.image_id(),
+            "InstanceType": configuration.instance_type(),
+            "SecurityGroups": configuration.security_groups(),
+            "CreatedTime": created,
+        });
         Some(Seen::new(name, Vec::new(), raw).incarnation(created))
     };
     let calls = items

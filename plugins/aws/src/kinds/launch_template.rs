@@ -51,7 +51,12 @@ async fn own_groups(listing: &Listing<'_>, id: &str) -> AwsResult<Vec<Key>> {
 /// There is no filter on the id.
 pub async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |template: LaunchTemplate| {
-        let raw = json!({"LaunchTemplateId": template.launch_template_id(), "LaunchTemplateName": template.launch_template_name(), "LatestVersionNumber": template.latest_version_number(), "CreateTime": stamp(template.create_time())});
+        let raw = json!({
+            "LaunchTemplateId": template.launch_template_id(),
+            "LaunchTemplateName": template.launch_template_name(),
+            "LatestVersionNumber": template.latest_version_number(),
+            "CreateTime": stamp(template.create_time()),
+        });
         Some(Seen::new(template.launch_template_id(), tags!(template.tags()), raw))
     };
     select(page, any_of("launch-template-name", items.iter().map(|item| item.label.as_str())), &seen).await

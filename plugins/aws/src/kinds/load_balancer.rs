@@ -50,7 +50,8 @@ pub const KIND: Kind = Kind {
 /// Tags by name or ARN.
 pub type Tags = BTreeMap<String, Vec<Field>>;
 
-/// The tags of those resources that still exist. One that has just gone fails its call, whose others are then asked singly.
+/// The tags of those resources that still exist.
+/// One that has just gone fails its call, whose others are then asked singly.
 pub async fn tags_of(ids: Vec<String>, describe: fn(Vec<String>) -> Task<'static, Tags>) -> AwsResult<Tags> {
     let ask = async |ids: &[String]| match unless_gone(describe(ids.to_vec()).await)? {
         Some(tags) => Ok(vec![tags]),

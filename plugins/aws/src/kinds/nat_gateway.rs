@@ -106,9 +106,20 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |gateway: NatGateway| {
         let addresses = gateway.nat_gateway_addresses().iter().map(|address| {
-            json!({"AllocationId": address.allocation_id(), "PublicIp": address.public_ip(), "PrivateIp": address.private_ip()})
+            json!({
+                "AllocationId": address.allocation_id(),
+                "PublicIp": address.public_ip(),
+                "PrivateIp": address.private_ip(),
+            })
         });
-        let raw = json!({"NatGatewayId": gateway.nat_gateway_id(), "SubnetId": gateway.subnet_id(), "VpcId": gateway.vpc_id(), "NatGatewayAddresses": Value::from_iter(addresses), "CreateTime": stamp(gateway.create_time()), "State": gateway.state().map(|state| state.as_str())});
+        let raw = json!({
+            "NatGatewayId": gateway.nat_gateway_id(),
+            "SubnetId": gateway.subnet_id(),
+            "VpcId": gateway.vpc_id(),
+            "NatGatewayAddresses": Value::from_iter(addresses),
+            "CreateTime": stamp(gateway.create_time()),
+            "State": gateway.state().map(|state| state.as_str()),
+        });
         let seen = Seen::new(gateway.nat_gateway_id(), tags!(gateway.tags()), raw);
         (!has_ended(&gateway)).then(|| seen.ending(gateway.state() == Some(&NatGatewayState::Deleting)))
     };

@@ -69,7 +69,14 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |interface: NetworkInterface| {
-        let raw = json!({"NetworkInterfaceId": interface.network_interface_id(), "Description": interface.description(), "SubnetId": interface.subnet_id(), "VpcId": interface.vpc_id(), "PrivateIpAddress": interface.private_ip_address(), "Status": interface.status().map(|status| status.as_str())});
+        let raw = json!({
+            "NetworkInterfaceId": interface.network_interface_id(),
+            "Description": interface.description(),
+            "SubnetId": interface.subnet_id(),
+            "VpcId": interface.vpc_id(),
+            "PrivateIpAddress": interface.private_ip_address(),
+            "Status": interface.status().map(|status| status.as_str()),
+        });
         Some(Seen::new(interface.network_interface_id(), tags!(interface.tag_set()), raw))
     };
     select(page, these("network-interface-id", items), &seen).await

@@ -82,7 +82,8 @@ fn id_of(zone: &str, record: &ResourceRecordSet) -> String {
     parts.collect::<Vec<_>>().join("/")
 }
 
-/// The cluster's records in one zone, by id. Route 53 sorts by labels from the right, so all under one name come together.
+/// The cluster's records in one zone, by id.
+/// Route 53 sorts by labels from the right, so all under one name come together.
 async fn records(zone: &str, cluster: &str) -> AwsResult<BTreeMap<String, ResourceRecordSet>> {
     let mut found = BTreeMap::new();
     let mut start = (format!("{cluster}."), None, None);
@@ -152,13 +153,21 @@ async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
         let alias = record
             .alias_target()
             .map(|alias| json!({"DNSName": alias.dns_name(), "HostedZoneId": alias.hosted_zone_id()}));
-        let raw = json!({"Name": record.name(), "Type": record.r#type().as_str(), "SetIdentifier": record.set_identifier(), "TTL": record.ttl(), "ResourceRecords": values, "AliasTarget": alias});
+        let raw = json!({
+            "Name": record.name(),
+            "Type": record.r#type().as_str(),
+            "SetIdentifier": record.set_identifier(),
+            "TTL": record.ttl(),
+            "ResourceRecords": values,
+            "AliasTarget": alias,
+        });
         Seen::new(id.as_str(), Vec::new(), raw)
     };
     Ok(found.iter().flatten().map(seen).collect())
 }
 
-/// A deletion must repeat the record exactly, and a live cluster keeps changing its records. So they are read again here.
+/// A deletion must repeat the record exactly, and a live cluster keeps changing its records.
+/// So they are read again here.
 async fn delete(items: &[Item]) -> AwsResult<Vec<Progress>> {
     let Some((zone, cluster)) = items.first().map(place) else { return Ok(Vec::new()) };
     let mut current = records(zone, cluster).await?;

@@ -70,10 +70,21 @@ pub async fn leading_to(listing: &Listing<'_>, prefix: &str) -> AwsResult<Vec<Ro
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |table: RouteTable| {
         let routes = table.routes().iter().map(|route| {
-            json!({"DestinationCidrBlock": route.destination_cidr_block(), "DestinationIpv6CidrBlock": route.destination_ipv6_cidr_block(), "GatewayId": route.gateway_id(), "NatGatewayId": route.nat_gateway_id(), "State": route.state().map(|state| state.as_str())})
+            json!({
+                "DestinationCidrBlock": route.destination_cidr_block(),
+                "DestinationIpv6CidrBlock": route.destination_ipv6_cidr_block(),
+                "GatewayId": route.gateway_id(),
+                "NatGatewayId": route.nat_gateway_id(),
+                "State": route.state().map(|state| state.as_str()),
+            })
         });
         let associations = table.associations().iter().map(|link| json!({"SubnetId": link.subnet_id()}));
-        let raw = json!({"RouteTableId": table.route_table_id(), "VpcId": table.vpc_id(), "Routes": Value::from_iter(routes), "Associations": Value::from_iter(associations)});
+        let raw = json!({
+            "RouteTableId": table.route_table_id(),
+            "VpcId": table.vpc_id(),
+            "Routes": Value::from_iter(routes),
+            "Associations": Value::from_iter(associations),
+        });
         Some(Seen::new(table.route_table_id(), tags!(table.tags()), raw))
     };
     select(page, these("route-table-id", items), &seen).await

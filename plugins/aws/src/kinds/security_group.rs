@@ -37,7 +37,12 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |group: SecurityGroup| {
-        let raw = json!({"GroupId": group.group_id(), "GroupName": group.group_name(), "Description": group.description(), "VpcId": group.vpc_id()});
+        let raw = json!({
+            "GroupId": group.group_id(),
+            "GroupName": group.group_name(),
+            "Description": group.description(),
+            "VpcId": group.vpc_id(),
+        });
         Some(Seen::new(group.group_id(), tags!(group.tags()), raw))
     };
     select(page, these("group-id", items), &seen).await

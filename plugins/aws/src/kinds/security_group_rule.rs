@@ -70,7 +70,15 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |rule: SecurityGroupRule| {
-        let raw = json!({"SecurityGroupRuleId": rule.security_group_rule_id(), "GroupId": rule.group_id(), "IsEgress": rule.is_egress(), "IpProtocol": rule.ip_protocol(), "FromPort": rule.from_port(), "ToPort": rule.to_port(), "ReferencedGroupInfo": {"GroupId": rule.referenced_group_info().and_then(|group| group.group_id())}});
+        let raw = json!({
+            "SecurityGroupRuleId": rule.security_group_rule_id(),
+            "GroupId": rule.group_id(),
+            "IsEgress": rule.is_egress(),
+            "IpProtocol": rule.ip_protocol(),
+            "FromPort": rule.from_port(),
+            "ToPort": rule.to_port(),
+            "ReferencedGroupInfo": {"GroupId": rule.referenced_group_info().and_then(|group| group.group_id())},
+        });
         Some(Seen::new(rule.security_group_rule_id(), Vec::new(), raw))
     };
     select(page, these("security-group-rule-id", items), &seen).await

@@ -58,7 +58,14 @@ pub async fn survey(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |subnet: Subnet| {
-        let raw = json!({"SubnetId": subnet.subnet_id(), "VpcId": subnet.vpc_id(), "AvailabilityZone": subnet.availability_zone(), "CidrBlock": subnet.cidr_block(), "MapPublicIpOnLaunch": subnet.map_public_ip_on_launch(), "State": subnet.state().map(|state| state.as_str())});
+        let raw = json!({
+            "SubnetId": subnet.subnet_id(),
+            "VpcId": subnet.vpc_id(),
+            "AvailabilityZone": subnet.availability_zone(),
+            "CidrBlock": subnet.cidr_block(),
+            "MapPublicIpOnLaunch": subnet.map_public_ip_on_launch(),
+            "State": subnet.state().map(|state| state.as_str()),
+        });
         Some(Seen::new(subnet.subnet_id(), tags!(subnet.tags()), raw))
     };
     select(page, these("subnet-id", items), &seen).await

@@ -46,7 +46,14 @@ async fn look(_: &[&Item]) -> AwsResult<Vec<Seen>> {
     each_page(async |token| {
         let page = elbv2().describe_target_groups().set_marker(token).send().await?;
         seen.extend(page.target_groups().iter().map(|group| {
-            let raw = json!({"TargetGroupArn": group.target_group_arn(), "TargetGroupName": group.target_group_name(), "Port": group.port(), "Protocol": group.protocol().map(|protocol| protocol.as_str()), "VpcId": group.vpc_id(), "LoadBalancerArns": group.load_balancer_arns()});
+            let raw = json!({
+                "TargetGroupArn": group.target_group_arn(),
+                "TargetGroupName": group.target_group_name(),
+                "Port": group.port(),
+                "Protocol": group.protocol().map(|protocol| protocol.as_str()),
+                "VpcId": group.vpc_id(),
+                "LoadBalancerArns": group.load_balancer_arns(),
+            });
             Seen::new(group.target_group_arn(), Vec::new(), raw)
         }));
         Ok(page.next_marker)

@@ -59,7 +59,16 @@ pub async fn look() -> AwsResult<Vec<Seen>> {
     each_page(async |token| {
         let page = elbv2().describe_load_balancers().set_marker(token).send().await?;
         seen.extend(page.load_balancers().iter().map(|balancer| {
-            let raw = json!({"LoadBalancerArn": balancer.load_balancer_arn(), "LoadBalancerName": balancer.load_balancer_name(), "DNSName": balancer.dns_name(), "Type": balancer.r#type().map(|sort| sort.as_str()), "Scheme": balancer.scheme().map(|scheme| scheme.as_str()), "VpcId": balancer.vpc_id(), "SecurityGroups": balancer.security_groups(), "CreatedTime": stamp(balancer.created_time())});
+            let raw = json!({
+                "LoadBalancerArn": balancer.load_balancer_arn(),
+                "LoadBalancerName": balancer.load_balancer_name(),
+                "DNSName": balancer.dns_name(),
+                "Type": balancer.r#type().map(|sort| sort.as_str()),
+                "Scheme": balancer.scheme().map(|scheme| scheme.as_str()),
+                "VpcId": balancer.vpc_id(),
+                "SecurityGroups": balancer.security_groups(),
+                "CreatedTime": stamp(balancer.created_time()),
+            });
             Seen::new(balancer.load_balancer_arn(), Vec::new(), raw)
         }));
         Ok(page.next_marker)

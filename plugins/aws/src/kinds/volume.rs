@@ -53,7 +53,16 @@ async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |volume: Volume| {
         let attachments =
             volume.attachments().iter().map(|link| json!({"InstanceId": link.instance_id(), "Device": link.device()}));
-        let raw = json!({"VolumeId": volume.volume_id(), "AvailabilityZone": volume.availability_zone(), "Size": volume.size(), "Encrypted": volume.encrypted(), "VolumeType": volume.volume_type().map(|sort| sort.as_str()), "Attachments": Value::from_iter(attachments), "CreateTime": stamp(volume.create_time()), "State": volume.state().map(|state| state.as_str())});
+        let raw = json!({
+            "VolumeId": volume.volume_id(),
+            "AvailabilityZone": volume.availability_zone(),
+            "Size": volume.size(),
+            "Encrypted": volume.encrypted(),
+            "VolumeType": volume.volume_type().map(|sort| sort.as_str()),
+            "Attachments": Value::from_iter(attachments),
+            "CreateTime": stamp(volume.create_time()),
+            "State": volume.state().map(|state| state.as_str()),
+        });
         let seen = Seen::new(volume.volume_id(), tags!(volume.tags()), raw);
         (volume.state() != Some(&VolumeState::Deleted))
             .then(|| seen.ending(volume.state() == Some(&VolumeState::Deleting)))

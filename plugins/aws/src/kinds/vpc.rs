@@ -44,7 +44,14 @@ async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
 
 async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
     let seen = |vpc: Vpc| {
-        let raw = json!({"VpcId": vpc.vpc_id(), "CidrBlock": vpc.cidr_block(), "DhcpOptionsId": vpc.dhcp_options_id(), "IsDefault": vpc.is_default(), "OwnerId": vpc.owner_id(), "State": vpc.state().map(|state| state.as_str())});
+        let raw = json!({
+            "VpcId": vpc.vpc_id(),
+            "CidrBlock": vpc.cidr_block(),
+            "DhcpOptionsId": vpc.dhcp_options_id(),
+            "IsDefault": vpc.is_default(),
+            "OwnerId": vpc.owner_id(),
+            "State": vpc.state().map(|state| state.as_str()),
+        });
         Some(Seen::new(vpc.vpc_id(), tags!(vpc.tags()), raw))
     };
     select(page, these("vpc-id", items), &seen).await
