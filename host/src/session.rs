@@ -229,7 +229,10 @@ impl Cluster<'_> {
             let manifest = &it.plugin.manifest;
             // A choice between two clusters of one name is part of the place.
             let settings: BTreeMap<_, _> = it.settings.iter().filter(|(name, _)| *name != "partition").collect();
-            let place = [&manifest.name].into_iter().chain(settings.into_values()).chain([&self.name]);
+            // A file that takes a built-in plugin's name must not leave items for that plugin to delete.
+            let author =
+                if it.plugin.is_built_in() { manifest.name.clone() } else { format!("{}:file", manifest.name) };
+            let place = [&author].into_iter().chain(settings.into_values()).chain([&self.name]);
             let kinds = manifest.kinds.iter().map(|kind| kind.name.clone()).collect();
             Journal::new(&folder, &Vec::from_iter(place.map(String::as_str)), kinds)
         };
@@ -257,7 +260,7 @@ impl Cloud for Cluster<'_> {
         match self.session.owners.get(kind).map(|owner| owner.plugin.manifest.dialect()) {
             // Every deletion there is an operation, so delays add up along a chain; and reads have an ample quota.
             Some(Dialect::Google) => Cadence { share: 0.1, longest: Duration::from_secs(1) },
-            _ => Cadence { share: 0.5, longest: Duration::from_secs(2) },
+            _ => Cadence { share: 0.5, longest: Duration::from_millis(1250) },
         }
     }
 

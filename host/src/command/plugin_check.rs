@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use khost_guard::Dialect;
 
 use crate::cli::{CloudOptions, Global};
 use crate::exit::{Exit, bad_input};
-use crate::item::{Item, Progress};
+use crate::item::{Item, Progress, Watch};
 use crate::plan::Policy;
 use crate::session::{Cluster, Host, Wire};
 use crate::stop::Stop;
@@ -19,11 +19,12 @@ use crate::text;
 
 /// A replay answers at once, so only a plugin that never says "gone" takes this long.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TIMINGS: usize = 1000;
 
-pub async fn run(global: &Global, plugin: String, replay: PathBuf, with: Vec<String>) -> Result<Exit> {
+pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: bool) -> Result<Exit> {
     let stop = Stop::watch(TIME_LIMIT)?;
     let options = CloudOptions { replay: Some(replay), ..CloudOptions::default() };
-    let host = Host::load(global, &[vec![plugin], with].concat(), &options, &stop).await?;
+    let host = Host::load(global, plugins, &options, &stop).await?;
     let Wire::Replay(replay) = &host.wire else { bail!("no recording was loaded") };
     let session = host.connect(None, &replay.header.cluster).await?;
     let (cluster, policy) = (session.cluster(&replay.header.cluster), Policy::default());
@@ -68,7 +69,24 @@ pub async fn run(global: &Global, plugin: String, replay: PathBuf, with: Vec<Str
     if let Some(missed) = replay.missed.get().filter(|_| !passed) {
         text::note(format_args!("note: {missed}. If the plugin's requests have changed, record again with --yes"));
     }
+    if let Some(record) = ledger.deletions().next().filter(|_| time && passed) {
+        let (item, millis) = (&record.entry.item, median_poll(&cluster, &record.entry.item).await?.as_secs_f64() * 1e3);
+        text::print(format!(
+            "A fresh instance polls one {} in {millis:.2} ms (median of {TIMINGS}).\n",
+            item.key.kind
+        ))?;
+    }
     Ok(Exit::done_if(passed))
+}
+
+async fn median_poll(cluster: &Cluster<'_>, item: &Arc<Item>) -> Result<Duration> {
+    let mut times = Vec::new();
+    for _ in 0..TIMINGS {
+        let start = Instant::now();
+        cluster.poll(vec![Watch { item: item.clone(), ticket: None }]).await?;
+        times.push(start.elapsed());
+    }
+    Ok(*times.select_nth_unstable(TIMINGS / 2).1)
 }
 
 async fn repeat(cluster: &Cluster<'_>, batches: Vec<Vec<Arc<Item>>>) -> Vec<String> {

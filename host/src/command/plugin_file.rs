@@ -13,7 +13,7 @@ use crate::plugin::{self, Plugin};
 use crate::{sandbox, text};
 
 pub fn grant(plugin: &Plugin, path: &Path, yes: bool) -> Result<Exit> {
-    if BUILT_IN.iter().any(|built_in| built_in.sha256 == plugin.sha256) {
+    if plugin.is_built_in() {
         text::note(format_args!("{} is built in, and needs no grant.", plugin.source));
         return Ok(Exit::Done);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::item::{Item, Key};
+use crate::item::{Claim, Item, Key};
 
 /// Wildcards multiply, so edges have a limit of their own.
 const MOST_EDGES: usize = 5_000_000;
@@ -111,7 +111,8 @@ impl Graph {
                 }
             }
         }
-        arrows.retain(|(from, to, _)| from != to);
+        // What is shared never goes, so it waits for nothing and closes no cycle.
+        arrows.retain(|&(from, to, _)| from != to && items[to].claim != Claim::Shared);
         arrows.sort_unstable();
         arrows.dedup();
         Ok(arrows)

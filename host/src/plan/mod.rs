@@ -115,7 +115,9 @@ impl Policy {
                 skip("re-created since the plan was saved")
             }
             // The selector is what the guard confines writes to, so it is what was approved.
-            (Some(saved), Action::Delete) if !HashSet::<&Field>::from_iter(&saved.item.selector).is_superset(&item.selector.iter().collect()) => {
+            (Some(saved), Action::Delete)
+                if !HashSet::<&Field>::from_iter(&saved.item.selector).is_superset(&item.selector.iter().collect()) =>
+            {
                 skip("changed since the plan was saved, so deleting it would touch more than was approved")
             }
             (Some(saved), Action::Keep) if saved.action == Action::Delete => {
@@ -175,10 +177,10 @@ impl Plan {
         // Breadth first, so that the nearest cause is named.
         let mut queue: std::collections::VecDeque<_> = (0..holders.len()).filter(|&at| stays(at)).collect();
         while let Some(at) = queue.pop_front() {
-            // Nothing needs to find a borrowed thing again.
+            // Nothing needs to find a borrowed thing again, and no cycle through it will ever open.
             let borrowed = self.entries[at].item.claim != Claim::Owned;
             for edge in &self.graph.later[at] {
-                let binds = !(edge.cyclic || borrowed && edge.link == Link::Evidence);
+                let binds = if borrowed { edge.link != Link::Evidence } else { !edge.cyclic };
                 if binds && !stays(edge.other) && holders[edge.other].is_none() {
                     holders[edge.other] = holders[at].or(Some(at));
                     queue.push_back(edge.other);
@@ -266,6 +268,17 @@ mod tests {
         ];
         let plan = plan(&Policy { approved: Some(approved.collect()), ..Policy::default() }, &now);
         assert_eq!(actions(&plan), [Action::Delete, Action::Skip, Action::Skip, Action::Skip, Action::Skip]);
+    }
+
+    #[test]
+    fn a_member_that_is_not_ours_holds_its_group() {
+        for claim in [Claim::Shared, Claim::Foreign] {
+            let items = [
+                item("group/1", |it| it.recreates = vec![key("vm/1")]),
+                item("vm/1", |it| (it.claim, it.blocks) = (claim, vec![key("group/1")])),
+            ];
+            assert_eq!(plan(&Policy::default(), &items).holders(|_| false), [Some(1), None]);
+        }
     }
 
     #[test]

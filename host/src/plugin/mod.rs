@@ -69,6 +69,10 @@ fn locate(source: &str, lock: Option<&Path>) -> Result<Code> {
 }
 
 impl Plugin {
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN.iter().any(|built_in| built_in.sha256 == self.sha256)
+    }
+
     /// Without `lock` no grant is needed, so the caller must keep the plugin from any cloud.
     pub async fn load(sandbox: &Arc<Sandbox>, source: &str, lock: Option<&Path>) -> Result<Self> {
         let code = locate(source, lock)?;

@@ -41,7 +41,8 @@ pub(super) fn render(report: Report, records: &[&Record], graph: &Graph, critica
     }
     let width = shapes.iter().map(|shape| shape.x + WIDTH + 2).max().unwrap_or(0);
     let height = shapes.iter().map(|shape| shape.y + shape.height + 2).max().unwrap_or(0);
-    let mut out = format!(r#"<svg width="{width}" height="{height}" role="img" aria-label="Dependency graph">"#);
+    let mut out =
+        format!(r#"<svg width="{width}" viewBox="0 0 {width} {height}" role="img" aria-label="Dependency graph">"#);
     for ((from, to), on_path) in edges {
         let (from, to) = (&shapes[from], &shapes[to]);
         let (x1, y1, x2, y2) = (from.x + WIDTH, from.y + from.height / 2, to.x, to.y + to.height / 2);

@@ -40,7 +40,16 @@ pub struct Record {
 
 impl Record {
     fn new(entry: Entry) -> Self {
-        Self { entry, status: Status::Waiting, checked: false, started: None, ended: None, after: None, listed: true, came_back: false }
+        Self {
+            entry,
+            status: Status::Waiting,
+            checked: false,
+            started: None,
+            ended: None,
+            after: None,
+            listed: true,
+            came_back: false,
+        }
     }
 
     /// Whether it keeps the job from being done.

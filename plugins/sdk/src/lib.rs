@@ -13,9 +13,7 @@ mod manifest;
 mod plugin;
 
 pub use bindings::exports::khost::plugin::deleter::{Progress, Watch};
-pub use bindings::exports::khost::plugin::manifest::{
-    Description, Kind, Operation, Permit, Setting, Source, TaskKind,
-};
+pub use bindings::exports::khost::plugin::manifest::{Description, Kind, Operation, Permit, Setting, Source, TaskKind};
 pub use bindings::khost::plugin::types::{Claim, Error, Evidence, Field, Item, Key, Scope};
 pub use futures_util::future::{join_all, try_join_all};
 pub use futures_util::{join, try_join};
