@@ -125,3 +125,11 @@ def test_also_takes_only_a_named_blocker_that_nobody_owns(khost, cloud):
     assert cloud.writes() == []
     khost(*SAVED, status=1)
     assert set(cloud.things) == {bystander, neighbour, lent}
+
+
+def test_a_command_with_also_can_be_run_again(khost, cloud):
+    stranger = cloud.add("i", None)
+    cloud.add("vol", NAME, instance=stranger)
+    for _ in range(2):
+        khost(*RUN, "--yes", "--also", f"instance/{stranger}")
+        assert cloud.things == {}

@@ -150,10 +150,13 @@ impl Policy {
                     ));
                 }
                 None => {
-                    let blockers: Vec<_> =
-                        items.filter(|item| item.claim == Claim::Foreign).map(|item| item.key.to_string()).collect();
-                    let hint = text::suggest(&key.to_string(), blockers.iter().map(String::as_str));
-                    return Err(bad_input!("--also {key} is not among the blockers that a preview names.{hint}"));
+                    let unnamed = items.clone().filter(|it| it.claim == Claim::Foreign && !self.also.contains(&it.key));
+                    let blockers: Vec<_> = unnamed.map(|item| item.key.to_string()).collect();
+                    // With no other blocker it is no typo: an interrupted run has deleted it, and must be repeatable.
+                    if !blockers.is_empty() {
+                        let hint = text::suggest(&key.to_string(), blockers.iter().map(String::as_str));
+                        return Err(bad_input!("--also {key} is not among the blockers that a preview names.{hint}"));
+                    }
                 }
             }
         }
