@@ -15,7 +15,10 @@ LISTS = {
 
 
 def error(status, code, message="no"):
-    return status, f"<Response><Errors><Error><Code>{code}</Code><Message>{message}</Message></Error></Errors></Response>"
+    return (
+        status,
+        f"<Response><Errors><Error><Code>{code}</Code><Message>{message}</Message></Error></Errors></Response>",
+    )
 
 
 class InstantAws:
@@ -120,7 +123,9 @@ class InstantAws:
 
     def _record(self, key):
         thing = self.things[key]
-        tags = "".join(f"<item><key>{escape(k)}</key><value>{escape(v)}</value></item>" for k, v in thing["tags"].items())
+        tags = "".join(
+            f"<item><key>{escape(k)}</key><value>{escape(v)}</value></item>" for k, v in thing["tags"].items()
+        )
         if key.startswith("i-"):
             made = f"<launchTime>{thing['created']}</launchTime>" if thing["created"] else ""
             state = "<instanceState><name>running</name></instanceState>"

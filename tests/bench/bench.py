@@ -94,14 +94,21 @@ def tofu(khost):
     (home / "tofurc").write_text(f'provider_installation {{\n filesystem_mirror {{ path = "{home}/mirror" }}\n}}\n')
     program, counter = tools / "bin/tofu", Counter()
     with simulated() as account:
-        khost.env |= {"AWS_ENDPOINT_URL": account.url, "TF_CLI_CONFIG_FILE": f"{home}/tofurc", "CHECKPOINT_DISABLE": "1"}
+        khost.env |= {
+            "AWS_ENDPOINT_URL": account.url,
+            "TF_CLI_CONFIG_FILE": f"{home}/tofurc",
+            "CHECKPOINT_DISABLE": "1",
+        }
         # The server logs one line for each request.
         log = logging.getLogger("werkzeug")
         log.handlers, log.propagate = [counter], False
         log.setLevel(logging.INFO)
         measure(khost, program, "init")
         empty = inventory(account)
-        for name, command in [("tofu destroy", (program, "destroy", "-auto-approve")), ("khost", (BINARY, *RUN, "--yes"))]:
+        for name, command in [
+            ("tofu destroy", (program, "destroy", "-auto-approve")),
+            ("khost", (BINARY, *RUN, "--yes")),
+        ]:
             measure(khost, program, "apply", "-auto-approve")
             made, counter.calls = len(inventory(account) - empty), 0
             seconds, _, megabytes = measure(khost, *command)

@@ -78,7 +78,9 @@ def test_a_plan_of_version_1_opens_whole(khost):
     assert khost("run", "--plan", path, "-o", "json").json() == json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("rule", ["kind:instance", "id:{id}", "instance/{id}", "name:foren*", "tag:Case=4?", "tag:case"])
+@pytest.mark.parametrize(
+    "rule", ["kind:instance", "id:{id}", "instance/{id}", "name:foren*", "tag:Case=4?", "tag:case"]
+)
 def test_protection_keeps_an_item_and_what_it_holds(khost, cloud, rule):
     instance = cloud.add("i", NAME, Name="forensics", case="42")
     held, free, rule = cloud.add("vol", NAME, instance=instance), cloud.add("vol", NAME), rule.format(id=instance)
