@@ -1,7 +1,8 @@
-"""`khost dump` and `khost clusters`."""
+"""`khost dump`, `khost clusters` and saved plans."""
 
+import yaml
 from moto_cloud import REGION, aws, moto_server  # noqa: F401
-from scene import NAME, Cluster, Maker, scope
+from scene import NAME, OWNED, Cluster, Maker, by_id, scope
 
 # ruff: noqa: F811
 
@@ -51,3 +52,21 @@ def test_clusters_are_found_by_anything_that_they_own(aws, khost):
     found = khost("clusters", "--plugin", "aws", "--region", REGION, "-o", "json").json()["clusters"]
 
     assert sorted(cluster["name"].split(".")[0] for cluster in found) == ["queue", "role", "volume", "vpc"]
+
+
+def test_dump_says_the_same_in_yaml(aws, khost):
+    Maker(aws, OWNED).vpc(NAME)
+    dumped = khost("dump", *scope()).json()
+    assert dumped["vpc"] and yaml.safe_load(khost("dump", *scope(), "-o", "yaml").stdout) == dumped
+
+
+def test_a_saved_plan_skips_what_was_made_again_under_the_same_name(aws, khost):
+    make, iam = Maker(aws, OWNED), aws.client("iam")
+    make.role("remade"), make.role("same")
+    khost("run", *scope(), "--out", "plan.json")
+    iam.delete_role_policy(RoleName="remade", PolicyName="remade")
+    iam.delete_role(RoleName="remade")
+    make.role("remade")
+    result = by_id(khost("run", "--plan", "plan.json", "--yes", "-o", "json", status=1))
+    assert result["remade"]["reason"] == "re-created since the plan was saved"
+    assert [role["RoleName"] for role in iam.list_roles()["Roles"]] == ["remade"]

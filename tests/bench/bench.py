@@ -10,10 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import opentofu
 from account import inventory, simulated
 from conftest import Khost
 from instant_aws import InstantAws
-from locations import BINARY, ROOT
+from locations import BINARY
 
 NAME = "bench.example.com"
 RUN = ("run", "--plugin", "aws", "--cluster", NAME, "--region", "eu-west-1")
@@ -85,20 +86,12 @@ class Counter(logging.Handler):
 
 
 def tofu(khost):
-    tools, home = ROOT / "target/tools", khost.home
-    if not (tools / "bin/tofu").exists():
+    if not opentofu.is_installed():
         return print("tofu: skipped, since OpenTofu is not installed")
-    shutil.copy(Path(__file__).with_name("cluster.tf"), home)
-    (home / "mirror").mkdir()
-    (home / "mirror/registry.opentofu.org").symlink_to(tools / "plugins/registry.terraform.io")
-    (home / "tofurc").write_text(f'provider_installation {{\n filesystem_mirror {{ path = "{home}/mirror" }}\n}}\n')
-    program, counter = tools / "bin/tofu", Counter()
+    shutil.copy(Path(__file__).with_name("cluster.tf"), khost.home)
+    program, counter = opentofu.TOFU, Counter()
     with simulated() as account:
-        khost.env |= {
-            "AWS_ENDPOINT_URL": account.url,
-            "TF_CLI_CONFIG_FILE": f"{home}/tofurc",
-            "CHECKPOINT_DISABLE": "1",
-        }
+        khost.env |= opentofu.offline(khost.home) | {"AWS_ENDPOINT_URL": account.url}
         # The server logs one line for each request.
         log = logging.getLogger("werkzeug")
         log.handlers, log.propagate = [counter], False

@@ -8,11 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import opentofu
 import pytest
 from converge_site import ROUTES, ref, tag_map
 from moto_cloud import REGION
 
-TOOLS = Path(__file__).resolve().parents[2] / "target/tools"
 NAMES = ["1st", "a:b", "a.b", "a-b", "A-B", "../ü"]
 TEXT = '${var.x} %{ if y }"quoted"\\ $${z} %%{w} $$${v} ${'
 # Every short run of the characters that mean something to HCL, as the values of some tags.
@@ -50,23 +50,14 @@ def written(site, spec, target, folder="out"):
 
 @pytest.fixture
 def tofu(site, tmp_path):
-    providers = TOOLS / "plugins/registry.terraform.io"
-    if not (TOOLS / "bin/tofu").exists() or not providers.exists():
+    if not opentofu.is_installed():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("OpenTofu and its AWS provider are missing; run tests/converge/install-tools")
-    # With only a local mirror to install from, no registry is asked.
-    for build in providers.glob("hashicorp/aws/*/*"):
-        link = tmp_path / "mirror/registry.opentofu.org" / build.relative_to(providers)
-        link.parent.mkdir(parents=True)
-        link.symlink_to(build)
-    (tmp_path / "tofurc").write_text(
-        f'provider_installation {{\n filesystem_mirror {{ path = "{tmp_path}/mirror" }}\n}}\n'
-    )
-    env = site.khost.env | {"TF_CLI_CONFIG_FILE": str(tmp_path / "tofurc"), "CHECKPOINT_DISABLE": "1"}
+    env = site.khost.env | opentofu.offline(tmp_path)
 
     def run(*args):
         done = subprocess.run(
-            [TOOLS / "bin/tofu", *args, "-no-color"], cwd=tmp_path / "out", env=env, text=True, capture_output=True
+            [opentofu.TOFU, *args, "-no-color"], cwd=tmp_path / "out", env=env, text=True, capture_output=True
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
