@@ -85,8 +85,10 @@ class Maker:
         ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=vpc)
         address = gateways.address(name)
         nat = ec2.create_nat_gateway(SubnetId=public, AllocationId=address)["NatGateway"]["NatGatewayId"]
-        gateways.route_table(name, vpc, GatewayId=gateway)
-        self.route_table(f"private.{name}", vpc, NatGatewayId=gateways.tag(nat, name))
+        outward = gateways.route_table(name, vpc, GatewayId=gateway)
+        inward = self.route_table(f"private.{name}", vpc, NatGatewayId=gateways.tag(nat, name))
+        for table, subnet in ((outward, public), (inward, private)):
+            ec2.associate_route_table(RouteTableId=table, SubnetId=subnet)
         return Network(vpc, public, private, gateway, nat, address)
 
     def security_group(self, name: str, vpc: str) -> str:

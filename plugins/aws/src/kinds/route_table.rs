@@ -1,14 +1,14 @@
 //! Route tables. One goes after its subnets, so that no subnet that stays loses its routes.
 
-use khost_aws_client::ec2::types::RouteTable;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Key, Progress, Value, json};
+use khost_aws_client::ec2::types::{RouteTable, Subnet};
+use khost_aws_client::{Answer, AwsResult, ec2};
+use khost_sdk::{Field, Item, Key, Operation, Progress, Value, json};
 
 use super::{internet_gateway, subnet, vpc};
 use crate::finding::Finding;
 use crate::kind::{Kind, Seen, by_id, operations};
 use crate::listing::Listing;
-use crate::reading::{everything, select, these};
+use crate::reading::{any_of, each_found, everything, select, these};
 use crate::writing::each;
 
 pub const NAME: &str = "route-table";
@@ -17,8 +17,11 @@ pub const KIND: Kind = Kind {
     name: NAME,
     needs: &[],
     max_batch: 20,
-    reads: || operations("ec2", &["DescribeRouteTables"]),
-    permits: || vec![by_id("ec2", "DeleteRouteTable", "RouteTableId")],
+    reads: || operations("ec2", &["DescribeRouteTables", "DescribeSubnets"]),
+    permits: || {
+        let disassociate = Operation::new("ec2", "DisassociateRouteTable").bind("AssociationId", "association");
+        vec![by_id("ec2", "DeleteRouteTable", "RouteTableId"), disassociate]
+    },
     list: |listing| Box::pin(list(listing)),
     look: |items| Box::pin(look(items)),
     delete: |items| Box::pin(each(items, delete)),
@@ -38,11 +41,16 @@ fn is_main(table: &RouteTable) -> bool {
     table.associations().iter().any(|association| association.main() == Some(true))
 }
 
+/// Each association's id, with its subnet's.
+fn subnet_links(table: &RouteTable) -> impl Iterator<Item = (&str, &str)> {
+    table.associations().iter().filter_map(|link| link.route_table_association_id().zip(link.subnet_id()))
+}
+
 fn item(listing: &Listing, table: &RouteTable) -> Item {
     let associations = table.associations().iter();
-    listing
-        .item(NAME, table.route_table_id(), tags!(table.tags()))
-        .reached_from(listing.own_vpc(table.vpc_id()))
+    let mut item = listing.item(NAME, table.route_table_id(), tags!(table.tags()));
+    item.selector.extend(subnet_links(table).map(|(association, _)| Field::new("association", association)));
+    item.reached_from(listing.own_vpc(table.vpc_id()))
         .within(table.vpc_id())
         .blocking(vpc::NAME, table.vpc_id())
         .after(subnet::NAME, associations.clone().filter_map(|association| association.subnet_id()))
@@ -91,6 +99,27 @@ async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_route_table().route_table_id(&item.key.id).send().await?;
+    let attempt = async || ec2().delete_route_table().route_table_id(&item.key.id).send().await.aws();
+    match attempt().await {
+        Err(error) if error.is(&["DependencyViolation"]) => {
+            drop_dead_links(item).await?;
+            attempt().await?
+        }
+        answer => answer?,
+    };
     Ok(Progress::Gone)
+}
+
+/// An association should go with its subnet, but in moto it stays. That of a live subnet is never touched.
+async fn drop_dead_links(item: &Item) -> AwsResult<()> {
+    let tables = select(page, these("route-table-id", &[item]), &Some).await?;
+    let links: Vec<_> = tables.iter().flat_map(subnet_links).collect();
+    let subnets = any_of("subnet-id", links.iter().map(|(_, subnet)| *subnet));
+    let live = select(subnet::page, subnets, &|subnet: Subnet| subnet.subnet_id).await?;
+    let dead = links.iter().filter(|(_, subnet)| !live.iter().any(|id| id == subnet)).map(|(id, _)| (*id).to_owned());
+    each_found(Vec::from_iter(dead), async |association: String| {
+        Ok(Some(ec2().disassociate_route_table().association_id(association).send().await?))
+    })
+    .await?;
+    Ok(())
 }
