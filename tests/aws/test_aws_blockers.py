@@ -23,7 +23,10 @@ def test_foreign_holders_are_named_and_go_only_when_asked_for(aws, khost):
 
     result = delete(khost, status=1)
 
-    assert inventory(aws) - before == {*holders, network.private, network.vpc}
+    # A subnet that stays keeps its routes.
+    routing = [{"Name": "association.subnet-id", "Values": [network.private]}]
+    [table] = others.ec2.describe_route_tables(Filters=routing)["RouteTables"]
+    assert inventory(aws) - before == {*holders, network.private, table["RouteTableId"], network.vpc}
     assert {result[holder]["action"] for holder in holders} == {"keep"}
     assert any(holder in result[network.private]["reason"] for holder in holders)
 

@@ -1,7 +1,6 @@
 """A cloud that misbehaves, and a process that is stopped or killed."""
 
 import collections
-import itertools
 import random
 import signal
 import threading
@@ -52,12 +51,12 @@ def test_passing_faults_are_outlasted(khost, cloud, fault):
 
 
 def test_an_empty_page_is_not_the_end(khost, cloud):
-    first = itertools.count()
-    empty = "<DescribeLaunchConfigurationsResponse><DescribeLaunchConfigurationsResult><NextToken>0</NextToken>"
-    empty += "</DescribeLaunchConfigurationsResult></DescribeLaunchConfigurationsResponse>"
-    cloud.spoil = lambda action, answer: (200, empty) if "LaunchConf" in action and not next(first) else answer()
-    khost(*RUN)
-    assert cloud.calls.count("DescribeLaunchConfigurations") == 2
+    action, name = "DescribeLaunchConfigurations", f"nodes.{NAME}-20201102141500"
+    last = f"<member><LaunchConfigurationName>{name}</LaunchConfigurationName></member>"
+    pages = ["<NextToken>1</NextToken>", f"<LaunchConfigurations>{last}</LaunchConfigurations>"]
+    replies = (f"<{action}Response><{action}Result>{page}</{action}Result></{action}Response>" for page in pages)
+    cloud.spoil = lambda asked, answer: (200, next(replies)) if asked == action else answer()
+    assert list(by_id(khost(*RUN, "-o", "json"))) == [name]
 
 
 def test_a_silent_server_is_asked_again_and_never_read_as_none(khost, cloud):
