@@ -21,6 +21,8 @@ class Proxy(ThreadingHTTPServer):
     Each gets a function that forwards the call, and returns a status and a body, or None to hang up.
     """
 
+    request_queue_size = 128
+
     def __init__(self, upstream):
         super().__init__(("127.0.0.1", 0), Handler)
         self.upstream = urlsplit(upstream).netloc

@@ -129,8 +129,11 @@ class Google:
                 raise Refusal(404, "notFound", f"The resource 'projects/{project}' was not found")
             self.before(method, path)
             self._advance()
-            answer = self._route(method, path, query, json.loads(body or "{}"))
-            self.after(method, path)
+            try:
+                answer = self._route(method, path, query, json.loads(body or "{}"))
+            finally:
+                # Which calls are refused depends on timing, so a hook that counts must see those too.
+                self.after(method, path)
             return masked(answer, query["fields"]) if "fields" in query else answer
 
     def _grant(self, path, headers, body):

@@ -1,6 +1,5 @@
 """Whose a resource is, and the order in which the cluster's go."""
 
-import os
 import signal
 
 import pytest
@@ -239,7 +238,7 @@ def test_a_killed_run_is_finished_from_evidence_alone(khost, google, writes):
     network = google.add("global/networks/corp")
     Cluster(google, NAME, network=network, subnet_name="apps").with_everything()
     with khost.start("run", *scope(NAME), "--yes", env={"XDG_STATE_HOME": str(khost.home / "lost")}) as child:
-        google.after = lambda *_: len(google.writes) == writes and os.kill(child.pid, signal.SIGKILL)
+        google.after = lambda *_: len(google.writes) == writes and child.kill()
         child.communicate()
         google.after = lambda *_: None
     assert child.returncode == -signal.SIGKILL
