@@ -6,9 +6,9 @@ use khost_sdk::{Claim, Item, Result};
 
 use crate::api::Api;
 use crate::collection::Collection;
+use crate::kinds::{self, instance};
 use crate::link::{Level, Link};
 use crate::survey::{Survey, note};
-use crate::kinds::{self, instance};
 
 pub const COLLECTION: Collection = Collection {
     kind: "Disk",

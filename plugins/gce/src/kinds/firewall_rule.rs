@@ -7,9 +7,9 @@ use khost_sdk::{Evidence, Item, Key, Result};
 use crate::api::Api;
 use crate::collection::Collection;
 use crate::link::Level;
-use crate::survey::{Survey, note};
-use crate::record::Record;
 use crate::names::is_hex;
+use crate::record::Record;
+use crate::survey::{Survey, note};
 
 pub const COLLECTION: Collection = Collection {
     kind: "FirewallRule",
@@ -25,7 +25,8 @@ pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
     let items = owned(&survey).map(|rule| {
         let why = format!("targets only the cluster's tags: {}", rule.texts("targetTags").join(", "));
         let mut item = survey.owned(&COLLECTION, rule, note(why));
-        let rule = if survey.stem.prefix_of(rule.name()).is_some() { "<purpose>-<cluster>" } else { "made by Kubernetes" };
+        let rule =
+            if survey.stem.prefix_of(rule.name()).is_some() { "<purpose>-<cluster>" } else { "made by Kubernetes" };
         item.evidence.push(Evidence::Name(rule.into()));
         survey.global(item)
     });
@@ -64,7 +65,8 @@ impl<'a> Claims<'a> {
     pub fn of(survey: &'a Survey) -> Self {
         let mut rules = BTreeMap::<_, Vec<_>>::new();
         for rule in owned(survey) {
-            let shared = cluster_id(rule.name()).into_iter().flat_map(|id| [format!("k8s-{id}-node"), format!("k8s-ig--{id}")]);
+            let shared =
+                cluster_id(rule.name()).into_iter().flat_map(|id| [format!("k8s-{id}-node"), format!("k8s-ig--{id}")]);
             for name in shared.chain(balancer(rule.name()).map(Into::into)) {
                 rules.entry(name).or_default().push(COLLECTION.key(rule));
             }

@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_sdk::{try_join_all, Claim, Description, Error, Evidence, Field, Item, Key, Progress, Result, join_all, json, try_join};
+use khost_sdk::{
+    Claim, Description, Error, Evidence, Field, Item, Key, Progress, Result, join_all, json, try_join, try_join_all,
+};
 
 use crate::api::{self, Api, COMPUTE, Cause};
 use crate::collection::{Collection, reachable};
-use crate::link::{Level, Link, last_segment};
-use crate::survey::{Survey, note};
-use crate::record::Record;
 use crate::kinds::{instance_group_manager, instance_template, route, service_account};
-use crate::operation::{self, LEAVING};
+use crate::link::{Level, Link, last_segment};
 use crate::names::ROLE_PREFIX;
+use crate::operation::{self, LEAVING};
+use crate::record::Record;
+use crate::survey::{Survey, note};
 
 pub const KIND: &str = "Instance";
 
@@ -28,7 +30,8 @@ pub fn describe(mut manifest: Description) -> Description {
     let mut permits = Vec::new();
     for level in [Level::Zonal, Level::Regional] {
         let manager = format!("{}/instanceGroupManagers/{{manager}}", level.template());
-        let operation = |verb: &str, permission: &str| COMPUTE.operation("POST", &format!("{manager}/{verb}"), &[permission]);
+        let operation =
+            |verb: &str, permission: &str| COMPUTE.operation("POST", &format!("{manager}/{verb}"), &[permission]);
         manifest = manifest.read(operation("listManagedInstances", "compute.instanceGroupManagers.get"));
         let permit = operation("deleteInstances", "compute.instanceGroupManagers.update")
             .bind("instances.*", "member")
@@ -55,7 +58,8 @@ pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
         items.push(item);
     }
     let half_marked = survey.project.instances.iter().filter(|instance| {
-        let has_a_mark = instance.cluster_name().map_or(survey.labelled(instance).is_some(), |name| name == api.cluster);
+        let has_a_mark =
+            instance.cluster_name().map_or(survey.labelled(instance).is_some(), |name| name == api.cluster);
         let is_another_clusters = instance.cluster_label().is_some_and(|label| !survey.stem.is(label));
         has_a_mark && !is_another_clusters && is_here(&survey, instance) && evidence(&survey, instance).is_none()
     });
@@ -105,7 +109,8 @@ pub async fn delete(api: &Api<'_>, items: &[Item]) -> Result<Vec<Result<Progress
     let manager = items.first().and_then(|item| item.batch.as_deref()).unwrap_or_default();
     let all: Vec<&Item> = items.iter().collect();
     let (records, members) = try_join!(COLLECTION.look_up(api, &all), members(api, manager))?;
-    let steps: Vec<Step> = links.iter().zip(&records).map(|(link, record)| step(*link, record.as_ref(), &members)).collect();
+    let steps: Vec<Step> =
+        links.iter().zip(&records).map(|(link, record)| step(*link, record.as_ref(), &members)).collect();
 
     let flagged = links.iter().zip(&steps).filter(|(_, step)| matches!(step, Step::Dismiss));
     let dismissed = dismiss(api, manager, flagged.map(|(link, _)| link.path()).collect()).await;

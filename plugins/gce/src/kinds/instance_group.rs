@@ -4,9 +4,9 @@ use khost_sdk::{Item, Result};
 
 use crate::api::Api;
 use crate::collection::Collection;
+use crate::kinds::firewall_rule::Claims;
 use crate::link::Level;
 use crate::survey::Survey;
-use crate::kinds::firewall_rule::Claims;
 
 pub const COLLECTION: Collection = Collection {
     kind: "InstanceGroup",

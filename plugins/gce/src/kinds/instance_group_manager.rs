@@ -4,9 +4,9 @@ use khost_sdk::{Evidence, Item, Result, try_join};
 
 use crate::api::Api;
 use crate::collection::Collection;
+use crate::kinds::{instance, instance_group, instance_template};
 use crate::link::Level;
 use crate::survey::Survey;
-use crate::kinds::{instance, instance_group, instance_template};
 
 pub const COLLECTION: Collection = Collection {
     kind: "InstanceGroupManager",

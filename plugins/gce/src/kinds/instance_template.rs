@@ -5,15 +5,22 @@ use khost_sdk::{Evidence, Field, Item, Result};
 use crate::api::Api;
 use crate::collection::Collection;
 use crate::link::Level;
-use crate::survey::Survey;
 use crate::record::Record;
+use crate::survey::Survey;
 
 pub const COLLECTION: Collection = Collection {
     kind: "InstanceTemplate",
     path: "instanceTemplates",
     levels: &[(Level::Global, "instanceTemplates")],
     holds: &[],
-    fields: &["properties/labels", "properties/metadata/items", "properties/tags/items", "properties/networkInterfaces/network", "properties/networkInterfaces/subnetwork", "properties/serviceAccounts/email"],
+    fields: &[
+        "properties/labels",
+        "properties/metadata/items",
+        "properties/tags/items",
+        "properties/networkInterfaces/network",
+        "properties/networkInterfaces/subnetwork",
+        "properties/serviceAccounts/email",
+    ],
     filter: None,
 };
 

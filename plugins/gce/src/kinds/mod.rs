@@ -1,7 +1,23 @@
 //! One file for each kind. Each has a source of its own name.
 
+pub mod address;
+pub mod backend_service;
+pub mod disk;
 pub mod dns_record;
+pub mod firewall_rule;
+pub mod forwarding_rule;
+pub mod health_check;
+pub mod http_health_check;
+pub mod instance;
+pub mod instance_group;
+pub mod instance_group_manager;
+pub mod instance_template;
+pub mod network;
+pub mod route;
+pub mod router;
 pub mod service_account;
+pub mod subnet;
+pub mod target_pool;
 
 use khost_sdk::{Description, Error, Item, Key, Result};
 
@@ -14,8 +30,6 @@ const BATCH: u32 = 50;
 
 macro_rules! compute_kinds {
     ($($module:ident),* $(,)?) => {
-        $(pub mod $module;)*
-
         pub const COMPUTE: &[&Collection] = &[$(&$module::COLLECTION),*];
 
         pub async fn discover(api: &Api<'_>, kind: &str) -> Result<Vec<Item>> {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use khost_sdk::{Evidence, Item, Result, try_join};
 
-use crate::names::Stem;
 use crate::api::Api;
 use crate::collection::Collection;
-use crate::link::{Level, last_segment};
-use crate::survey::{Survey, kept, note};
-use crate::record::Record;
 use crate::kinds::instance;
+use crate::link::{Level, last_segment};
+use crate::names::Stem;
+use crate::record::Record;
+use crate::survey::{Survey, kept, note};
 
 pub const COLLECTION: Collection = Collection {
     kind: "Route",

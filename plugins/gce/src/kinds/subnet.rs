@@ -4,10 +4,10 @@ use khost_sdk::{Claim, Evidence, Item, Result};
 
 use crate::api::Api;
 use crate::collection::Collection;
-use crate::link::{Level, Link};
-use crate::survey::{Survey, name_rule, note};
-use crate::record::Record;
 use crate::kinds::network;
+use crate::link::{Level, Link};
+use crate::record::Record;
+use crate::survey::{Survey, name_rule, note};
 
 pub const COLLECTION: Collection = Collection {
     kind: "Subnet",
