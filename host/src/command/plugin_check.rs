@@ -44,10 +44,9 @@ pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: boo
             }
         };
         Teardown { cloud: &cluster, policy: &policy, stop: &stop, observe: &observe }.run(plan, &mut ledger).await;
-        let left = ledger.records.iter().filter_map(|(key, record)| Some(format!("{key}: {}", record.obstacle()?)));
         checks.push((
             "delete and poll give one answer per item, and all ends gone",
-            left.chain(ledger.problems.clone()).collect(),
+            [ledger.remaining(), ledger.problems.clone()].concat(),
         ));
 
         if ledger.is_done() {

@@ -18,7 +18,6 @@ use crate::report::progress::Progress;
 use crate::report::{self, Report, markdown, table};
 use crate::session::Host;
 use crate::stop::Stop;
-use crate::teardown::ledger::Ledger;
 use crate::text;
 
 /// Google's label keys cannot hold a slash.
@@ -78,7 +77,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
             action: "delete",
             why,
             outcome,
-            remaining: if deleting { remaining(&ledger) } else { Vec::new() },
+            remaining: if deleting { ledger.remaining() } else { Vec::new() },
         }
     };
     let rows = join_all(found.into_iter().map(settle)).await;
@@ -117,10 +116,6 @@ fn keep_until(value: &str) -> Option<Timestamp> {
     let whole_day =
         || format!("{}T00:00-12:00", value.trim().parse::<civil::Date>().ok()?.tomorrow().ok()?).parse().ok();
     value.trim().parse().ok().or_else(whole_day)
-}
-
-fn remaining(ledger: &Ledger) -> Vec<String> {
-    ledger.records.iter().filter_map(|(key, record)| Some(format!("{key}: {}", record.obstacle()?))).collect()
 }
 
 fn render(rows: &[Row], format: SweepFormat, yes: bool) -> Result<String> {

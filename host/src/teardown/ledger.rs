@@ -131,6 +131,11 @@ impl Ledger {
         self.problems.is_empty() && self.interruption.is_none() && !self.records.values().any(Record::remains)
     }
 
+    /// "KIND/ID: reason" for each resource that remains.
+    pub fn remaining(&self) -> Vec<String> {
+        self.records.iter().filter_map(|(key, record)| Some(format!("{key}: {}", record.obstacle()?))).collect()
+    }
+
     /// The chain of waits that ended last, first link first.
     pub fn critical_path(&self) -> Vec<&Record> {
         let last = self.records.values().filter(|record| record.ended.is_some()).max_by_key(|record| record.ended);
