@@ -1,6 +1,6 @@
 //! Loaded plugins joined to their providers: what every command that reaches a cloud starts from.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -227,12 +227,11 @@ impl Cluster<'_> {
         let Some(folder) = config::state_folder().filter(|_| self.session.live) else { return Vec::new() };
         let journal = |it: &Arc<Connected>| {
             let manifest = &it.plugin.manifest;
-            // A choice between two clusters of one name is part of the place.
-            let settings: BTreeMap<_, _> = it.settings.iter().filter(|(name, _)| *name != "partition").collect();
             // A file that takes a built-in plugin's name must not leave items for that plugin to delete.
             let author =
                 if it.plugin.is_built_in() { manifest.name.clone() } else { format!("{}:file", manifest.name) };
-            let place = [&author].into_iter().chain(settings.into_values()).chain([&self.name]);
+            // Every setting counts, since one may choose between two clusters of a name.
+            let place = [&author].into_iter().chain(it.settings.values()).chain([&self.name]);
             let kinds = manifest.kinds.iter().map(|kind| kind.name.clone()).collect();
             Journal::new(&folder, &Vec::from_iter(place.map(String::as_str)), kinds)
         };

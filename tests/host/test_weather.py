@@ -1,6 +1,7 @@
 """A cloud that misbehaves, and a process that is stopped or killed."""
 
 import collections
+import hashlib
 import random
 import signal
 import threading
@@ -108,7 +109,9 @@ def test_a_signal_stops_new_deletions_and_reports_what_is_left(khost, cloud, num
     assert child.returncode == 1 and "Stopped: interrupted" in report and "with 12 left" in report
     assert cloud.writes() == ["TerminateInstances"]
     [journal] = khost.home.glob(".local/state/khost/*")
-    assert all(part in journal.name for part in (cloud.account, "eu-west-1", NAME))
+    # Pinned whole, since a later release must look for it under the same name.
+    place = "aws", cloud.account, "aws", "eu-west-1", NAME
+    assert journal.name == f"{'-'.join(place)}-{hashlib.sha256(chr(0).join(place).encode()).hexdigest()[:16]}.jsonl"
 
     cloud.spoil = lambda action, answer: answer()
     khost(*YES)
