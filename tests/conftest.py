@@ -5,10 +5,7 @@ import os
 import subprocess
 
 import pytest
-from locations import BINARY, ROOT
-
-# The discard port: a test that forgets to name its fake reaches nothing.
-NOWHERE = "http://127.0.0.1:9"
+from locations import BINARY, NOWHERE, ROOT
 
 
 class Result(subprocess.CompletedProcess):

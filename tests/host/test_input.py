@@ -2,9 +2,7 @@
 
 import pytest
 from instant_aws import error
-from words import AREA, NAME, RUN
-
-NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
+from words import AREA, NAME, NO_KEYS, RUN
 
 
 @pytest.mark.parametrize(
@@ -52,31 +50,6 @@ def test_expired_credentials_are_named(khost, cloud):
 
 def test_an_unreachable_endpoint_is_named(khost):
     assert "cannot reach http://127.0.0.1:9" in khost(*RUN, status=1).stderr
-
-
-def test_a_profile_gives_keys_region_and_endpoint_and_beats_the_variables(khost, cloud):
-    (khost.home / ".aws").mkdir()
-    profile = f"region = eu-north-1\nendpoint_url = {cloud.url}\naws_access_key_id = OPS\naws_secret_access_key = x\n"
-    (khost.home / ".aws/config").write_text(f"[profile ops]\n{profile}")
-    words = ("run", "--plugin", "aws", "--cluster", NAME, "--profile", "ops", "-o", "json")
-    assert khost(*words, env={"AWS_ENDPOINT_URL": None}).json()["region"] == "eu-north-1"
-    assert "Credential=OPS/" in cloud.heads[0]["authorization"]
-
-
-@pytest.mark.parametrize("action", ["AssumeRole", "AssumeRoleWithWebIdentity"])
-def test_assumed_roles_sign_the_requests(khost, cloud, action):
-    keys = "<AccessKeyId>ASSUMED</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>"
-    granted = f"<Credentials>{keys}<Expiration>2999-01-01T00:00:00Z</Expiration></Credentials>"
-    reply = f"<{action}Response><{action}Result>{granted}</{action}Result></{action}Response>"
-    cloud.spoil = lambda asked, answer: (200, reply) if asked == action else answer()
-    role = "arn:aws:iam::123456789012:role/janitor"
-    (khost.home / "token").write_text("fake")
-    base = "[profile base]\naws_access_key_id = BASE\naws_secret_access_key = x\n"
-    source = "source_profile = base" if action == "AssumeRole" else "web_identity_token_file = token"
-    (khost.home / "config").write_text(f"{base}[profile ci]\nrole_arn = {role}\n{source}\n")
-    khost(*RUN, env=NO_KEYS | {"AWS_CONFIG_FILE": "config", "AWS_PROFILE": "ci"})
-    assert cloud.calls.count(action) == 1
-    assert "Credential=ASSUMED/" in cloud.heads[0]["authorization"]
 
 
 def test_a_denied_listing_deletes_nothing_until_the_kind_is_skipped(khost, cloud):

@@ -1,6 +1,7 @@
 NAME = "dev.example.com"
 AREA = ("--plugin", "aws", "--region", "eu-west-1")
 RUN = ("run", *AREA, "--cluster", NAME)
+NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
 
 
 def by_id(result):
