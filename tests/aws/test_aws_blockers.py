@@ -52,6 +52,25 @@ def test_a_protected_instance_does_not_save_the_rest_of_its_batch(aws, khost):
     assert setting["DisableApiTermination"]["Value"]
 
 
+def test_termination_protection_saves_a_member_from_its_scaling_group(aws, khost):
+    before, scaling, ec2 = inventory(aws), aws.client("autoscaling"), aws.client("ec2")
+    Cluster(aws, NAME)
+    [group] = scaling.describe_auto_scaling_groups(AutoScalingGroupNames=[f"masters.{NAME}"])["AutoScalingGroups"]
+    master = group["Instances"][0]["InstanceId"]
+    ec2.modify_instance_attribute(InstanceId=master, DisableApiTermination={"Value": True})
+
+    result = delete(khost, status=1)
+
+    assert master in inventory(aws)
+    assert f"{master}, despite termination protection" in result[f"autoscaling-group/masters.{NAME}"]["reason"]
+    assert result[f"autoscaling-group/nodes.{NAME}"]["status"] == "deleted"
+
+    ec2.modify_instance_attribute(InstanceId=master, DisableApiTermination={"Value": False})
+    delete(khost)
+
+    assert inventory(aws) == before
+
+
 def test_protecting_an_instance_keeps_its_scaling_group(aws, khost):
     cluster = Cluster(aws, NAME)
     [group] = aws.client("autoscaling").describe_auto_scaling_groups(AutoScalingGroupNames=[f"masters.{NAME}"])[

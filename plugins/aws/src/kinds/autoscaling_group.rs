@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use khost_aws_client::autoscaling::types::AutoScalingGroup;
 use khost_aws_client::{Answer, AwsResult, autoscaling, each_page};
-use khost_sdk::{Item, Key, Progress, Value, json, try_join_all};
+use khost_sdk::{Error, Item, Key, Progress, Value, json, try_join_all};
 
 use super::{autoscaling_config, instance, subnet};
 use crate::finding::Finding;
@@ -23,7 +23,11 @@ pub const KIND: Kind = Kind {
     needs: &[],
     max_batch: 20,
     reads: || {
-        [operations("autoscaling", &["DescribeAutoScalingGroups"]), operations("ec2", &["DescribeSubnets"])].concat()
+        [
+            operations("autoscaling", &["DescribeAutoScalingGroups"]),
+            operations("ec2", &["DescribeSubnets", "DescribeInstanceAttribute"]),
+        ]
+        .concat()
     },
     permits: || vec![by_id("autoscaling", "DeleteAutoScalingGroup", "AutoScalingGroupName").fix("ForceDelete", "true")],
     list: |listing| Box::pin(list(listing)),
@@ -95,6 +99,13 @@ async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
+    // Auto Scaling would end these too: it pays no heed to termination protection.
+    let protected = instance::protected(item.recreates.iter().map(|member| member.id.as_str())).await?;
+    if !protected.is_empty() {
+        let members = protected.join(", ");
+        let advice = format!("it would end {members}, despite termination protection; lift that yourself to go on");
+        return Ok(Progress::Failed(Error::Protected(advice)));
+    }
     let request = autoscaling().delete_auto_scaling_group().auto_scaling_group_name(&item.key.id).force_delete(true);
     match request.send().await.aws() {
         // The refusal may only mean that an earlier request was accepted.

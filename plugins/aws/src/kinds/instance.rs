@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use khost_aws_client::ec2::types::Instance;
+use khost_aws_client::ec2::types::{Instance, InstanceAttributeName};
 use khost_aws_client::{AwsResult, ec2};
 use khost_sdk::{Item, Key, Progress, Value, json};
 
@@ -12,7 +12,7 @@ use super::{
 use crate::finding::Finding;
 use crate::kind::{Kind, Seen, Task, by_id, operations, pending, stamp};
 use crate::listing::Listing;
-use crate::reading::{Query, filter, select, these};
+use crate::reading::{Query, each_found, filter, select, these};
 use crate::writing::together;
 
 pub const NAME: &str = "instance";
@@ -124,6 +124,16 @@ fn raw(instance: &Instance) -> Value {
         "NetworkInterfaces": Value::from_iter(interfaces),
         "SecurityGroups": Value::from_iter(groups),
     })
+}
+
+/// Those of these instances that have termination protection. No list shows it, so each takes a call.
+pub async fn protected<'a>(ids: impl IntoIterator<Item = &'a str>) -> AwsResult<Vec<&'a str>> {
+    each_found(ids, async |id| {
+        let request = ec2().describe_instance_attribute().instance_id(id);
+        let answer = request.attribute(InstanceAttributeName::DisableApiTermination).send().await?;
+        Ok(answer.disable_api_termination().and_then(|setting| setting.value()?.then_some(id)))
+    })
+    .await
 }
 
 async fn delete(items: &[Item]) -> AwsResult<Progress> {
