@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use khost_aws_client::{AwsResult, owner};
 use khost_sdk::{Item, try_join_all};
 
-use crate::kinds::{self, iam_instance_profile, iam_role, oidc_provider};
+use crate::kinds::{self, iam_role};
 use crate::listing::Listing;
-
-const GLOBAL: [&str; 3] = [iam_instance_profile::NAME, iam_role::NAME, oidc_provider::NAME];
 
 pub async fn clusters(region: &str) -> AwsResult<Vec<String>> {
     let census = Listing::default();
@@ -16,7 +14,7 @@ pub async fn clusters(region: &str) -> AwsResult<Vec<String>> {
     let owners = |wanted: &dyn Fn(&Item) -> bool| -> BTreeSet<_> {
         items.iter().flatten().filter(|item| wanted(item)).filter_map(|item| owner(&item.tags)).collect()
     };
-    let regional = owners(&|item| !GLOBAL.contains(&item.key.kind.as_str()));
+    let regional = owners(&|item| !kinds::is_global(&item.key.kind));
     // IAM is the same in every region. Without this, a sweep would take the roles of clusters that live in another.
     let elsewhere = owners(&|item| item.selected(iam_role::LAST_USED_IN).is_some_and(|used| used != region));
     let here = |name: &&str| regional.contains(name) || !elsewhere.contains(name);

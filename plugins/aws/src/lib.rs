@@ -12,6 +12,7 @@ mod listing;
 mod poll;
 mod read_ahead;
 mod writing;
+mod wrong_region;
 
 use khost_sdk::{Description, Error, Item, Plugin, Progress, Result, Scope, Value, Watch};
 
@@ -43,7 +44,10 @@ impl Plugin for Aws {
             return Ok(Vec::new());
         }
         let listing = Listing::start(scope, known).await?;
-        let items = (kind_named(source)?.list)(&listing).await?;
+        let items = match source {
+            kinds::iam_role::NAME => wrong_region::roles(&listing, scope.require("region")?).await?,
+            _ => (kind_named(source)?.list)(&listing).await?,
+        };
         Ok(listing.finish(items))
     }
 

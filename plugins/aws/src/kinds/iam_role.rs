@@ -38,17 +38,27 @@ pub fn has_kops_name(name: &str, cluster: &str) -> bool {
     ["masters", "nodes", "bastions"].iter().any(|role| name == shorten(&format!("{role}.{cluster}"), LONGEST_NAME))
 }
 
+/// Each relevant role, with the region where it was last used if IAM knows.
 /// `ListRoles` leaves out tags and policies, which would then take three calls for each role.
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let mut items = Vec::new();
+pub async fn survey(listing: &Listing<'_>) -> AwsResult<Vec<(Item, Option<String>)>> {
+    let pick = |role: &RoleDetail| Some((item(listing, role)?, last_region(role).map(String::from)));
+    let mut roles = Vec::new();
     each_page(async |token| {
         let request = iam().get_account_authorization_details().filter(EntityType::Role).max_items(1000);
         let page = request.set_marker(token).send().await?;
-        items.extend(page.role_detail_list().iter().filter_map(|role| item(listing, role)));
+        roles.extend(page.role_detail_list().iter().filter_map(pick));
         Ok(page.marker.filter(|_| page.is_truncated))
     })
     .await?;
-    Ok(items)
+    Ok(roles)
+}
+
+async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
+    Ok(survey(listing).await?.into_iter().map(|(item, _)| item).collect())
+}
+
+fn last_region(role: &RoleDetail) -> Option<&str> {
+    role.role_last_used()?.region().filter(|region| !region.is_empty())
 }
 
 fn item(listing: &Listing, role: &RoleDetail) -> Option<Item> {
@@ -62,7 +72,7 @@ fn item(listing: &Listing, role: &RoleDetail) -> Option<Item> {
     let managed =
         role.attached_managed_policies().iter().map(|policy| Field::new("managed", text(policy.policy_arn())));
     item.selector.extend(inline.chain(managed));
-    if let Some(region) = role.role_last_used().and_then(|used| used.region()).filter(|_| listing.is_census()) {
+    if let Some(region) = last_region(role).filter(|_| listing.is_census()) {
         item = item.select(LAST_USED_IN, region);
     }
     listing.relevant(item)

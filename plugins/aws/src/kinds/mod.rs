@@ -63,3 +63,8 @@ pub const ALL: &[&Kind] = &[
     &vpc::KIND,
     &vpc_endpoint::KIND,
 ];
+
+/// Whether a kind's resources belong to no region.
+pub fn is_global(kind: &str) -> bool {
+    [iam_instance_profile::NAME, iam_role::NAME, oidc_provider::NAME, route53_record::NAME].contains(&kind)
+}
