@@ -21,7 +21,8 @@ const NAMES_A_CALL: usize = 50;
 pub const KIND: Kind = Kind {
     name: NAME,
     needs: &[],
-    max_batch: 20,
+    // Alone, a group goes as soon as its own members have been checked.
+    max_batch: 1,
     reads: || {
         [
             operations("autoscaling", &["DescribeAutoScalingGroups"]),
