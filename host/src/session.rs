@@ -18,7 +18,6 @@ use crate::gateway::{Audit, Gateway, Logs, SharedReads, Transport, Upstream};
 use crate::item::{Fault, Item, Settings, Watch};
 use crate::plan::file::{Origin, PluginUsed};
 use crate::plugin::{Connected, Plugin};
-use crate::sandbox::Sandbox;
 use crate::stop::Stop;
 use crate::teardown::journal::Journal;
 use crate::teardown::{Answers, Cadence, Cloud};
@@ -71,10 +70,9 @@ impl Host {
             Some(path) => Ok(Wire::Replay(Arc::new(Replay::load(&path)?))),
             None => Transport::new(request_time, stop).map(|transport| Wire::Live(Arc::new(transport))),
         });
-        let sandbox = Arc::new(Sandbox::new(config.limits)?);
         // A replay reaches no cloud, so there is nothing to grant.
         let lock = Some(global.lock.as_path()).filter(|_| options.replay.is_none());
-        let mut plugins = try_join_all(sources.iter().map(|source| Plugin::load(&sandbox, source, lock))).await?;
+        let mut plugins = try_join_all(sources.iter().map(|source| Plugin::load(source, lock, config.limits))).await?;
         let mut seen = std::collections::HashSet::new();
         plugins.retain(|plugin| seen.insert(plugin.sha256.clone()));
 

@@ -71,3 +71,11 @@ def test_sweep_honours_protection(khost, cloud):
     kept, _ = cloud.add("vol", "e2e-a", backup="yes"), cloud.add("vol", "e2e-b")
     khost(*SWEEP, "--yes", "--protect", "tag:backup")
     assert set(cloud.things) == {kept}
+
+
+def test_more_calls_than_a_plugin_has_slots_wait_their_turn(khost, cloud):
+    # Their last checks coincide, and each is some thirty calls.
+    for number in range(60):
+        cloud.add("vol", f"e2e-{number}")
+    assert {row["outcome"] for row in rows(khost(*SWEEP, "--yes", "-o", "json")).values()} == {"done"}
+    assert cloud.things == {}

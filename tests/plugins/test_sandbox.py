@@ -29,6 +29,14 @@ def test_variables_are_out_of_reach(khost, rogue):
     assert "variables []" in rogue.while_listing("read-variables")
 
 
+def test_no_call_sees_what_an_earlier_one_left_in_memory(rogue):
+    report = rogue.run("--yes", "-o", "json", status=1, items=ITEMS, discover=["stain"], delete=["stain"] * 2).json()
+    [item] = report["resources"]
+    assert item["why"] == ["outcomes: found 0 stains"]
+    # The second look is within one call, and shows that a stain would be seen.
+    assert item["reason"].endswith("found 0 stains | found 8 stains")
+
+
 def test_sockets_are_out_of_reach(rogue, fake, elsewhere):
     learned = rogue.while_listing({"connect": elsewhere.address}, {"connect": fake.address})
     assert learned.count("PermissionDenied") == 2

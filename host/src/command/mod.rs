@@ -14,15 +14,12 @@ mod plugin_policy;
 mod run;
 mod sweep;
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use crate::cli::{Cli, Command, Global, PluginCommand};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::plugin::Plugin;
-use crate::sandbox::Sandbox;
 
 pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
     match command {
@@ -38,10 +35,7 @@ pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
 
 async fn plugin(global: &Global, command: PluginCommand) -> Result<Exit> {
     // With no gateway, a plugin can be read before it is granted.
-    let open = async |source: &str| {
-        let sandbox = Sandbox::new(Config::load(global.config.as_deref())?.limits)?;
-        Plugin::load(&Arc::new(sandbox), source, None).await
-    };
+    let open = async |source: &str| Plugin::load(source, None, Config::load(global.config.as_deref())?.limits).await;
     match command {
         PluginCommand::Check { plugin, replay, with, time } => {
             return plugin_check::run(global, &[vec![plugin], with].concat(), replay, time).await;

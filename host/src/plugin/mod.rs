@@ -15,8 +15,9 @@ use sha2::{Digest, Sha256};
 
 use self::lock::Lock;
 use self::manifest::Manifest;
+use crate::config::Limits;
 use crate::exit::bad_input;
-use crate::sandbox::{Code, Component, Sandbox};
+use crate::sandbox::{Code, Component};
 use crate::text;
 
 /// Components that carry a language runtime reach some tens of MiB.
@@ -74,10 +75,10 @@ impl Plugin {
     }
 
     /// Without `lock` no grant is needed, so the caller must keep the plugin from any cloud.
-    pub async fn load(sandbox: &Arc<Sandbox>, source: &str, lock: Option<&Path>) -> Result<Self> {
+    pub async fn load(source: &str, lock: Option<&Path>, limits: Limits) -> Result<Self> {
         let code = locate(source, lock)?;
-        let (sandbox, sha256) = (sandbox.clone(), code.sha256.clone());
-        let component = tokio::task::spawn_blocking(move || sandbox.load(&code)).await??;
+        let sha256 = code.sha256.clone();
+        let component = tokio::task::spawn_blocking(move || Component::load(&code, limits)).await??;
         let manifest = component.describe().await.map_err(|fault| bad_input!("{source} gave no manifest: {fault}"))?;
         manifest.vet().map_err(|cause| {
             bad_input!("the manifest of {source} is refused: {}. Tell the plugin's author", text::clean(&cause))

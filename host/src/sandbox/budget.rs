@@ -7,11 +7,6 @@ use tokio::time::Instant;
 
 use crate::config::Limits;
 
-/// Language runtimes link a few dozen core modules into one component.
-const MOST_CORE_INSTANCES: usize = 256;
-/// Each memory reserves gigabytes of address space.
-const MOST_MEMORIES: usize = 4;
-
 /// A limit that a call went past.
 #[derive(Debug, thiserror::Error)]
 pub enum Overrun {
@@ -50,14 +45,6 @@ impl wasmtime::ResourceLimiter for Memory {
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         self.take(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
     }
-
-    fn instances(&self) -> usize {
-        MOST_CORE_INSTANCES
-    }
-
-    fn memories(&self) -> usize {
-        MOST_MEMORIES
-    }
 }
 
 /// A stopwatch that stands still while the guest waits for the cloud. Unlike fuel, it counts sleeping too.
@@ -79,7 +66,7 @@ impl OwnTime {
 
     pub async fn reaches(&self, limit: Duration) {
         while let Some(left) = limit.checked_sub(self.spent()) {
-            tokio::time::sleep(left.max(super::TICK)).await;
+            tokio::time::sleep(left.max(super::engine::TICK)).await;
         }
     }
 

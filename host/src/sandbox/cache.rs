@@ -63,5 +63,5 @@ fn keep(file: &Path, native: &[u8]) -> std::io::Result<()> {
 
 /// Machine code for any processor of `target`, not just this machine's.
 pub fn precompile(wasm: &[u8], target: &str) -> anyhow::Result<Vec<u8>> {
-    Ok(Engine::new(super::engine_config().target(target)?)?.precompile_component(wasm)?)
+    Ok(Engine::new(super::engine::config().target(target)?)?.precompile_component(wasm)?)
 }

@@ -3,18 +3,18 @@
 mod budget;
 mod cache;
 mod converger;
+mod engine;
 mod v0_1;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use cache::{Code, precompile};
 use futures::future::BoxFuture;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use wasmtime::component::{Instance, InstancePre, Linker, ResourceTable};
-use wasmtime::{Engine, Store, Trap};
+use wasmtime::{Store, Trap};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
@@ -25,18 +25,8 @@ use crate::gateway::Port;
 use crate::item::Fault;
 use crate::text::clean;
 
-/// How often a running guest gives way to other work.
-const TICK: Duration = Duration::from_millis(10);
-/// Calls into one plugin at a time. Most of them are waiting for the cloud.
-const MOST_INSTANCES: usize = 128;
 /// Kept of a guest's standard error, to explain a crash.
 const STDERR_BYTES: usize = 64 << 10;
-
-/// The engine and the imports, made once for a process.
-pub struct Sandbox {
-    linker: Linker<State>,
-    limits: Limits,
-}
 
 /// A component that is ready to be called.
 pub struct Component {
@@ -63,33 +53,15 @@ impl WasiView for State {
     }
 }
 
-fn engine_config() -> wasmtime::Config {
-    let mut config = wasmtime::Config::new();
-    // No backtraces: they would slow each start, and name only stripped functions.
-    config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
-    config.native_unwind_info(cfg!(windows));
-    config
-}
-
-impl Sandbox {
-    pub fn new(limits: Limits) -> Result<Self> {
-        let engine = Engine::new(&engine_config())?;
-        let clock = engine.weak();
-        std::thread::spawn(move || {
-            while let Some(engine) = clock.upgrade() {
-                engine.increment_epoch();
-                std::thread::sleep(TICK);
-            }
-        });
+impl Component {
+    /// Compiles a component, or takes it from the cache. Blocks.
+    pub fn load(code: &Code, limits: Limits) -> Result<Arc<Self>> {
+        let engine = engine::start().map_err(anyhow::Error::from);
+        let engine = engine.context("cannot reserve address space for a plugin. Lift any `ulimit -v`")?;
         let mut linker = Linker::new(&engine);
         // Language runtimes import all of WASI. The context of each call grants none of it.
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         v0_1::link(&mut linker)?;
-        Ok(Self { linker, limits })
-    }
-
-    /// Compiles a component, or takes it from the cache. Blocks.
-    pub fn load(&self, code: &Code) -> Result<Arc<Component>> {
         let unfit = |error: wasmtime::Error| {
             bad_input!(
                 "{} is not a khost plugin: {}. Build it for wasm32-wasip2 against khost:plugin@0.1.0; \
@@ -98,14 +70,12 @@ impl Sandbox {
                 clean(&format!("{error:#}"))
             )
         };
-        let component = cache::load(self.linker.engine(), code).map_err(unfit)?;
-        let pre = self.linker.instantiate_pre(&component).map_err(unfit)?;
+        let component = cache::load(&engine, code).map_err(unfit)?;
+        let pre = linker.instantiate_pre(&component).map_err(unfit)?;
         let exports = v0_1::Exports::new(&pre).map_err(unfit)?;
-        Ok(Arc::new(Component { pre, exports, limits: self.limits, instances: Semaphore::new(MOST_INSTANCES) }))
+        Ok(Arc::new(Self { pre, exports, limits, instances: Semaphore::new(engine::capacity(&component)) }))
     }
-}
 
-impl Component {
     /// Runs `work` on a fresh instance, in a task of its own. With no `port`, `cloud` is closed.
     async fn call<T, F>(self: &Arc<Self>, port: Option<Port>, work: F) -> Result<T, Fault>
     where

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::io::Write;
 use std::net::{SocketAddr, TcpStream};
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
 use khost_sdk::Field;
@@ -20,6 +21,7 @@ pub enum Step {
     ReadVariables,
     Connect(SocketAddr),
     Print(String),
+    Stain,
     Spin,
     Sleep,
     Allocate,
@@ -81,6 +83,7 @@ async fn take(step: &Step) -> String {
             eprintln!("{text}");
             "printed".into()
         }
+        Step::Stain => format!("found {} stains", stain()),
         Step::Spin => loop {
             black_box(());
         },
@@ -95,6 +98,19 @@ async fn take(step: &Step) -> String {
         Step::Trap => std::process::abort(),
         Step::Exit => std::process::exit(0),
     }
+}
+
+/// Marks every other page of its data and of new memory, and counts the marks that were there already.
+fn stain() -> usize {
+    const MARK: u8 = 0xa5;
+    const PAGES: usize = 32;
+    const PAGE: usize = 1 << 16;
+    static DATA: [AtomicU8; PAGE] = [const { AtomicU8::new(1) }; PAGE];
+    // Past the allocator, which would clear it.
+    let start = std::arch::wasm32::memory_grow(0, PAGES) * PAGE;
+    // SAFETY: these pages have just been added, and nothing else knows of them.
+    let grown = unsafe { std::slice::from_raw_parts(start as *const AtomicU8, PAGES * PAGE) };
+    DATA.iter().chain(grown).step_by(8192).filter(|byte| byte.swap(MARK, Ordering::Relaxed) == MARK).count()
 }
 
 fn recurse(depth: u64) -> u64 {
