@@ -22,7 +22,7 @@ def statuses(result):
 
 def test_a_new_project_holds_the_whole_sdk_and_interface(khost):
     khost("plugin", "new", "my-widgets")
-    sources = [path for folder in ("wit", "plugins/sdk") for path in (ROOT / folder).rglob("*") if path.is_file()]
+    sources = [path for folder in ("wit/0.1.0", "plugins/sdk") for path in (ROOT / folder).rglob("*") if path.is_file()]
     copies = khost.home / "my-widgets/khost"
     assert sources
     for source in sources:
@@ -82,7 +82,7 @@ def test_an_existing_folder_is_left_alone(khost):
 
 def componentize(*args):
     tool = Path(sys.executable).with_name("componentize-py")
-    command = [tool, "--wit-path", ROOT / "wit", "--world", "teardown", *args]
+    command = [tool, "--wit-path", ROOT / "wit/0.1.0", "--world", "teardown", *args]
     subprocess.run(command, check=True, capture_output=True)
 
 
@@ -96,7 +96,7 @@ def test_the_python_example_type_checks_against_the_interface(tmp_path):
 
 def python_example():
     """No two builds are equal, so one is kept for as long as its inputs last, and khost compiles it once."""
-    sources = [PYTHON_EXAMPLE / "widgets.py", *sorted((ROOT / "wit").iterdir())]
+    sources = [PYTHON_EXAMPLE / "widgets.py", *sorted((ROOT / "wit/0.1.0").iterdir())]
     inputs = b"".join(path.read_bytes() for path in sources) + version("componentize-py").encode()
     plugin = ROOT / f"target/test-cache/widgets-py-{hashlib.sha256(inputs).hexdigest()[:16]}.wasm"
     if not plugin.exists():

@@ -40,13 +40,13 @@ const VENDORED: &[(&str, &str)] = vendor![
     "plugins/sdk/src/lib.rs",
     "plugins/sdk/src/manifest.rs",
     "plugins/sdk/src/plugin.rs",
-    "wit/cloud.wit",
-    "wit/converger.wit",
-    "wit/deleter.wit",
-    "wit/lister.wit",
-    "wit/manifest.wit",
-    "wit/types.wit",
-    "wit/worlds.wit",
+    "wit/0.1.0/cloud.wit",
+    "wit/0.1.0/converger.wit",
+    "wit/0.1.0/deleter.wit",
+    "wit/0.1.0/lister.wit",
+    "wit/0.1.0/manifest.wit",
+    "wit/0.1.0/types.wit",
+    "wit/0.1.0/worlds.wit",
 ];
 
 /// The built-in plugins' names, and those that cargo refuses or that the project's dependencies have.

@@ -16,7 +16,7 @@ use crate::text::clean;
 
 mod generated {
     wasmtime::component::bindgen!({
-        path: "../wit",
+        path: "../wit/0.1.0",
         world: "converging",
         exports: { default: async },
         with: { "khost:plugin/types": crate::sandbox::v0_1::generated::khost::plugin::types },

@@ -16,7 +16,7 @@ use crate::text::clean;
 
 pub(super) mod generated {
     wasmtime::component::bindgen!({
-        path: "../wit",
+        path: "../wit/0.1.0",
         world: "teardown",
         imports: { default: async | trappable },
         exports: { default: async },

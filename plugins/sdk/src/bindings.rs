@@ -2,7 +2,7 @@
 #![allow(missing_docs)]
 
 wit_bindgen::generate!({
-    path: "../../wit",
+    path: "../../wit/0.1.0",
     world: "teardown",
     pub_export_macro: true,
     export_macro_name: "export_teardown",

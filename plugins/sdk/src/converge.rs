@@ -9,7 +9,7 @@ use crate::{Exported, Result, Scope};
 #[allow(missing_docs)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "../../wit/0.1.0",
         world: "converging",
         with: { "khost:plugin/types@0.1.0": crate::bindings::khost::plugin::types },
         pub_export_macro: true,

@@ -1,0 +1,1 @@
+//! Decides whose a cloud resource is.
