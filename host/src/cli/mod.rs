@@ -1,0 +1,116 @@
+//! The command line. docs/commands.md is generated from it.
+
+mod apply;
+mod plugin;
+mod run;
+mod sweep;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use self::apply::*;
+pub use self::plugin::*;
+pub use self::run::*;
+pub use self::sweep::*;
+
+/// Removes everything that one Kubernetes cluster left in a cloud account, and nothing else.
+///
+/// Exit status: 0 when done and verified, or the preview is complete; 1 when something remains,
+/// failed or could not be listed; 2 for bad usage or input.
+#[derive(Parser)]
+#[command(name = "khost", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Configuration file [default: ./khost.toml, if there is one]
+    #[arg(long, global = true, env = "KHOST_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// File of granted plugins
+    #[arg(long, global = true, env = "KHOST_LOCK", value_name = "FILE", default_value = "khost.lock")]
+    pub lock: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what belongs to a cluster and why; with --yes, delete it and prove it gone
+    Run(Run),
+    /// Print a cluster's resources in the shape of `kops toolbox dump`
+    Dump(Dump),
+    /// List every cluster that has anything left
+    Clusters(Clusters),
+    /// Preview or delete many clusters at once
+    Sweep(Sweep),
+    /// Show how the cloud differs from a spec; with --yes, make it match. Or write Terraform or CloudFormation
+    Apply(Apply),
+    /// Inspect, grant, test and start plugins
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+    /// Print shell completions, the man page or the command reference
+    Generate {
+        /// What to print
+        what: Generated,
+    },
+}
+
+/// How to reach the cloud.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Cloud options")]
+pub struct CloudOptions {
+    /// Google Cloud project [default: CLOUDSDK_CORE_PROJECT or GOOGLE_CLOUD_PROJECT]
+    #[arg(long)]
+    pub project: Option<String>,
+    /// AWS profile [default: AWS_PROFILE]
+    #[arg(long)]
+    pub profile: Option<String>,
+    /// A plugin's own setting, such as vpc=vpc-0abc. Repeats
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
+    pub settings: Vec<(String, String)>,
+    /// Limit on the whole run, such as 90s or 1h
+    #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = duration)]
+    pub timeout: Duration,
+    /// Append one JSON line for each request to this file
+    #[arg(long, value_name = "FILE")]
+    pub audit: Option<PathBuf>,
+    /// Save every request and its answer, without credentials
+    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
+    pub record: Option<PathBuf>,
+    /// Answer requests from a recording, and reach no cloud
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Yaml,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Generated {
+    Bash,
+    Zsh,
+    Fish,
+    Powershell,
+    Man,
+    Markdown,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    Ok((name.trim().into(), value.trim().into()))
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    // To the parser `M` is months, which nobody means here.
+    humantime::parse_duration(&text.trim().to_lowercase()).map_err(|error| format!("{error}. Write 90s, 30m, 6h or 2d"))
+}

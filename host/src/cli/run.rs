@@ -1,0 +1,90 @@
+//! The arguments of `run` and `dump`, which take one cluster.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::CloudOptions;
+use crate::plan::protect::Rule;
+
+/// One cluster.
+#[derive(Args)]
+pub struct Target {
+    /// aws, gce, spotinst, or a file ending in .wasm. Repeats
+    #[arg(long = "plugin", value_name = "PLUGIN")]
+    pub plugins: Vec<String>,
+    /// The cluster's full name [default: KOPS_CLUSTER_NAME]
+    #[arg(long, visible_alias = "name", value_name = "NAME")]
+    pub cluster: Option<String>,
+    /// Its region [default: the provider's own setting]
+    #[arg(long)]
+    pub region: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Safety options")]
+pub struct Safety {
+    /// Keep what matches, and all that it holds: kind:KIND, id:ID, KIND/ID, name:PATTERN or tag:KEY[=PATTERN]. Repeats
+    #[arg(long, value_name = "RULE")]
+    pub protect: Vec<Rule>,
+    /// Leave a kind alone, and go on even if it cannot be listed. Repeats
+    #[arg(long = "skip-kind", value_name = "KIND", value_delimiter = ',')]
+    pub skip_kinds: Vec<String>,
+    /// Refuse to delete more than this many resources
+    #[arg(long, value_name = "N")]
+    pub max_deletes: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub target: Target,
+    /// Delete. Without this, nothing is changed
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Format of the plan or the result
+    #[arg(long, short, value_enum, ignore_case = true, default_value_t = PlanFormat::Table)]
+    pub output: PlanFormat,
+    /// Save the plan
+    #[arg(long, value_name = "FILE", conflicts_with = "plan")]
+    pub out: Option<PathBuf>,
+    /// Show a saved plan; with --yes, delete what it lists and nothing more
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// Write an HTML page with the graph, the reasons and, after a run, the timeline
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Also delete a blocker that the preview names as not the cluster's. Repeats
+    #[arg(long, value_name = "KIND/ID", conflicts_with = "plan")]
+    pub also: Vec<String>,
+    #[command(flatten)]
+    pub safety: Safety,
+    #[command(flatten)]
+    pub cloud: CloudOptions,
+}
+
+#[derive(Args)]
+pub struct Dump {
+    #[command(flatten)]
+    pub target: Target,
+    /// Format
+    #[arg(long, short, value_enum, ignore_case = true, default_value_t = DataFormat::Json)]
+    pub output: DataFormat,
+    #[command(flatten)]
+    pub cloud: CloudOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PlanFormat {
+    Table,
+    Json,
+    Yaml,
+    Dot,
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum DataFormat {
+    Json,
+    Yaml,
+}
