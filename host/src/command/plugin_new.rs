@@ -40,6 +40,12 @@ const VENDORED: &[(&str, &str)] = vendor![
     "plugins/sdk/src/lib.rs",
     "plugins/sdk/src/manifest.rs",
     "plugins/sdk/src/plugin.rs",
+    "plugins/sdk/src/queue.rs",
+    "plugins/sdk/src/v0_2/bindings.rs",
+    "plugins/sdk/src/v0_2/item.rs",
+    "plugins/sdk/src/v0_2/manifest.rs",
+    "plugins/sdk/src/v0_2/mod.rs",
+    "plugins/sdk/src/v0_2/plugin.rs",
     "wit/0.1.0/cloud.wit",
     "wit/0.1.0/converger.wit",
     "wit/0.1.0/deleter.wit",
@@ -47,6 +53,12 @@ const VENDORED: &[(&str, &str)] = vendor![
     "wit/0.1.0/manifest.wit",
     "wit/0.1.0/types.wit",
     "wit/0.1.0/worlds.wit",
+    "wit/0.2.0/cloud.wit",
+    "wit/0.2.0/deleter.wit",
+    "wit/0.2.0/lister.wit",
+    "wit/0.2.0/manifest.wit",
+    "wit/0.2.0/types.wit",
+    "wit/0.2.0/worlds.wit",
 ];
 
 /// The built-in plugins' names, and those that cargo refuses or that the project's dependencies have.

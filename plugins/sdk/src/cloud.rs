@@ -1,30 +1,13 @@
 //! Requests to the cloud, through the host.
 
-use std::cell::RefCell;
-use std::future::poll_fn;
-use std::pin::pin;
-use std::rc::Rc;
-use std::task::{Context, Poll, Waker};
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 
 use crate::bindings::khost::plugin::cloud::send_all;
 pub use crate::bindings::khost::plugin::cloud::{Request, Response, SendError};
-use crate::{Error, Field, Result, Value};
+use crate::{Error, Field, Result, Value, queue};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-
-/// Where a queued request's answer goes, and whom to tell.
-#[derive(Default)]
-struct Slot {
-    answer: Option<Result<Response, SendError>>,
-    waker: Option<Waker>,
-}
-
-thread_local! {
-    static QUEUE: RefCell<Vec<(Request, Rc<RefCell<Slot>>)>> = const { RefCell::new(Vec::new()) };
-}
 
 /// Makes any text safe as one path segment or query value.
 pub fn escape(text: &str) -> String {
@@ -59,14 +42,7 @@ impl Request {
 
     /// Sends it, together with every other request that is being awaited.
     pub async fn send(self) -> Result<Response, SendError> {
-        let slot = Rc::new(RefCell::new(Slot::default()));
-        QUEUE.with_borrow_mut(|queue| queue.push((self, slot.clone())));
-        poll_fn(|context| {
-            let mut slot = slot.borrow_mut();
-            slot.waker = Some(context.waker().clone());
-            slot.answer.take().map_or(Poll::Pending, Poll::Ready)
-        })
-        .await
+        queue::send(self).await
     }
 }
 
@@ -100,20 +76,7 @@ impl From<SendError> for Error {
 /// Runs a call to its end. Whenever it can get no further, all that it has queued is sent at once.
 #[doc(hidden)]
 pub fn block_on<T>(call: impl Future<Output = T>) -> T {
-    let mut call = pin!(call);
-    loop {
-        if let Poll::Ready(result) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            return result;
-        }
-        // A request whose future was dropped, as after an error in `try_join`, is not sent.
-        let wanted = QUEUE.take().into_iter().filter(|(_, slot)| Rc::strong_count(slot) > 1);
-        let (requests, slots): (Vec<_>, Vec<_>) = wanted.unzip();
-        for (answer, slot) in send_all(&requests).into_iter().zip(slots) {
-            let mut slot = slot.borrow_mut();
-            slot.answer = Some(answer);
-            if let Some(waker) = slot.waker.take() {
-                waker.wake();
-            }
-        }
-    }
+    queue::run(call, |requests, slots| {
+        slots.iter().zip(send_all(&requests)).for_each(|(slot, answer)| slot.fill(answer));
+    })
 }

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Claim, Error, Evidence, Field, Item, Key, Progress, Result, Scope, json};
 
-fn value_of<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
+pub(crate) fn value_of<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
     fields.iter().find(|field| field.name == name).map(|field| field.value.as_str())
 }
 

@@ -1,4 +1,6 @@
-//! Write a khost plugin: implement [`Plugin`] and call [`export!`].
+//! Write a khost plugin: implement [`v0_2::Plugin`] and call [`v0_2::export!`].
+//!
+//! The crate's root is the same for version 0.1 of the interface, which is the one that can also [`converge`].
 //!
 //! Methods are `async` only so that requests can overlap: those awaited together, as with
 //! [`join_all`], leave the sandbox together. There is no runtime, timer or socket.
@@ -11,6 +13,8 @@ pub mod converge;
 mod item;
 mod manifest;
 mod plugin;
+mod queue;
+pub mod v0_2;
 
 pub use bindings::exports::khost::plugin::deleter::{Progress, Watch};
 pub use bindings::exports::khost::plugin::manifest::{Description, Kind, Operation, Permit, Setting, Source, TaskKind};

@@ -2,7 +2,7 @@
 
 use crate::{Description, Field, Kind, Operation, Permit, Setting, Source};
 
-fn strings(texts: &[&str]) -> Vec<String> {
+pub(crate) fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|&text| text.into()).collect()
 }
 
