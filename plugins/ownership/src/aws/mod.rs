@@ -1,0 +1,5 @@
+//! Whose a thing is on AWS.
+
+mod vocabulary;
+
+pub use vocabulary::{Detail, Fact, kind};

@@ -1,0 +1,213 @@
+//! Whose a DNS record is, on either cloud. Records have no tags, so they go by where they lead.
+
+use std::collections::BTreeSet;
+
+use crate::fact::{Fact, Life};
+use crate::inquiry::Inquiry;
+use crate::inventory::Inventory;
+use crate::mark::Installer;
+use crate::record::{Record, RecordType, domain, is_private};
+use crate::verdict::Evidence;
+
+/// kOps publishes this address until a machine of the control plane has one.
+const PLACEHOLDER: &str = "203.0.113.123";
+const KOPS_CONTROLLER: &str = "kops-controller.internal";
+const INTERNAL_API: &str = "api.internal";
+/// Hosts that kOps publishes, and that people might choose too.
+const COMMON_HOSTS: [&str; 3] = ["api", INTERNAL_API, "bastion"];
+/// external-dns may put the type of the record that a TXT describes in front of its name.
+const NOTE_PREFIXES: [(&str, RecordType); 3] =
+    [("a-", RecordType::A), ("aaaa-", RecordType::Aaaa), ("cname-", RecordType::Cname)];
+
+/// The domain under which a cluster may have unmarked records. A gossip cluster has none.
+pub fn domain_of(cluster: &str) -> Option<String> {
+    Some(domain(cluster)).filter(|name| name.contains('.') && !name.ends_with(".k8s.local"))
+}
+
+/// The cluster that a record's name shows, if no one but kOps would choose that name.
+pub fn cluster_named_by(record: &Record) -> Option<&str> {
+    let (host, cluster) = record.name.split_once(".internal.")?;
+    let has_address = matches!(record.sort, RecordType::A | RecordType::Aaaa);
+    (has_address && is_telltale(&format!("{host}.internal"))).then_some(cluster)
+}
+
+/// The names of the records that a TXT may describe.
+pub fn described_names(note: &Record) -> impl Iterator<Item = &str> {
+    let bare = NOTE_PREFIXES.iter().filter_map(|(prefix, _)| note.name.strip_prefix(prefix));
+    [note.name.as_str()].into_iter().chain(bare)
+}
+
+/// The records that a TXT of external-dns describes: those of its zone, name and set, and of its type if it names one.
+pub fn described<'a, D>(inventory: &'a Inventory<D>, note: &Record) -> Vec<&'a Fact<D>> {
+    let pointers = |name: &str| -> Vec<_> {
+        let beside = |record: &Record| record.is_pointer() && record.zone == note.zone;
+        let all: Vec<_> = records(inventory.named(name)).filter(|(_, record)| beside(record)).collect();
+        prefer(all, |(_, record)| record.set == note.set)
+    };
+    let mut found = pointers(&note.name);
+    for (prefix, sort) in NOTE_PREFIXES {
+        if let Some(name) = note.name.strip_prefix(prefix).filter(|_| found.is_empty()) {
+            // An alias is an A record to the cloud, and a CNAME to external-dns.
+            found = prefer(pointers(name), |(_, record)| record.sort == sort);
+        }
+    }
+    found.into_iter().map(|(fact, _)| fact).collect()
+}
+
+/// Those that match, or all if none does.
+fn prefer<T>(mut all: Vec<T>, matches: impl Fn(&T) -> bool) -> Vec<T> {
+    if all.iter().any(&matches) {
+        all.retain(matches);
+    }
+    all
+}
+
+/// The DNS records among some facts.
+pub fn records<'a, D: 'a>(facts: impl Iterator<Item = &'a Fact<D>>) -> impl Iterator<Item = (&'a Fact<D>, &'a Record)> {
+    facts.filter_map(|fact| Some((fact, fact.record.as_deref()?)))
+}
+
+fn is_telltale(host: &str) -> bool {
+    let etcd = host.strip_prefix("etcd-").and_then(|rest| rest.strip_suffix(".internal"));
+    host == KOPS_CONTROLLER || etcd.is_some_and(|member| !member.contains('.'))
+}
+
+/// The host of kOps' that a record is for, without a TXT's prefix.
+fn kops_host<'r>(record: &'r Record, domain: &str) -> Option<&'r str> {
+    let host = record.host_under(domain)?;
+    let host = match record.sort {
+        RecordType::A | RecordType::Aaaa => host,
+        RecordType::Txt => NOTE_PREFIXES.iter().find_map(|(prefix, _)| host.strip_prefix(prefix)).unwrap_or(host),
+        _ => return None,
+    };
+    (COMMON_HOSTS.contains(&host) || is_telltale(host)).then_some(host)
+}
+
+/// One round of the rules for records under the cluster's name.
+/// `elsewhere` gives the region of a target whose host name shows that it is in another one.
+pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<String>) {
+    let Some(domain) = domain_of(inquiry.cluster()) else { return };
+    let under: Vec<_> = records(inquiry.inventory.name_ends(&format!(".{domain}"))).collect();
+    if under.is_empty() {
+        return;
+    }
+    let networks = inquiry.all_ours().into_iter().filter_map(|fact| fact.network.as_deref()).collect();
+    let rules = Rules { domain: &domain, networks, elsewhere };
+    let proof = rules.proof_of_publishing(inquiry, &under);
+    if proof.is_some() {
+        inquiry.found(Installer::Kops);
+    }
+    for &(fact, record) in &under {
+        if inquiry.is_ours(&fact.key) {
+            continue;
+        }
+        if let Some(targets) = own_targets(inquiry, record) {
+            for target in targets {
+                inquiry.claim(fact, Evidence::tie("leads only to", target));
+            }
+        } else if let Some(subject) = own_subject(inquiry, record) {
+            inquiry.claim(fact, Evidence::tie("is external-dns's note on", subject));
+        } else if let Some(host) = kops_host(record, &domain) {
+            rules.judge_by_name(inquiry, fact, host, proof);
+        } else if inquiry.was_ours(&fact.key) && record.is_pointer() && rules.rival(inquiry, &record.name).is_none() {
+            rules.judge_remembered(inquiry, fact, record);
+        }
+    }
+}
+
+/// What a record leads to, if all of it is the cluster's.
+pub fn own_targets<'a, D>(inquiry: &Inquiry<'a, D>, record: &Record) -> Option<Vec<&'a Fact<D>>> {
+    let own_target = |address: &String| {
+        let holders = inquiry.inventory.answering(address).filter(|holder| holder.life != Life::Ended);
+        let contested = is_private(address) && holders.clone().any(|holder| inquiry.is_stranger(holder));
+        let ours = holders.filter(|holder| inquiry.is_ours(&holder.key));
+        // A machine makes a better reason than its interface.
+        ours.min_by_key(|holder| inquiry.inventory.wholes(holder).any(|whole| whole.addresses.contains(address)))
+            .filter(|_| !contested)
+    };
+    let targets: Option<Vec<_>> = record.targets().iter().map(own_target).collect();
+    targets.filter(|targets| !targets.is_empty())
+}
+
+/// The record that a TXT of external-dns stands beside, if that is the cluster's.
+fn own_subject<'a, D>(inquiry: &Inquiry<'a, D>, note: &Record) -> Option<&'a Fact<D>> {
+    note.external_dns_owner()?;
+    let subjects = described(inquiry.inventory, note);
+    subjects.first().copied().filter(|_| subjects.iter().all(|subject| inquiry.is_ours(&subject.key)))
+}
+
+struct Rules<'r> {
+    domain: &'r str,
+    /// Those that the cluster runs in.
+    networks: BTreeSet<&'r str>,
+    elsewhere: &'r dyn Fn(&str) -> Option<String>,
+}
+
+impl Rules<'_> {
+    /// A record that shows that the cluster publishes any. Today's kOps does not by default.
+    fn proof_of_publishing<'a, D>(
+        &self,
+        inquiry: &Inquiry<'a, D>,
+        under: &[(&'a Fact<D>, &'a Record)],
+    ) -> Option<&'a Fact<D>> {
+        let is_own = |target: &String| {
+            target == PLACEHOLDER || inquiry.inventory.answering(target).any(|holder| inquiry.is_ours(&holder.key))
+        };
+        let is_machine = |target: &String| target.parse::<std::net::IpAddr>().is_ok() && is_own(target);
+        let hosts = || under.iter().filter_map(|&(fact, record)| Some((fact, record, kops_host(record, self.domain)?)));
+        let telltale =
+            hosts().filter(|(_, _, host)| is_telltale(host)).min_by_key(|(_, record, _)| !record.is_pointer());
+        let internal_api =
+            || hosts().find(|(_, record, host)| *host == INTERNAL_API && record.targets().iter().any(is_machine));
+        telltale.or_else(internal_api).map(|(fact, _, _)| fact)
+    }
+
+    /// Why the records of this name may be someone else's: one leads to a live stranger, or to another region.
+    fn rival<D>(&self, inquiry: &Inquiry<D>, name: &str) -> Option<String> {
+        let mut targets = records(inquiry.inventory.named(name)).flat_map(|(_, record)| record.targets());
+        targets.find_map(|target| {
+            if let Some(region) = (self.elsewhere)(target) {
+                return Some(format!("{name} leads to {target}, in {region}"));
+            }
+            let holders = inquiry.inventory.answering(target);
+            let mut strangers = holders.clone().filter(|holder| inquiry.is_stranger(holder));
+            let stranger = if is_private(target) {
+                strangers.find(|holder| holder.network.as_deref().is_some_and(|id| self.networks.contains(id)))
+            } else {
+                strangers.next().filter(|_| !holders.clone().any(|holder| inquiry.is_ours(&holder.key)))
+            };
+            stranger.map(|holder| format!("{name} leads to {}, which is not the cluster's", holder.title()))
+        })
+    }
+
+    fn judge_by_name<'a, D>(
+        &self,
+        inquiry: &mut Inquiry<'a, D>,
+        fact: &'a Fact<D>,
+        host: &str,
+        proof: Option<&Fact<D>>,
+    ) {
+        let is_signed = proof.is_some() || inquiry.was_ours(&fact.key);
+        if !is_signed && !inquiry.has_mark() {
+            return;
+        }
+        if let Some(why) = self.rival(inquiry, &format!("{host}.{}", self.domain)) {
+            inquiry.doubt(fact, why);
+        } else if !is_signed {
+            inquiry.doubt(fact, "it has a name that kOps uses, but nothing shows that the cluster publishes records");
+        } else {
+            inquiry.claim(fact, Evidence::name(format!("{host}.<cluster>")));
+            // A name that only kOps would choose needs no other record to vouch for it.
+            if let Some(proof) = proof.filter(|proof| proof.key != fact.key && !is_telltale(host)) {
+                inquiry.claim(fact, Evidence::tie("the cluster publishes records, such as", proof));
+            }
+        }
+    }
+
+    /// A controller can write a record again after its target has gone. A bare address may be anyone's by now.
+    fn judge_remembered<'a, D>(&self, inquiry: &mut Inquiry<'a, D>, fact: &'a Fact<D>, record: &Record) {
+        if record.targets().iter().all(|target| target.contains(".elb.")) {
+            inquiry.claim(fact, Evidence::note("it led to a balancer of the cluster, and now leads to none"));
+        }
+    }
+}

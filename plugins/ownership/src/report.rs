@@ -1,0 +1,198 @@
+//! From a settled inquiry to a judgement: which resources are reported, and with which edges.
+//!
+//! What stays holds what it needs. The judge only reports the holder with its edge; the host spreads the hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::fact::{Fact, Key, Life, Relation};
+use crate::inquiry::Inquiry;
+use crate::mark::Stance;
+use crate::verdict::{Claim, Evidence, Judgement, Traits, Verdict};
+
+/// A settled inquiry, to which a cloud adds the edges and traits that no single fact shows.
+pub struct Report<'i, 'a, D> {
+    pub inquiry: &'i Inquiry<'a, D>,
+    links: Vec<(&'a Fact<D>, Relation, &'a Fact<D>)>,
+    hidden: BTreeSet<&'a Key>,
+    control_planes: BTreeSet<&'a Key>,
+    leftovers: BTreeSet<&'a Key>,
+    unsupported: BTreeSet<&'a Key>,
+}
+
+impl<'i, 'a, D> Report<'i, 'a, D> {
+    pub fn new(inquiry: &'i Inquiry<'a, D>) -> Self {
+        Self {
+            inquiry,
+            links: Vec::new(),
+            hidden: BTreeSet::new(),
+            control_planes: BTreeSet::new(),
+            leftovers: BTreeSet::new(),
+            unsupported: BTreeSet::new(),
+        }
+    }
+
+    /// Counts as if `from` had this reference.
+    pub fn link(&mut self, from: &'a Fact<D>, relation: Relation, to: &'a Fact<D>) {
+        self.links.push((from, relation, to));
+    }
+
+    /// Gives it no verdict, as if it were implicit.
+    pub fn hide(&mut self, fact: &'a Fact<D>) {
+        self.hidden.insert(&fact.key);
+    }
+
+    pub fn control_plane(&mut self, fact: &'a Fact<D>) {
+        self.control_planes.insert(&fact.key);
+    }
+
+    pub fn leftover(&mut self, fact: &'a Fact<D>) {
+        self.leftovers.insert(&fact.key);
+    }
+
+    /// If it is ours, it is named and stays.
+    pub fn unsupported(&mut self, fact: &'a Fact<D>) {
+        self.unsupported.insert(&fact.key);
+    }
+
+    pub fn conclude(self) -> Judgement {
+        let reported = self.reported();
+        let mut verdicts: BTreeMap<_, _> = reported.iter().map(|(&key, fact)| (key, self.verdict(fact))).collect();
+        let own_references = reported
+            .values()
+            .flat_map(|fact| fact.references.iter().map(|reference| (&fact.key, reference.relation, &reference.to)));
+        let links = self.links.iter().map(|(from, relation, to)| (&from.key, *relation, &to.key));
+        for (from, relation, to) in own_references.chain(links) {
+            if from != to && reported.contains_key(from) && reported.contains_key(to) {
+                add_edge(&mut verdicts, from, relation, to);
+            }
+        }
+        self.drop_waits_for_wholes(&mut verdicts);
+
+        let inquiry = self.inquiry;
+        let signs = inquiry.marked().into_iter().flat_map(|fact| inquiry.own_marks(fact));
+        let by_marks = signs.filter(|mark| mark.proves()).filter_map(|mark| mark.installer);
+        let installers: BTreeSet<_> = by_marks.chain(inquiry.remarks.installers.iter().copied()).collect();
+        Judgement {
+            installers: installers.into_iter().collect(),
+            verdicts: verdicts.into_values().collect(),
+            stops: inquiry.remarks.stops.iter().cloned().collect(),
+        }
+    }
+
+    fn is_visible(&self, fact: &Fact<D>) -> bool {
+        !fact.implicit && fact.life != Life::Ended && !self.hidden.contains(&fact.key)
+    }
+
+    /// What is ours, what a mark or a rule spoke of, what holds ours, and what ours would take along.
+    fn reported(&self) -> BTreeMap<&'a Key, &'a Fact<D>> {
+        let inquiry = self.inquiry;
+        let inventory = inquiry.inventory;
+        let ours = inquiry.all_ours();
+        let mut others: Vec<_> = if inquiry.question.leftovers { Vec::new() } else { inquiry.marked() };
+        for said in [&inquiry.spared, &inquiry.remarks.doubts, &inquiry.remarks.mentions] {
+            others.extend(said.values().map(|(fact, _)| *fact));
+        }
+
+        let going = || ours.iter().filter(|fact| fact.life != Life::Ended && !self.unsupported.contains(&fact.key));
+        let linked_holders = self.links.iter().filter_map(|&(from, relation, to)| match relation {
+            Relation::Uses if inquiry.is_ours(&to.key) => Some(from),
+            Relation::UsedBy if inquiry.is_ours(&from.key) => Some(to),
+            _ => None,
+        });
+        let holders = going().flat_map(|fact| inventory.users(fact)).chain(linked_holders);
+        others.extend(holders.filter(|holder| !self.is_stood_for(holder)));
+        others.extend(going().flat_map(|fact| inventory.parts(fact)));
+        others.retain(|fact| inquiry.is_stranger(fact));
+
+        // The user may add a blocker or a doubtful thing, which must not take along what has a mark against it.
+        let addable = others.iter().filter(|fact| inquiry.objection(fact).is_none());
+        let parts = addable.flat_map(|fact| inventory.parts(fact));
+        let barred_parts: Vec<_> = parts.filter(|part| inquiry.objection(part).is_some()).collect();
+
+        let all = ours.iter().copied().chain(others).chain(barred_parts);
+        all.filter(|fact| self.is_visible(fact)).map(|fact| (&fact.key, fact)).collect()
+    }
+
+    /// An interface that ends with a stranger's instance is no blocker of its own, if the instance holds the same.
+    fn is_stood_for(&self, part: &'a Fact<D>) -> bool {
+        let inquiry = self.inquiry;
+        let held = || part.related(Relation::Uses).filter(|key| inquiry.is_ours(key));
+        let mut wholes = part.related(Relation::PartOf).filter_map(|key| inquiry.inventory.get(key));
+        wholes.any(|whole| {
+            let holds = |key| whole.related(Relation::Uses).any(|used| used == key);
+            !inquiry.is_ours(&whole.key) && held().next().is_some() && held().all(holds)
+        })
+    }
+
+    fn verdict(&self, fact: &Fact<D>) -> Verdict {
+        let (claim, evidence) = self.claim(fact);
+        let traits = Traits {
+            control_plane: self.control_planes.contains(&fact.key),
+            global: fact.global,
+            leftover: self.leftovers.contains(&fact.key),
+        };
+        Verdict {
+            key: fact.key.clone(),
+            claim,
+            evidence,
+            traits,
+            protection: fact.protection.clone(),
+            blocks: Vec::new(),
+            blocked_by: Vec::new(),
+            recreates: Vec::new(),
+            takes_along: Vec::new(),
+        }
+    }
+
+    fn claim(&self, fact: &Fact<D>) -> (Claim, Vec<Evidence>) {
+        let inquiry = self.inquiry;
+        if inquiry.is_ours(&fact.key) {
+            let claim = if self.unsupported.contains(&fact.key) { Claim::Unsupported } else { Claim::Owned };
+            return (claim, inquiry.evidence(&fact.key).to_vec());
+        }
+        if let Some(objection) = inquiry.objection(fact) {
+            return (Claim::Shared, vec![objection]);
+        }
+        let (claim, why) = if let Some((_, why)) = inquiry.remarks.doubts.get(&fact.key) {
+            (Claim::Doubtful, why.clone())
+        } else if let Some((_, why)) = inquiry.remarks.mentions.get(&fact.key) {
+            (Claim::Foreign, why.clone())
+        } else if inquiry.question.leftovers {
+            (Claim::Foreign, "no controller of the cluster made it".into())
+        } else if let Some(hint) = inquiry.own_marks(fact).find(|mark| mark.stance == Stance::Hint) {
+            (Claim::Doubtful, format!("it has only {}, which people also write by hand", hint.evidence))
+        } else {
+            (Claim::Foreign, "it has no mark of the cluster".into())
+        };
+        (claim, vec![Evidence::Note(why)])
+    }
+
+    /// A part is left to the deletion that takes it along, so it need not also wait for it. Also sorts the edges.
+    fn drop_waits_for_wholes(&self, verdicts: &mut BTreeMap<&Key, Verdict>) {
+        let going = verdicts.values().filter(|verdict| verdict.claim == Claim::Owned);
+        let taken: BTreeSet<(Key, Key)> =
+            going.flat_map(|whole| whole.takes_along.iter().map(|part| (part.clone(), whole.key.clone()))).collect();
+        for verdict in verdicts.values_mut() {
+            verdict.blocked_by.retain(|user| !taken.contains(&(verdict.key.clone(), user.clone())));
+            for edges in
+                [&mut verdict.blocks, &mut verdict.blocked_by, &mut verdict.recreates, &mut verdict.takes_along]
+            {
+                edges.sort();
+                edges.dedup();
+            }
+        }
+    }
+}
+
+fn add_edge(verdicts: &mut BTreeMap<&Key, Verdict>, from: &Key, relation: Relation, to: &Key) {
+    let (subject, object) = if relation == Relation::PartOf { (to, from) } else { (from, to) };
+    let Some(verdict) = verdicts.get_mut(subject) else { return };
+    let edges = match relation {
+        Relation::Uses => &mut verdict.blocks,
+        Relation::UsedBy => &mut verdict.blocked_by,
+        Relation::Contains | Relation::PartOf => &mut verdict.takes_along,
+        Relation::Recreates => &mut verdict.recreates,
+        Relation::Names => return,
+    };
+    edges.push(object.clone());
+}
