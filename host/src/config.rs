@@ -16,11 +16,17 @@ const DEFAULT_FILE: &str = "khost.toml";
 const VERSION: u32 = 1;
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     version: Option<u32>,
     /// Rules as `--protect` takes them.
     pub protect: Vec<String>,
+    /// AWS accounts or Google projects. If any is listed, every other is refused.
+    pub allowed_accounts: Vec<String>,
+    pub forbidden_accounts: Vec<String>,
+    /// The file that was read, if there was one.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
     pub providers: BTreeMap<String, ProviderConfig>,
     pub limits: Limits,
 }
@@ -94,7 +100,7 @@ impl Config {
             bad_input!("{}, line {}: {}", path.display(), before.matches('\n').count() + 1, error.message())
         })?;
         match config.version {
-            None | Some(VERSION) => Ok(config),
+            None | Some(VERSION) => Ok(Self { path: Some(path.into()), ..config }),
             Some(other) => Err(bad_input!("{} has version {other}. Upgrade khost to read it", path.display())),
         }
     }

@@ -1,19 +1,20 @@
 //! The floor that no manifest lowers: reads read, teardown writes remove, and nothing returns a secret.
 
 use crate::action::is_action;
-use crate::aws::{Protocol, protocol};
+use crate::aws::Protocol;
 use crate::permit::Shape;
-use crate::route::Route;
+use crate::route::{self, Route};
 use crate::tree::{Node, likeness};
-use crate::{Dialect, Operation, Permit, Refusal, Verdict, aws_service, google, quoted};
+use crate::words::starts_with_verb;
+use crate::{
+    Dialect, Operation, Permit, Purpose, Refusal, Verdict, aws_service, google, quoted, role, s3, secrets, unprotect,
+};
 
 const READING: &[&str] = &["describe", "get", "list"];
 const REMOVING: &[&str] =
     &["delete", "deregister", "detach", "disassociate", "release", "remove", "revoke", "terminate"];
-/// A name that holds one of these is taken to return what it names.
-const SECRETS: &[&str] = &["apikey", "credential", "kubeconfig", "password", "privatekey", "secret", "token"];
-/// Google's verbs that sign, or show what a machine printed.
-const GOOGLE_WITHHELD: &[&str] = &["getGuestAttributes", "screenshot", "serialPort", "signBlob", "signJwt"];
+/// The only ways to delete a key, and to free a user of a device.
+const ALSO_REMOVING: &[&str] = &["DeactivateMFADevice", "ScheduleKeyDeletion"];
 
 enum Name<'a> {
     Action(&'a str),
@@ -73,25 +74,28 @@ pub(crate) fn removal(dialect: Dialect, permit: &Permit) -> Verdict<Shape<'_>> {
     let name = name(dialect, operation)?;
     let dns = dns_change(dialect, operation);
     let removes = match &name {
-        // KMS has no other way to delete a key.
-        Name::Action(action) => starts_with_verb(action, REMOVING) || *action == "ScheduleKeyDeletion",
+        Name::Action(action) => starts_with_verb(action, REMOVING) || ALSO_REMOVING.contains(action),
         Name::Route(route) if route.method == "POST" => {
             dns.is_some() || route.ending().is_some_and(|ending| starts_with_verb(ending, REMOVING))
         }
         Name::Route(route) => route.method == "DELETE" && route.verb.is_none(),
     };
     let shown = quoted(&operation.name);
-    if !removes {
-        return Err(format!("{shown} is declared for teardown, but does not only remove"));
+    match permit.purpose {
+        Purpose::Remove if removes => secrets::not_withheld(dialect, operation, &name.words())?,
+        Purpose::Remove => return Err(format!("{shown} is declared for teardown, but does not only remove")),
+        Purpose::Unprotect => {
+            keeps_secrets(dialect, operation, &name)?;
+            unprotect::vet(permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
+        }
     }
-    not_withheld(dialect, operation, &words(&name))?;
     let mut shape = Shape::of(permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
-    let mut naming: Vec<&str> = permit.bound.iter().map(|field| field.name.as_str()).collect();
+    let mut naming: Vec<&str> = permit.subjects.iter().map(|field| field.name.as_str()).collect();
     if let Name::Route(route) = &name {
         for (position, placeholder) in route.placeholders() {
             if dialect == Dialect::Google && google::is_pinned(route, position) {
                 shape.allow(placeholder);
-            } else if !permit.bound.iter().chain(&permit.fixed).any(|field| field.name == placeholder) {
+            } else if !permit.bound().chain(&permit.fixed).any(|field| field.name == placeholder) {
                 return Err(format!("the permit for {shown} must bind {}", quoted(placeholder)));
             }
             if dialect == Dialect::Google && google::is_place(route, position) {
@@ -107,6 +111,7 @@ pub(crate) fn removal(dialect: Dialect, permit: &Permit) -> Verdict<Shape<'_>> {
     if !naming.iter().any(|field| field.starts_with(within)) {
         return Err(format!("the permit for {shown} binds no field that names what it removes"));
     }
+    role::vet(dialect, permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
     Ok(shape)
 }
 
@@ -154,12 +159,26 @@ fn name(dialect: Dialect, operation: &Operation) -> Verdict<Name<'_>> {
     if let Some(permission) = operation.permissions.iter().find(|permission| !is_exact(permission)) {
         return Err(format!("{shown} asks for {}, which is not one exact permission", quoted(permission)));
     }
-    if let Protocol::Query { .. } | Protocol::Json { .. } = protocol(dialect, &operation.service)? {
+    if !is_exact(&operation.service) {
+        return Err(format!("{} is not the name of a service", quoted(&operation.service)));
+    }
+    let takes_actions = dialect == Dialect::Aws
+        && match aws_service(&operation.service) {
+            Some(service) => matches!(service.protocol, Protocol::Query { .. } | Protocol::Json { .. }),
+            // The user may declare it by the time the plugin runs.
+            None => !operation.name.contains('/'),
+        };
+    if takes_actions {
         let action = is_action(&operation.name).then_some(Name::Action(&operation.name));
         return action.ok_or_else(|| format!("{shown} is not the exact name of one action"));
     }
     let route = Route::parse(&operation.name)?;
-    if route.words().any(|word| word.eq_ignore_ascii_case("batch") || word.eq_ignore_ascii_case("graphql")) {
+    if s3::is(dialect, &operation.service) {
+        s3::vet(&route).map_err(|reason| format!("{shown} {reason}"))?;
+    } else if route.subresource.is_some() || route.segments.is_empty() || route.words().next().is_none() {
+        return Err(route::malformed(&operation.name));
+    }
+    if route.words().any(secrets::is_batch) {
         return Err(format!("{shown} is a batch endpoint, which could carry any request"));
     }
     if dialect == Dialect::Google {
@@ -171,42 +190,19 @@ fn name(dialect: Dialect, operation: &Operation) -> Verdict<Name<'_>> {
     Ok(Name::Route(route))
 }
 
-/// Whether the first word of `DeleteVolume`, `deleteInstances` or `delete-all` is one of `verbs`.
-fn starts_with_verb(name: &str, verbs: &[&str]) -> bool {
-    let end = name.char_indices().skip(1).find(|(_, letter)| !letter.is_ascii_lowercase());
-    let word = &name[..end.map_or(name.len(), |(index, _)| index)];
-    verbs.iter().any(|verb| verb.eq_ignore_ascii_case(word))
-}
-
-fn words<'a>(name: &Name<'a>) -> Vec<&'a str> {
-    match name {
-        Name::Action(action) => vec![action],
-        Name::Route(route) => route.words().collect(),
+impl<'a> Name<'a> {
+    fn words(&self) -> Vec<&'a str> {
+        match self {
+            Self::Action(action) => vec![action],
+            Self::Route(route) => route.words().collect(),
+        }
     }
 }
 
 fn keeps_secrets(dialect: Dialect, operation: &Operation, name: &Name) -> Verdict {
-    let names_secret = words(name).iter().any(|word| {
-        let word = word.to_ascii_lowercase().replace(['-', '_', '.'], "");
-        SECRETS.iter().any(|secret| word.contains(secret))
-    });
     let makes_key = matches!(name, Name::Route(route) if route.method == "POST" && route.ending() == Some("keys"));
-    if names_secret || makes_key {
+    if makes_key || secrets::named(dialect, operation, &name.words()) {
         return Err(format!("{} could return a token or secret", quoted(&operation.name)));
     }
-    not_withheld(dialect, operation, &words(name))
-}
-
-/// `words` are an action, or the segments of a path.
-pub(crate) fn not_withheld(dialect: Dialect, operation: &Operation, words: &[&str]) -> Verdict {
-    let withheld = match dialect {
-        Dialect::Aws => aws_service(&operation.service).map_or(&[][..], |service| service.withheld),
-        Dialect::Google => GOOGLE_WITHHELD,
-        Dialect::Rest => &[],
-    };
-    let starts = |word: &str, start: &str| word.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
-    if words.iter().any(|word| withheld.iter().any(|start| starts(word, start))) {
-        return Err(format!("{} could return a secret or stored data, or pass data on", quoted(&operation.name)));
-    }
-    Ok(())
+    secrets::not_withheld(dialect, operation, &name.words())
 }

@@ -4,6 +4,9 @@ use crate::route::{Route, Segment};
 use crate::tree::likeness;
 use crate::{Rules, Verdict, quoted};
 
+/// The services that need no declaring.
+pub const SERVICES: [&str; 5] = ["cloudresourcemanager", "compute", "container", "dns", "iam"];
+
 /// Where the project stands in `/API/VERSION/projects/X` or `/VERSION/projects/X`.
 pub fn project_position(route: &Route) -> Option<usize> {
     let mut literals = route.segments.iter().take(3).take_while(|segment| matches!(segment, Segment::Literal(_)));
@@ -25,15 +28,17 @@ pub fn is_place(route: &Route, position: usize) -> bool {
 }
 
 pub fn vet(service: &str, route: &Route) -> Verdict {
-    let (root, project) = match service {
-        "compute" | "dns" => (service, 3),
-        "iam" => ("v1", 2),
-        _ => return Err(format!("{} is not one of Google's services compute, dns and iam", quoted(service))),
+    let starts = |root, project| {
+        route.segments.first() == Some(&Segment::Literal(root)) && project_position(route) == Some(project)
     };
-    if route.segments.first() != Some(&Segment::Literal(root)) || project_position(route) != Some(project) {
-        let version = if service == "iam" { "" } else { "/v1" };
-        return Err(format!("the path must start with `/{root}{version}/projects/{{project}}`"));
-    }
+    let (fits, start) = match service {
+        "compute" | "dns" => (starts(service, 3), format!("/{service}/v1")),
+        "cloudresourcemanager" | "container" | "iam" => (starts("v1", 2), "/v1".into()),
+        _ => (true, "/VERSION".into()),
+    };
+    let Some(project) = project_position(route).filter(|_| fits) else {
+        return Err(format!("the path must start with `{start}/projects/{{project}}`"));
+    };
     let mut rest = &route.segments[project + 1..];
     loop {
         rest = match rest {
@@ -50,7 +55,7 @@ pub fn vet(service: &str, route: &Route) -> Verdict {
 }
 
 /// Goes by the values, so it holds whatever the placeholders are called.
-pub fn pin(rules: &Rules, route: &Route, values: &[&str]) -> Verdict {
+pub fn pin(rules: &Rules, route: &Route, values: &[&str], reading: bool) -> Verdict {
     let outside = |what: &str, value: &str| Err(format!("the {what} {} is not this run's", quoted(value)));
     let in_region = |zone: &str| {
         let suffix = zone.strip_prefix(rules.region).and_then(|rest| rest.strip_prefix('-'));
@@ -58,6 +63,8 @@ pub fn pin(rules: &Rules, route: &Route, values: &[&str]) -> Verdict {
     };
     match values[project_position(route).ok_or("the path names no project")?..] {
         [project, ..] if project != rules.project => outside("project", project),
+        // Every location at once, like Compute's aggregated lists.
+        [_, "locations", "-", _] if reading && values[0] != "compute" => Ok(()),
         [_, "regions", region, ..] if region != rules.region => outside("region", region),
         [_, "zones", zone, ..] if !in_region(zone) => outside("zone", zone),
         [_, "locations", place, ..] if place != "global" && place != rules.region && !in_region(place) => {

@@ -14,14 +14,22 @@ mod headers;
 mod json;
 mod permit;
 mod rest;
+mod role;
 mod route;
+mod s3;
+mod secrets;
+mod subject;
+mod ties;
 mod tree;
 mod types;
+mod unprotect;
+mod words;
 mod xml;
 
-pub use aws::{AwsService, aws_service, permissions};
-pub use check::check;
+pub use aws::{AwsService, Protocol, aws_service, permissions};
+pub use check::{check, vet_service};
 pub use floor::{vet_converge_write, vet_permit, vet_read};
+pub use subject::{Subject, subjects};
 pub use types::*;
 
 /// A broken rule in plain words, before it is tied to an operation.

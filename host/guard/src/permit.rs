@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use crate::role::Roles;
 use crate::tree::{MAX_DEPTH, Node, likeness};
 use crate::{Field, Permit, Verdict, quoted};
 
@@ -39,7 +40,7 @@ struct Claims<'a> {
 impl<'a> Shape<'a> {
     pub fn of(permit: &'a Permit) -> Verdict<Self> {
         let mut root = Self::default();
-        let bound = permit.bound.iter().map(|field| (field, Rule::Bound(&field.value)));
+        let bound = permit.bound().map(|field| (field, Rule::Bound(&field.value)));
         let fixed = permit.fixed.iter().map(|field| (field, Rule::Fixed(&field.value)));
         for (field, rule) in bound.chain(fixed) {
             let shape = root.descend(&field.name, true)?;
@@ -80,9 +81,9 @@ impl<'a> Shape<'a> {
     }
 
     /// The positions of the items that `fields` name.
-    pub fn admit(&self, fields: &Node, selectors: &[Vec<Field>]) -> Verdict<Vec<usize>> {
+    pub fn admit(&self, fields: &Node, roles: &Roles, selectors: &[Vec<Field>]) -> Verdict<Vec<usize>> {
         let mut claims = Claims::default();
-        self.walk(fields, "", Context { free: false, in_list: false }, &mut claims)?;
+        self.walk(fields, "", Context { roles, free: false, in_list: false }, &mut claims)?;
         if claims.entries.is_empty() {
             claims.entries.insert(Claim::new());
         }
@@ -128,7 +129,9 @@ impl<'a> Shape<'a> {
                 for (name, node) in fields {
                     match self.children.get(name.as_str()) {
                         Some(child) => child.walk(node, &below(name), context, claims)?,
-                        None if context.free && !self.resembles(name) => {}
+                        None if context.free
+                            && !self.resembles(name)
+                            && !context.roles.is_second_name(&below(name)) => {}
                         None => return Err(format!("the field {} is not declared", quoted(&below(name)))),
                     }
                 }
@@ -160,7 +163,8 @@ impl<'a> Shape<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Context {
+struct Context<'a> {
+    roles: &'a Roles<'a>,
     free: bool,
     in_list: bool,
 }

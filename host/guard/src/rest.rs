@@ -7,7 +7,7 @@ use crate::form::{self, Pairs, RESERVED};
 use crate::headers::{self, header};
 use crate::route::{METHODS, Route, Segment};
 use crate::tree::{Fields, Node, distinct, likeness, names};
-use crate::{Dialect, Request, Rules, Verdict, google, json, quoted, xml};
+use crate::{Dialect, Operation, Request, Rules, Verdict, google, json, quoted, s3, xml};
 
 /// Google writes the addresses of service accounts as they are.
 const RESERVED_BUT_AT: &AsciiSet = &RESERVED.remove(b'@');
@@ -25,7 +25,7 @@ enum Body {
 
 pub struct RestCall<'a> {
     original: &'a Request,
-    protocol: Protocol,
+    is_xml: bool,
     /// Decoded.
     segments: Vec<String>,
     trailing_slash: bool,
@@ -34,7 +34,7 @@ pub struct RestCall<'a> {
 }
 
 impl<'a> RestCall<'a> {
-    pub fn parse(dialect: Dialect, protocol: Protocol, request: &'a Request) -> Verdict<Self> {
+    pub fn parse(dialect: Dialect, protocol: &Protocol, request: &'a Request) -> Verdict<Self> {
         headers::screen(&request.headers, &[])?;
         if !METHODS.contains(&request.method.as_str()) {
             return Err(format!("the method {} is not allowed", quoted(&request.method)));
@@ -42,7 +42,11 @@ impl<'a> RestCall<'a> {
         let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
         let path = path.strip_prefix('/').ok_or("the path must start with `/`; the host chooses the endpoint")?;
         let trimmed = path.strip_suffix('/');
-        let segments = trimmed.unwrap_or(path).split('/').map(segment).collect::<Verdict<_>>()?;
+        let is_xml = *protocol == Protocol::RestXml;
+        let segments = match path {
+            "" if is_xml => Vec::new(),
+            _ => trimmed.unwrap_or(path).split('/').map(|text| segment(dialect, text)).collect::<Verdict<_>>()?,
+        };
         let mut query = form::parse(query.as_bytes());
         query.sort();
         query.iter().try_for_each(|(name, _)| screen_parameter(dialect, name))?;
@@ -50,8 +54,8 @@ impl<'a> RestCall<'a> {
             Body::Empty
         } else if matches!(request.method.as_str(), "GET" | "HEAD") {
             return Err(format!("a {} takes no body", request.method));
-        } else if protocol == Protocol::RestXml {
-            let (root, fields) = xml::parse(&request.body)?;
+        } else if is_xml {
+            let (root, fields) = xml::parse(&request.body, xml::namespace(&request.service))?;
             Body::Xml(root, fields)
         } else {
             let fields = json::parse(&request.body)?;
@@ -60,7 +64,7 @@ impl<'a> RestCall<'a> {
             }
             Body::Json(fields)
         };
-        Ok(Self { original: request, protocol, segments, trailing_slash: trimmed.is_some(), query, body })
+        Ok(Self { original: request, is_xml, segments, trailing_slash: trimmed.is_some(), query, body })
     }
 
     /// What to call it when no operation matches.
@@ -72,8 +76,11 @@ impl<'a> RestCall<'a> {
     /// The path's segments without the verb, if this is a call of `route`.
     pub fn matching(&self, rules: &Rules, route: &Route) -> Option<Vec<&str>> {
         // Route 53's own clients disagree about the last slash.
-        let slash_fits = self.trailing_slash == route.trailing_slash || self.protocol == Protocol::RestXml;
+        let slash_fits = self.trailing_slash == route.trailing_slash || self.is_xml;
         if route.method != self.original.method || route.segments.len() != self.segments.len() || !slash_fits {
+            return None;
+        }
+        if s3::is(rules.dialect, &self.original.service) && s3::subresource(&self.query) != route.subresource {
             return None;
         }
         let mut values: Vec<&str> = self.segments.iter().map(String::as_str).collect();
@@ -85,6 +92,7 @@ impl<'a> RestCall<'a> {
             // A colon would start a verb, except in an ARN or in a project of the form `domain:name`.
             Segment::Placeholder(_) => {
                 !value.contains(':')
+                    || rules.declared.colons
                     || rules.dialect == Dialect::Aws
                     || rules.dialect == Dialect::Google && google::project_position(route) == Some(position)
             }
@@ -92,12 +100,23 @@ impl<'a> RestCall<'a> {
         route.segments.iter().zip(&values).enumerate().all(fits).then_some(values)
     }
 
-    /// The placeholders, the query and the body as one set of fields.
-    pub fn fields(&self, route: &Route, values: &[&str]) -> Verdict<Fields> {
-        let placeholders = route.placeholders().map(|(position, name)| (name, values[position]));
-        let query = self.query.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    pub fn query(&self) -> &Pairs {
+        &self.query
+    }
+
+    /// The placeholders, the query and the body as one set of fields. A parameter that may repeat is a list.
+    pub fn fields(&self, operation: &Operation, route: &Route, values: &[&str]) -> Verdict<Fields> {
+        let text = |value: &str| Node::Text(value.into());
         let mut fields: Fields =
-            placeholders.chain(query).map(|(name, value)| (name.into(), Node::Text(value.into()))).collect();
+            route.placeholders().map(|(position, name)| (name.into(), text(values[position]))).collect();
+        for group in self.query.chunk_by(|a, b| a.0 == b.0) {
+            let (name, values) = (&group[0].0, group.iter().map(|(_, value)| text(value)));
+            if operation.repeats.contains(name) {
+                fields.push((name.clone(), Node::list(values.collect())));
+            } else if route.subresource != Some(name) || group.len() > 1 {
+                fields.extend(values.map(|value| (name.clone(), value)));
+            }
+        }
         if let Body::Json(body) | Body::Xml(_, body) = &self.body {
             fields.extend(body.iter().cloned());
         }
@@ -112,7 +131,7 @@ impl<'a> RestCall<'a> {
         if let Some(verb) = route.verb {
             path.extend([":", verb]);
         }
-        if self.trailing_slash {
+        if self.trailing_slash || path.is_empty() {
             path.push('/');
         }
         if !self.query.is_empty() {
@@ -121,7 +140,10 @@ impl<'a> RestCall<'a> {
         let (headers, body) = match &self.body {
             Body::Empty => (Vec::new(), Vec::new()),
             Body::Json(fields) => (vec![header("content-type", "application/json")], json::write(fields)),
-            Body::Xml(root, fields) => (vec![header("content-type", "application/xml")], xml::write(root, fields)),
+            Body::Xml(root, fields) => (
+                vec![header("content-type", "application/xml")],
+                xml::write(root, xml::namespace(&self.original.service), fields),
+            ),
         };
         Request { service: self.original.service.clone(), method: route.method.into(), path, headers, body }
     }
@@ -132,12 +154,15 @@ fn is_dots(segment: &str) -> bool {
 }
 
 /// Decodes one segment. What a proxy that decodes it again could read as structure is refused.
-fn segment(encoded: &str) -> Verdict<String> {
+fn segment(dialect: Dialect, encoded: &str) -> Verdict<String> {
     let decoded = percent_decode_str(encoded).decode_utf8().map_err(|_| "the path is not UTF-8")?;
     if is_dots(&decoded) {
         return Err("the path has an empty or dot segment".into());
     }
-    match decoded.chars().find(|letter| letter.is_control() || "/\\%;?#".contains(*letter)) {
+    // AWS takes an ARN as one segment, slashes and all.
+    let is_arn = dialect == Dialect::Aws && decoded.starts_with("arn:") && !decoded.split('/').any(is_dots);
+    let structure = if is_arn { "\\%;?#" } else { "/\\%;?#" };
+    match decoded.chars().find(|letter| letter.is_control() || structure.contains(*letter)) {
         Some(letter) => Err(format!("a path segment may not hold {letter:?}, encoded or not")),
         None => Ok(decoded.into_owned()),
     }

@@ -1,4 +1,5 @@
-//! The names of REST operations: `DELETE /widgets/{id}`, `POST /accounts/{name}:getIamPolicy`.
+//! The names of REST operations: `DELETE /widgets/{id}`, `POST /accounts/{name}:getIamPolicy`,
+//! `GET /{bucket}?tagging`.
 
 use crate::tree::distinct;
 use crate::{Verdict, quoted};
@@ -13,38 +14,49 @@ pub enum Segment<'a> {
 
 pub struct Route<'a> {
     pub method: &'a str,
-    /// Never empty.
     pub segments: Vec<Segment<'a>>,
     /// The custom verb after the last segment's colon.
     pub verb: Option<&'a str>,
     pub trailing_slash: bool,
+    /// The query parameter by which S3 tells operations on one path apart.
+    pub subresource: Option<&'a str>,
 }
 
 fn is_plain(text: &str) -> bool {
-    text.bytes().any(|byte| byte.is_ascii_alphanumeric())
+    // Google writes "all" as a hyphen.
+    (text == "-" || text.bytes().any(|byte| byte.is_ascii_alphanumeric()))
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
+}
+
+pub fn malformed(name: &str) -> String {
+    format!("{} is not a method and a path without wildcards, such as `GET /widgets/{{id}}`", quoted(name))
 }
 
 impl<'a> Route<'a> {
     pub fn parse(name: &'a str) -> Verdict<Self> {
-        let route = Self::split(name).ok_or_else(|| {
-            format!("{} is not a method and a path without wildcards, such as `GET /widgets/{{id}}`", quoted(name))
-        })?;
+        let route = Self::split(name).ok_or_else(|| malformed(name))?;
         distinct(&route.placeholders().map(|(_, name)| name.to_owned()).collect::<Vec<_>>())?;
         Ok(route)
     }
 
     fn split(name: &'a str) -> Option<Self> {
         let (method, path) = name.split_once(" /").filter(|(method, _)| METHODS.contains(method))?;
-        let (path, verb) = path.split_once(':').map_or((path, None), |(path, verb)| (path, Some(verb)));
+        let (path, subresource) = path.split_once('?').map_or((path, None), |(path, name)| (path, Some(name)));
+        let last_colon = path.rsplit_once(':').filter(|(_, verb)| !verb.contains('/'));
+        let (path, verb) = last_colon.map_or((path, None), |(path, verb)| (path, Some(verb)));
         let trimmed = path.strip_suffix('/').filter(|_| verb.is_none());
         let segment = |text: &'a str| match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             Some(name) => (is_plain(name) && !name.contains('.')).then_some(Segment::Placeholder(name)),
-            None => is_plain(text).then_some(Segment::Literal(text)),
+            None => text.split(':').all(is_plain).then_some(Segment::Literal(text)),
         };
-        let segments = trimmed.unwrap_or(path).split('/').map(segment).collect::<Option<_>>()?;
-        let route = Self { method, segments, verb, trailing_slash: trimmed.is_some() };
-        (verb.is_none_or(is_plain) && route.words().next().is_some()).then_some(route)
+        let segments = match path {
+            "" => Vec::new(),
+            _ => trimmed.unwrap_or(path).split('/').map(segment).collect::<Option<Vec<_>>>()?,
+        };
+        // In the last segment, a colon starts the verb.
+        let second_verb = matches!(segments.last(), Some(Segment::Literal(text)) if text.contains(':'));
+        let route = Self { method, segments, verb, trailing_slash: trimmed.is_some(), subresource };
+        (!second_verb && verb.into_iter().chain(subresource).all(is_plain)).then_some(route)
     }
 
     /// Each placeholder with its position.
@@ -64,9 +76,17 @@ impl<'a> Route<'a> {
         literals.chain(self.verb)
     }
 
+    /// The literal that stands before `position`, and so says what is named there.
+    pub fn collection(&self, position: usize) -> Option<&'a str> {
+        match self.segments.get(position.checked_sub(1)?)? {
+            Segment::Literal(text) => Some(text),
+            Segment::Placeholder(_) => None,
+        }
+    }
+
     /// The verb or literal that ends it, and so says what a POST does.
     pub fn ending(&self) -> Option<&'a str> {
-        match (self.verb, self.segments.last()) {
+        match (self.verb.or(self.subresource), self.segments.last()) {
             (Some(verb), _) => Some(verb),
             (None, Some(Segment::Literal(text))) => Some(text),
             _ => None,

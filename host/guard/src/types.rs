@@ -1,6 +1,9 @@
 //! What the guard is asked, and what it answers.
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::AwsService;
 
 /// A name with a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,19 +23,58 @@ pub struct Operation {
     pub name: String,
     /// The provider's permissions that the plugin says it takes.
     pub permissions: Vec<String>,
+    /// The query parameters that a REST call may give more than once.
+    #[serde(default)]
+    pub repeats: Vec<String>,
+}
+
+/// What a teardown write is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    /// Removing its subject, or a part of it.
+    Remove,
+    /// Turning off its subject's protection.
+    Unprotect,
 }
 
 /// A teardown write, and how its fields tie it to an item.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Permit {
     /// What is called.
     pub operation: Operation,
-    /// Request fields, each with the name of the selector value that it must equal.
-    pub bound: Vec<Field>,
+    /// What it is for.
+    pub purpose: Purpose,
+    /// The request fields that name what is harmed, each with the name of the selector value that it must equal.
+    pub subjects: Vec<Field>,
+    /// The same for fields that only say where the subject is.
+    pub parents: Vec<Field>,
     /// Request fields, each with the value that it must have.
     pub fixed: Vec<Field>,
     /// Optional request fields of any value.
     pub free: Vec<String>,
+}
+
+impl Permit {
+    /// Every field that must equal a selector value.
+    pub fn bound(&self) -> impl Iterator<Item = &Field> {
+        self.parents.iter().chain(&self.subjects)
+    }
+}
+
+/// With `bound`, which readers of `plugin inspect -o json` rely on.
+impl Serialize for Permit {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut permit = serializer.serialize_struct("Permit", 7)?;
+        permit.serialize_field("operation", &self.operation)?;
+        permit.serialize_field("purpose", &self.purpose)?;
+        permit.serialize_field("bound", &Vec::from_iter(self.bound()))?;
+        permit.serialize_field("subjects", &self.subjects)?;
+        permit.serialize_field("parents", &self.parents)?;
+        permit.serialize_field("fixed", &self.fixed)?;
+        permit.serialize_field("free", &self.free)?;
+        permit.end()
+    }
 }
 
 /// A request as a plugin wrote it.
@@ -61,6 +103,28 @@ pub enum Dialect {
     Rest,
 }
 
+impl Dialect {
+    /// The dialect of the provider that a manifest names.
+    pub fn of(provider: &str) -> Self {
+        match provider {
+            "aws" => Self::Aws,
+            "google" => Self::Google,
+            _ => Self::Rest,
+        }
+    }
+}
+
+/// What the user's configuration adds to a provider.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// Further services of AWS.
+    pub aws: Vec<AwsService>,
+    /// Further services of Google.
+    pub google: Vec<String>,
+    /// Whether a colon in a path's parameter is part of an id. Otherwise it could start a verb.
+    pub colons: bool,
+}
+
 /// The writes that one call into a plugin may make.
 #[derive(Clone, Copy, Debug)]
 pub enum Writes<'a> {
@@ -72,6 +136,8 @@ pub enum Writes<'a> {
         permits: &'a [Permit],
         /// The selector of each item in the batch.
         selectors: &'a [Vec<Field>],
+        /// Whether the user allowed lifting this kind's protection.
+        unprotect: bool,
     },
     /// Converging, where a create has no id to confine it to.
     Converge(&'a [Operation]),
@@ -82,6 +148,8 @@ pub enum Writes<'a> {
 pub struct Rules<'a> {
     /// How to parse its requests.
     pub dialect: Dialect,
+    /// What the user added to the provider.
+    pub declared: &'a Declared,
     /// The run's region, or empty.
     pub region: &'a str,
     /// The run's project, or empty.

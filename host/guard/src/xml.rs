@@ -1,22 +1,27 @@
-//! Route 53's XML bodies: nested elements and text, and nothing else that XML offers.
+//! Route 53's and S3's XML bodies: nested elements and text, and nothing else that XML offers.
 
 use roxmltree::Document;
 
 use crate::tree::{Fields, MAX_DEPTH, Node, distinct, names, too_deep};
 use crate::{Verdict, quoted};
 
-const NAMESPACE: &str = "https://route53.amazonaws.com/doc/2013-04-01/";
+const ROUTE53: &str = "https://route53.amazonaws.com/doc/2013-04-01/";
+const S3: &str = "http://s3.amazonaws.com/doc/2006-03-01/";
 /// Room for the longest root name with its namespace.
 const MAX_TAG: usize = 256;
 
+pub fn namespace(service: &str) -> &'static str {
+    if service == "s3" { S3 } else { ROUTE53 }
+}
+
 /// The root element's name, and the fields below it.
-pub fn parse(body: &[u8]) -> Verdict<(String, Fields)> {
+pub fn parse(body: &[u8], namespace: &str) -> Verdict<(String, Fields)> {
     let text = str::from_utf8(body).map_err(|_| "the body is not UTF-8")?;
     screen(text)?;
     let document =
         Document::parse(text).map_err(|error| format!("the body is not XML: {}", quoted(&error.to_string())))?;
     let root = document.root_element();
-    match node(root)? {
+    match node(root, namespace)? {
         Node::Map(fields) => Ok((root.tag_name().name().into(), fields)),
         Node::Text(text) if text.trim().is_empty() => Ok((root.tag_name().name().into(), Fields::new())),
         _ => Err("the root element must hold named fields".into()),
@@ -46,16 +51,17 @@ fn screen(text: &str) -> Verdict {
     Ok(())
 }
 
-fn node(element: roxmltree::Node) -> Verdict<Node> {
+fn node(element: roxmltree::Node, namespace: &str) -> Verdict<Node> {
     let name = element.tag_name().name();
-    let foreign = element.tag_name().namespace().is_some_and(|namespace| namespace != NAMESPACE);
+    let foreign = element.tag_name().namespace().is_some_and(|other| other != namespace);
     if foreign || element.attributes().len() > 0 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return Err(format!("the element {} has an attribute, a foreign namespace or an odd name", quoted(name)));
     }
     let text: String = element.children().filter(|child| child.is_text()).filter_map(|child| child.text()).collect();
     let children = element.children().filter(|child| child.is_element());
-    let fields =
-        children.map(|child| Ok((child.tag_name().name().into(), node(child)?))).collect::<Verdict<Fields>>()?;
+    let fields = children
+        .map(|child| Ok((child.tag_name().name().into(), node(child, namespace)?)))
+        .collect::<Verdict<Fields>>()?;
     let Some((first, _)) = fields.first() else { return Ok(Node::Text(text)) };
     if !text.trim().is_empty() {
         return Err(format!("the element {} mixes text and elements", quoted(name)));
@@ -63,8 +69,17 @@ fn node(element: roxmltree::Node) -> Verdict<Node> {
     if is_list(name, first) && names(&fields).all(|other| other == first) {
         return Ok(Node::List { tag: first.clone(), entries: fields.into_iter().map(|(_, entry)| entry).collect() });
     }
+    let fields = if namespace == S3 && name == "Delete" { gather(fields, "Object") } else { fields };
     distinct(names(&fields))?;
     Ok(Node::Map(fields))
+}
+
+/// Makes one list of the elements named `tag`, which stand among the other fields with no element around them.
+fn gather(fields: Fields, tag: &str) -> Fields {
+    let (entries, mut others): (Fields, Fields) = fields.into_iter().partition(|(name, _)| name == tag);
+    let entries = entries.into_iter().map(|(_, entry)| entry).collect();
+    others.insert(0, (tag.into(), Node::List { tag: tag.into(), entries }));
+    others
 }
 
 /// `<Changes><Change>` and `<RemoveTagKeys><Key>`, and the two lists of the API that are named otherwise.
@@ -73,13 +88,18 @@ fn is_list(parent: &str, child: &str) -> bool {
         || matches!((parent, child), ("CidrList", "Cidr") | ("ResetElements", "ResettableElementName"))
 }
 
-pub fn write(root: &str, fields: &Fields) -> Vec<u8> {
-    let mut out = format!("<{root} xmlns=\"{NAMESPACE}\">");
+pub fn write(root: &str, namespace: &str, fields: &Fields) -> Vec<u8> {
+    let mut out = format!("<{root} xmlns=\"{namespace}\">");
     fields.iter().for_each(|(name, node)| element(&mut out, name, node));
     format!("{out}</{root}>").into_bytes()
 }
 
 fn element(out: &mut String, name: &str, node: &Node) {
+    if let Node::List { tag, entries } = node
+        && tag == name
+    {
+        return entries.iter().for_each(|entry| element(out, tag, entry));
+    }
     out.extend(["<", name, ">"]);
     match node {
         // A parser turns a bare carriage return into a line feed.

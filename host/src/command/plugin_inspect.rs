@@ -69,7 +69,7 @@ fn by_service(operations: &[Operation]) -> Vec<String> {
 }
 
 fn permit(permit: &Permit) -> String {
-    let bound = permit.bound.iter().map(|field| format!("{} is the item's {}", field.name, field.value));
+    let bound = permit.bound().map(|field| format!("{} is the item's {}", field.name, field.value));
     let fixed = permit.fixed.iter().map(|field| format!("{} is {:?}", field.name, field.value));
     let free = permit.free.iter().map(|name| format!("{name} is anything"));
     let terms = Vec::from_iter(bound.chain(fixed).chain(free)).join(", ");

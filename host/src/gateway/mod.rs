@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use audit::Audit;
 use bytes::Bytes;
 use futures::{StreamExt, stream};
-use khost_guard::{Approved, Field, Request, Rules, Writes};
+use khost_guard::{Approved, Declared, Field, Request, Rules, Writes};
 pub use shared::SharedReads;
 pub use transport::Transport;
 
@@ -50,6 +50,13 @@ pub enum Upstream {
     Replay(Arc<Replay>),
 }
 
+impl Upstream {
+    fn declared(&self) -> &Declared {
+        static NOTHING: Declared = Declared { aws: Vec::new(), google: Vec::new(), colons: false };
+        &NOTHING
+    }
+}
+
 /// What is written down about requests. One for a run.
 #[derive(Default)]
 pub struct Logs {
@@ -75,16 +82,16 @@ pub enum Access {
     List(Arc<SharedReads>),
     /// Nothing.
     Read,
-    /// The permits of one kind, on these items.
-    Delete { keys: Vec<Key>, selectors: Vec<Vec<Field>> },
+    /// The permits of one kind, on these items. Those that lift protection count only under `unprotect`.
+    Delete { keys: Vec<Key>, selectors: Vec<Vec<Field>>, unprotect: bool },
     /// The writes of one task kind.
     Converge(String),
 }
 
 impl Access {
-    pub fn delete(items: &[Arc<Item>]) -> Self {
+    pub fn delete(items: &[Arc<Item>], unprotect: bool) -> Self {
         let (keys, selectors) = items.iter().map(|item| (item.key.clone(), item.selector.clone())).unzip();
-        Self::Delete { keys, selectors }
+        Self::Delete { keys, selectors, unprotect }
     }
 }
 
@@ -132,16 +139,17 @@ impl Port {
         let manifest = &self.plugin.manifest;
         let writes = match &self.access {
             Access::List(_) | Access::Read => None,
-            Access::Delete { keys, selectors } => keys
+            Access::Delete { keys, selectors, unprotect } => keys
                 .first()
                 .and_then(|key| manifest.kind(&key.kind))
-                .map(|kind| Writes::Teardown { permits: &kind.permits, selectors }),
+                .map(|kind| Writes::Teardown { permits: &kind.permits, selectors, unprotect: *unprotect }),
             Access::Converge(name) => {
                 manifest.task_kinds.iter().find(|kind| kind.name == *name).map(|kind| Writes::Converge(&kind.writes))
             }
         };
         Rules {
             dialect: manifest.dialect(),
+            declared: self.gateway.upstream.declared(),
             region: &self.gateway.region,
             project: &self.gateway.project,
             reads: &manifest.reads,

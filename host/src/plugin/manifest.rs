@@ -55,11 +55,7 @@ pub struct TaskKind {
 
 impl Manifest {
     pub fn dialect(&self) -> Dialect {
-        match self.provider.as_str() {
-            "aws" => Dialect::Aws,
-            "google" => Dialect::Google,
-            _ => Dialect::Rest,
-        }
+        Dialect::of(&self.provider)
     }
 
     pub fn kind(&self, name: &str) -> Option<&Kind> {

@@ -38,7 +38,25 @@ fn reads_only_read_and_return_no_secret() {
         (Aws, "ec2", "GetConsoleOutput", "secret"),
         (Aws, "ec2", "DescribeVpnConnections", "secret"),
         (Aws, "dynamodb", "GetItem", "stored data"),
-        (Aws, "secretsmanager", "ListSecrets", "not one of the AWS services"),
+        (Aws, "secretsmanager", "ListSecrets", ""),
+        (Aws, "secretsmanager", "GetSecretValue", "token or secret"),
+        (Aws, "ssm", "DescribeParameters", ""),
+        (Aws, "ssm", "GetParameter", "secret"),
+        (Aws, "ssm", "GetParametersByPath", "secret"),
+        (Aws, "ssm", "GetParameterHistory", "secret"),
+        (Aws, "ssm", "ListCommandInvocations", "secret"),
+        (Aws, "tagging", "GetResources", ""),
+        (Aws, "iam", "ListAccessKeys", ""),
+        (Aws, "iam", "ListServiceSpecificCredentials", ""),
+        (Aws, "iam", "GetCredentialReport", "token or secret"),
+        (Aws, "s3", "GET /", ""),
+        (Aws, "s3", "GET /{bucket}?versions", ""),
+        (Aws, "s3", "GET /{bucket}/{key}", "not offered"),
+        (Aws, "s3", "GET /{bucket}?policy", "not offered"),
+        (Aws, "s3", "POST /{bucket}?delete", "is not one"),
+        (Google, "container", "GET /v1/projects/{project}/locations/-/clusters", ""),
+        (Rest, "hetzner", "GET /ssh_keys/{id}", ""),
+        (Rest, "api", "GET /urn:a:b/widgets", ""),
         (Google, "compute", "GET ~/aggregated/disks", ""),
         (Google, "compute", "POST ~/zones/{zone}/instanceGroups/{name}/listInstances", ""),
         (Google, "compute", "POST ~/global/operations/{name}/wait", ""),
@@ -56,7 +74,7 @@ fn reads_only_read_and_return_no_secret() {
         (Google, "compute", "GET /compute/v1/{projects}/x/global/networks", "must start with"),
         (Google, "compute", "GET /compute/v1/locations/global/firewallPolicies", "must start with"),
         (Google, "compute", "POST /batch/compute/v1", "batch endpoint"),
-        (Google, "storage", "GET /storage/v1/projects/{project}/b", "not one of Google's services"),
+        (Google, "storage", "GET /storage/v1/b", "must start with"),
         (Rest, "api", "GET /{tenant}/widgets", ""),
         (Rest, "api", "POST /widgets/list", "is not one"),
         (Rest, "api", "DELETE /widgets/{id}", "is not one"),
@@ -173,8 +191,8 @@ fn permissions_are_exact() {
 
 #[test]
 fn a_service_knows_its_host_and_its_signing_name() {
-    let facts = |name| aws_service(name).map(|service| (service.host_prefix, service.signing_name, service.global));
+    let facts = |name| aws_service(name).map(|service| (&*service.host_prefix, &*service.signing_name, service.global));
     assert_eq!(facts("ecr"), Some(("api.ecr", "ecr", false)));
     assert_eq!(facts("iam"), Some(("iam", "iam", true)));
-    assert_eq!(facts("s3"), None);
+    assert_eq!(facts("lambda"), None);
 }

@@ -59,7 +59,14 @@ fn the_project_region_and_zone_are_pinned() {
 #[test]
 fn a_project_may_have_a_domain() {
     let reads = listing().reads;
-    let rules = Rules { dialect: Google, region: "", project: "example.com:ours", reads: &reads, writes: Writes::None };
+    let rules = Rules {
+        dialect: Google,
+        declared: &Default::default(),
+        region: "",
+        project: "example.com:ours",
+        reads: &reads,
+        writes: Writes::None,
+    };
     assert!(check(&rules, &compute("GET example.com:ours/global/networks/n", "")).is_ok());
     assert!(check(&rules, &compute("GET example.com:ours/zones/-b/disks", "")).is_err());
 }

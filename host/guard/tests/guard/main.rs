@@ -8,7 +8,9 @@ mod rest;
 mod route53;
 mod sent;
 
-use khost_guard::{Approved, Dialect, Field, Operation, Permit, Refusal, Request, Rules, Writes, check};
+use khost_guard::{
+    Approved, Declared, Dialect, Field, Operation, Permit, Purpose, Refusal, Request, Rules, Writes, check,
+};
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
@@ -18,12 +20,13 @@ fn fields(pairs: Pairs) -> Vec<Field> {
 
 fn operation(service: &str, name: &str) -> Operation {
     let permissions = if name.contains('/') { vec!["some.permission".into()] } else { Vec::new() };
-    Operation { service: service.into(), name: name.into(), permissions }
+    Operation { service: service.into(), name: name.into(), permissions, repeats: Vec::new() }
 }
 
 fn permit(service: &str, name: &str, bound: Pairs, fixed: Pairs, free: &[&str]) -> Permit {
     let free = free.iter().map(|&name| name.into()).collect();
-    Permit { operation: operation(service, name), bound: fields(bound), fixed: fields(fixed), free }
+    let (operation, purpose) = (operation(service, name), Purpose::Remove);
+    Permit { operation, purpose, subjects: fields(bound), parents: Vec::new(), fixed: fields(fixed), free }
 }
 
 /// `line` is a method and a path.
@@ -50,12 +53,22 @@ struct Call {
     permits: Vec<Permit>,
     selectors: Vec<Vec<Field>>,
     writes: Vec<Operation>,
+    declared: Declared,
+    unprotect: bool,
 }
 
 impl Call {
     fn new(dialect: Dialect, reads: Pairs) -> Self {
         let reads = reads.iter().map(|(service, name)| operation(service, name)).collect();
-        Self { dialect, reads, permits: Vec::new(), selectors: Vec::new(), writes: Vec::new() }
+        Self {
+            dialect,
+            reads,
+            permits: Vec::new(),
+            selectors: Vec::new(),
+            writes: Vec::new(),
+            declared: Declared::default(),
+            unprotect: false,
+        }
     }
 
     fn deleting(self, permits: Vec<Permit>, selectors: &[Pairs]) -> Self {
@@ -70,10 +83,17 @@ impl Call {
         let writes = match (&self.permits[..], &self.writes[..]) {
             ([], []) => Writes::None,
             ([], writes) => Writes::Converge(writes),
-            (permits, _) => Writes::Teardown { permits, selectors: &self.selectors },
+            (permits, _) => Writes::Teardown { permits, selectors: &self.selectors, unprotect: self.unprotect },
         };
         check(
-            &Rules { dialect: self.dialect, region: "us-east1", project: "ours", reads: &self.reads, writes },
+            &Rules {
+                dialect: self.dialect,
+                declared: &self.declared,
+                region: "us-east1",
+                project: "ours",
+                reads: &self.reads,
+                writes,
+            },
             request,
         )
     }

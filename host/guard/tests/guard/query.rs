@@ -69,7 +69,7 @@ fn ambiguous_or_undeclared_requests_are_refused() {
     ] {
         listing().refuses(&request("ec2", line, "Action=DescribeVolumes"), because);
     }
-    listing().refuses(&request("s3", "GET /bucket", ""), "not one of the AWS services");
+    listing().refuses(&request("lambda", "GET /bucket", ""), "not one of the AWS services");
 }
 
 #[test]

@@ -145,7 +145,7 @@ impl Aws {
     pub fn url(&self, request: &Request) -> Result<Url> {
         let service = service(&request.service)?;
         let key =
-            ServiceConfigKey::builder().service_id(service.sdk_id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
+            ServiceConfigKey::builder().service_id(&service.sdk_id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
         let key = key.build()?;
         let configured = self.config.service_config().and_then(|settings| settings.load_config(key));
         let endpoint = match configured.as_deref().or(self.config.endpoint_url()).filter(|url| !url.is_empty()) {
@@ -189,7 +189,7 @@ impl Aws {
         let parameters = v4::SigningParams::builder()
             .identity(&identity)
             .region(self.partition.locate(service, &self.region).1)
-            .name(service.signing_name)
+            .name(&service.signing_name)
             .time(SystemTime::now())
             .settings(SigningSettings::default())
             .build()?;

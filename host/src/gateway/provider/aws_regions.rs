@@ -98,7 +98,7 @@ impl Partition {
 
     /// The service's host, and the region that signs for it.
     pub fn locate<'a>(&self, service: &AwsService, region: &'a str) -> (String, &'a str) {
-        let (prefix, domain) = (service.host_prefix, self.domain);
+        let (prefix, domain) = (service.host_prefix.as_str(), self.domain);
         if !service.global {
             return (format!("{prefix}.{region}.{domain}"), region);
         }
