@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::fact::{Fact, Life};
+use crate::fact::{Fact, Life, Relation};
 use crate::inquiry::Inquiry;
 use crate::inventory::Inventory;
 use crate::mark::Installer;
-use crate::record::{Record, RecordType, domain, is_private};
+use crate::record::{Record, RecordType, domain, is_ip, is_private};
 use crate::verdict::Evidence;
 
 /// kOps publishes this address until a machine of the control plane has one.
@@ -21,14 +21,7 @@ const NOTE_PREFIXES: [(&str, RecordType); 3] =
 
 /// The domain under which a cluster may have unmarked records. A gossip cluster has none.
 pub fn domain_of(cluster: &str) -> Option<String> {
-    Some(domain(cluster)).filter(|name| name.contains('.') && !name.ends_with(".k8s.local"))
-}
-
-/// The cluster that a record's name shows, if no one but kOps would choose that name.
-pub fn cluster_named_by(record: &Record) -> Option<&str> {
-    let (host, cluster) = record.name.split_once(".internal.")?;
-    let has_address = matches!(record.sort, RecordType::A | RecordType::Aaaa);
-    (has_address && is_telltale(&format!("{host}.internal"))).then_some(cluster)
+    Some(domain(cluster)).filter(|name| !name.is_empty() && !name.ends_with(".k8s.local"))
 }
 
 /// The names of the records that a TXT may describe.
@@ -48,7 +41,9 @@ pub fn described<'a, D>(inventory: &'a Inventory<D>, note: &Record) -> Vec<&'a F
     for (prefix, sort) in NOTE_PREFIXES {
         if let Some(name) = note.name.strip_prefix(prefix).filter(|_| found.is_empty()) {
             // An alias is an A record to the cloud, and a CNAME to external-dns.
-            found = prefer(pointers(name), |(_, record)| record.sort == sort);
+            let is_alias = |record: &Record| !record.values.iter().any(|value| is_ip(value));
+            found = pointers(name);
+            found.retain(|(_, record)| record.sort == sort || sort == RecordType::Cname && is_alias(record));
         }
     }
     found.into_iter().map(|(fact, _)| fact).collect()
@@ -102,8 +97,14 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
             continue;
         }
         if let Some(targets) = own_targets(inquiry, record) {
+            // What the name would prove again needs no tie, so that no machine has to wait for its record.
+            let voucher = proof.zip(kops_host(record, &domain)).filter(|(proof, _)| is_lasting(proof, &domain));
             for target in targets {
-                inquiry.claim(fact, Evidence::tie("leads only to", target));
+                let tie = Evidence::tie("leads only to", target);
+                inquiry.claim(fact, if voucher.is_some() { Evidence::note(tie.to_string()) } else { tie });
+            }
+            if let Some((proof, host)) = voucher {
+                vouch(inquiry, fact, host, proof);
             }
         } else if let Some(subject) = own_subject(inquiry, record) {
             inquiry.claim(fact, Evidence::tie("is external-dns's note on", subject));
@@ -115,11 +116,44 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
     }
 }
 
+/// Whether a proof of publishing holds by its name, wherever it leads.
+fn is_lasting<D>(proof: &Fact<D>, domain: &str) -> bool {
+    proof.record.as_deref().and_then(|record| kops_host(record, domain)).is_some_and(is_telltale)
+}
+
+/// Ties a common name to the proof that the cluster publishes records, which then goes last.
+fn vouch<'a, D>(inquiry: &mut Inquiry<'a, D>, fact: &'a Fact<D>, host: &str, proof: &Fact<D>) {
+    if proof.key != fact.key && !is_telltale(host) {
+        inquiry.claim(fact, Evidence::tie("the cluster publishes records, such as", proof));
+    }
+}
+
+/// The IP addresses of which the rules must know every holder.
+pub fn addresses_in_question<'a, D>(inquiry: &Inquiry<'a, D>) -> Vec<&'a str> {
+    let Some(domain) = domain_of(inquiry.cluster()) else { return Vec::new() };
+    let mut addresses = Vec::new();
+    for (fact, record) in records(inquiry.inventory.name_ends(&format!(".{domain}"))) {
+        if inquiry.is_ours(&fact.key) || kops_host(record, &domain).is_some() {
+            addresses.extend(record.targets().iter().map(String::as_str));
+        }
+    }
+    let is_settled = |address: &str| {
+        !is_private(address) && inquiry.inventory.answering(address).any(|holder| inquiry.is_ours(&holder.key))
+    };
+    addresses.retain(|address| is_ip(address) && *address != PLACEHOLDER && !is_settled(address));
+    addresses
+}
+
+/// An unmarked interface of our own machine has the machine's address, and is no rival for it.
+fn is_rival<D>(inquiry: &Inquiry<D>, holder: &Fact<D>) -> bool {
+    inquiry.is_stranger(holder) && !holder.related(Relation::UsedBy).any(|user| inquiry.is_ours(user))
+}
+
 /// What a record leads to, if all of it is the cluster's.
 pub fn own_targets<'a, D>(inquiry: &Inquiry<'a, D>, record: &Record) -> Option<Vec<&'a Fact<D>>> {
     let own_target = |address: &String| {
         let holders = inquiry.inventory.answering(address).filter(|holder| holder.life != Life::Ended);
-        let contested = is_private(address) && holders.clone().any(|holder| inquiry.is_stranger(holder));
+        let contested = is_private(address) && holders.clone().any(|holder| is_rival(inquiry, holder));
         let ours = holders.filter(|holder| inquiry.is_ours(&holder.key));
         // A machine makes a better reason than its interface.
         ours.min_by_key(|holder| inquiry.inventory.wholes(holder).any(|whole| whole.addresses.contains(address)))
@@ -153,7 +187,7 @@ impl Rules<'_> {
         let is_own = |target: &String| {
             target == PLACEHOLDER || inquiry.inventory.answering(target).any(|holder| inquiry.is_ours(&holder.key))
         };
-        let is_machine = |target: &String| target.parse::<std::net::IpAddr>().is_ok() && is_own(target);
+        let is_machine = |target: &String| is_ip(target) && is_own(target);
         let hosts = || under.iter().filter_map(|&(fact, record)| Some((fact, record, kops_host(record, self.domain)?)));
         let telltale =
             hosts().filter(|(_, _, host)| is_telltale(host)).min_by_key(|(_, record, _)| !record.is_pointer());
@@ -170,7 +204,7 @@ impl Rules<'_> {
                 return Some(format!("{name} leads to {target}, in {region}"));
             }
             let holders = inquiry.inventory.answering(target);
-            let mut strangers = holders.clone().filter(|holder| inquiry.is_stranger(holder));
+            let mut strangers = holders.clone().filter(|holder| is_rival(inquiry, holder));
             let stranger = if is_private(target) {
                 strangers.find(|holder| holder.network.as_deref().is_some_and(|id| self.networks.contains(id)))
             } else {
@@ -197,9 +231,8 @@ impl Rules<'_> {
             inquiry.doubt(fact, "it has a name that kOps uses, but nothing shows that the cluster publishes records");
         } else {
             inquiry.claim(fact, Evidence::name(format!("{host}.<cluster>")));
-            // A name that only kOps would choose needs no other record to vouch for it.
-            if let Some(proof) = proof.filter(|proof| proof.key != fact.key && !is_telltale(host)) {
-                inquiry.claim(fact, Evidence::tie("the cluster publishes records, such as", proof));
+            if let Some(proof) = proof {
+                vouch(inquiry, fact, host, proof);
             }
         }
     }

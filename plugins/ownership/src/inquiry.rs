@@ -222,6 +222,20 @@ impl<'a, D> Inquiry<'a, D> {
         from_first.take_while(|fact| fact.is(kind)).collect()
     }
 
+    /// What a rule doubted or a hint names, and is not ours.
+    pub fn doubtful(&self) -> Vec<&'a Fact<D>> {
+        let candidates = self.remarks.doubts.values().map(|(fact, _)| *fact).chain(self.marked());
+        candidates.filter(|fact| !self.is_ours(&fact.key) && self.objection(fact).is_none()).collect()
+    }
+
+    /// Those that left a mark or another sign.
+    pub fn installers(&self) -> Vec<Installer> {
+        let here = self.marked().into_iter().filter(|fact| !self.spared.contains_key(&fact.key));
+        let by_marks = here.flat_map(|fact| self.own_marks(fact)).filter(|mark| mark.proves());
+        let all = by_marks.filter_map(|mark| mark.installer).chain(self.remarks.installers.iter().copied());
+        BTreeSet::from_iter(all).into_iter().collect()
+    }
+
     /// Why it is ours. Empty if it is not.
     pub fn evidence(&self, key: &Key) -> &[Evidence] {
         self.ours.get(key).map_or(&[], |(_, evidence)| evidence)

@@ -60,11 +60,11 @@ impl Record {
 
     /// The owner's id, if this is a TXT that holds external-dns's notes and nothing else.
     pub fn external_dns_owner(&self) -> Option<&str> {
-        let is_note = |text: &String| text.split(',').any(|part| part == "heritage=external-dns");
+        let is_note = |text: &String| text.split([',', ';']).any(|part| part == "heritage=external-dns");
         if self.sort != RecordType::Txt || !self.values.iter().all(is_note) {
             return None;
         }
-        let parts = self.values.iter().flat_map(|text| text.split(','));
+        let parts = self.values.iter().flat_map(|text| text.split([',', ';']));
         let mut owners = parts.filter_map(|part| part.strip_prefix("external-dns/owner="));
         let first = owners.next().unwrap_or_default();
         (!self.values.is_empty() && owners.all(|owner| owner == first)).then_some(first)
@@ -85,6 +85,10 @@ pub(crate) fn canonical(address: &str) -> String {
     // An AWS balancer also answers under these prefixes.
     let bare = host.strip_prefix("dualstack.").or(host.strip_prefix("ipv6."));
     bare.filter(|bare| bare.contains(".elb.")).map(String::from).unwrap_or(host)
+}
+
+pub(crate) fn is_ip(address: &str) -> bool {
+    address.parse::<IpAddr>().is_ok()
 }
 
 /// Whether another network may have the same address.

@@ -13,6 +13,7 @@ use crate::verdict::{Claim, Evidence, Judgement, Traits, Verdict};
 pub struct Report<'i, 'a, D> {
     pub inquiry: &'i Inquiry<'a, D>,
     links: Vec<(&'a Fact<D>, Relation, &'a Fact<D>)>,
+    unlinked: BTreeSet<(&'a Key, Relation, &'a Key)>,
     hidden: BTreeSet<&'a Key>,
     control_planes: BTreeSet<&'a Key>,
     leftovers: BTreeSet<&'a Key>,
@@ -24,6 +25,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         Self {
             inquiry,
             links: Vec::new(),
+            unlinked: BTreeSet::new(),
             hidden: BTreeSet::new(),
             control_planes: BTreeSet::new(),
             leftovers: BTreeSet::new(),
@@ -34,6 +36,18 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
     /// Counts as if `from` had this reference.
     pub fn link(&mut self, from: &'a Fact<D>, relation: Relation, to: &'a Fact<D>) {
         self.links.push((from, relation, to));
+    }
+
+    /// Leaves out this edge, whether a fact or a link gives it. `Contains` stands for `PartOf` the other way too.
+    pub fn unlink(&mut self, from: &'a Fact<D>, relation: Relation, to: &'a Fact<D>) {
+        self.unlinked.insert((&from.key, relation, &to.key));
+        if relation == Relation::Contains {
+            self.unlinked.insert((&to.key, Relation::PartOf, &from.key));
+        }
+    }
+
+    pub fn is_hidden(&self, fact: &Fact<D>) -> bool {
+        self.hidden.contains(&fact.key)
     }
 
     /// Gives it no verdict, as if it were implicit.
@@ -62,18 +76,16 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             .flat_map(|fact| fact.references.iter().map(|reference| (&fact.key, reference.relation, &reference.to)));
         let links = self.links.iter().map(|(from, relation, to)| (&from.key, *relation, &to.key));
         for (from, relation, to) in own_references.chain(links) {
-            if from != to && reported.contains_key(from) && reported.contains_key(to) {
+            let is_wanted = from != to && !self.unlinked.contains(&(from, relation, to));
+            if is_wanted && reported.contains_key(from) && reported.contains_key(to) {
                 add_edge(&mut verdicts, from, relation, to);
             }
         }
         self.drop_waits_for_wholes(&mut verdicts);
 
         let inquiry = self.inquiry;
-        let signs = inquiry.marked().into_iter().flat_map(|fact| inquiry.own_marks(fact));
-        let by_marks = signs.filter(|mark| mark.proves()).filter_map(|mark| mark.installer);
-        let installers: BTreeSet<_> = by_marks.chain(inquiry.remarks.installers.iter().copied()).collect();
         Judgement {
-            installers: installers.into_iter().collect(),
+            installers: inquiry.installers(),
             verdicts: verdicts.into_values().collect(),
             stops: inquiry.remarks.stops.iter().cloned().collect(),
         }

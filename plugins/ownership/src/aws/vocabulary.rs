@@ -5,6 +5,9 @@
 //! judge adds that it uses the VPC, and that what is public uses the VPC's internet gateway.
 
 pub type Fact = crate::Fact<Detail>;
+pub(super) type Inventory = crate::Inventory<Detail>;
+pub(super) type Inquiry<'a> = crate::Inquiry<'a, Detail>;
+pub(super) type Report<'i, 'a> = crate::Report<'i, 'a, Detail>;
 
 /// What a few kinds tell beyond their tags and references.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -73,10 +76,12 @@ pub mod kind {
     /// are found by their tag, and need no reference.
     pub const SCALING_GROUP: &str = "autoscaling-group";
     /// Id: its ARN. Name: its name. [`Detail::Stack`](super::Detail). A nested one is `PartOf` its parent.
-    /// Details: `Contains` each member that is not deleted, by its kind's id, or as [`UNSUPPORTED`] if it has no kind
-    /// and its physical id is an ARN; is `UsedBy`
+    /// Details: `Contains` each member that is not deleted, by its kind's id, or else as a
+    /// [`STACK_MEMBER`]; is `UsedBy`
     /// the stacks that import its exports; and its protection.
     pub const STACK: &str = "cloud-formation";
+    /// A stack's member that has no kind here, such as a managed policy. Id: its ARN, or else `stack/logical id`.
+    pub const STACK_MEMBER: &str = "stack-member";
     pub const DHCP_OPTIONS: &str = "dhcp-options";
     /// In its VPC.
     pub const EGRESS_GATEWAY: &str = "egress-only-internet-gateway";
@@ -87,7 +92,8 @@ pub mod kind {
     pub const EVENT_RULE: &str = "eventbridge-rule";
     /// Id and name: its name. [`Detail::Profile`](super::Detail). `Uses` its roles.
     pub const PROFILE: &str = "iam-instance-profile";
-    /// Id and name: its name. [`Detail::Role`](super::Detail). `Names` its attached policies, as [`UNSUPPORTED`] by ARN.
+    /// Id and name: its name. [`Detail::Role`](super::Detail). `UsedBy` its profiles. `Uses` its attached
+    /// policies, as [`STACK_MEMBER`] by ARN. `Names` the OIDC providers that it trusts.
     pub const ROLE: &str = "iam-role";
     /// Id and name: its name.
     pub const USER: &str = "iam-user";

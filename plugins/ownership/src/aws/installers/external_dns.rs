@@ -1,0 +1,83 @@
+//! external-dns. Beside each record it keeps a TXT that names an owner, and an owner of exactly the cluster's name is
+//! a mark in any zone.
+
+use super::rules::Rules;
+use crate::aws::region::balancer_region;
+use crate::aws::vocabulary::{Fact, Inquiry};
+use crate::dns::{described, own_targets, records};
+use crate::{Evidence, Life, Record};
+
+pub const RULES: Rules =
+    Rules { may_claim: |fact, names| owner(fact).is_some_and(|owner| names.has(owner)), claim, ..Rules::NONE };
+
+/// The id of every installation that was given none.
+const DEFAULT_OWNER: &str = "default";
+
+fn owner(fact: &Fact) -> Option<&str> {
+    fact.record.as_ref()?.external_dns_owner()
+}
+
+/// The TXT records that name the cluster, each with the records that it describes.
+pub fn noted<'a>(inquiry: &Inquiry<'a>) -> Vec<(&'a Fact, Vec<&'a Fact>)> {
+    let notes = records(inquiry.inventory.noted_by(inquiry.cluster()));
+    notes.map(|(fact, note)| (fact, described(inquiry.inventory, note))).collect()
+}
+
+/// The names that a TXT for this record may have.
+pub fn note_names(record: &Record) -> [String; 4] {
+    ["", "a-", "aaaa-", "cname-"].map(|prefix| format!("{prefix}{}", record.name))
+}
+
+/// Why a record that names the cluster as its owner may be another's all the same.
+fn why_contested(inquiry: &Inquiry, fact: &Fact, record: &Record, region: &str) -> Option<String> {
+    let inventory = inquiry.inventory;
+    for target in record.targets() {
+        if let Some(other) = balancer_region(target).filter(|other| *other != region) {
+            return Some(format!("it leads to a balancer in {other}"));
+        }
+        let is_neighbours = |holder: &&Fact| holder.life == Life::Live && inquiry.other_mark(holder).is_some();
+        if let Some(holder) =
+            inventory.answering(target).find(is_neighbours).filter(|_| own_targets(inquiry, record).is_none())
+        {
+            return Some(format!("it leads to {}, which is another cluster's", holder.title()));
+        }
+    }
+    for name in note_names(record) {
+        for (_, note) in records(inventory.named(&name)) {
+            let other = note.external_dns_owner().filter(|owner| *owner != inquiry.cluster());
+            if let Some(other) = other.filter(|_| described(inventory, note).iter().any(|one| one.key == fact.key)) {
+                return Some(format!("another TXT gives it the owner {other}"));
+            }
+        }
+    }
+    None
+}
+
+fn claim(inquiry: &mut Inquiry, region: &str) {
+    let mark = format!("external-dns/owner={}", inquiry.cluster());
+    for (note, subjects) in noted(inquiry) {
+        let subjects: Vec<_> = records(subjects.into_iter()).collect();
+        let mut why = subjects.iter().find_map(|(fact, record)| why_contested(inquiry, fact, record, region));
+        let leads_here =
+            !subjects.is_empty() && subjects.iter().all(|(_, record)| own_targets(inquiry, record).is_some());
+        if inquiry.cluster() == DEFAULT_OWNER && !leads_here && !inquiry.was_ours(&note.key) {
+            why = Some("that is the id of every external-dns that was given none".into());
+        }
+        if let Some(why) = why {
+            for fact in subjects.iter().map(|(fact, _)| *fact).chain([note]) {
+                inquiry.doubt(fact, format!("it has {mark}, but {why}"));
+            }
+            continue;
+        }
+        inquiry.claim(note, Evidence::note(format!("it holds {mark}")));
+        for (fact, _) in subjects {
+            inquiry.claim(
+                fact,
+                Evidence::Tie { to: note.key.clone(), reason: format!("the TXT {} holds {mark}", note.name) },
+            );
+        }
+    }
+}
+
+#[cfg(test)]
+mod cases;

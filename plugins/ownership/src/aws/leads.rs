@@ -1,0 +1,135 @@
+//! What else to read, given what is known so far. A reader follows leads until there are no new ones.
+
+use std::collections::BTreeSet;
+
+use super::installers::{external_dns, openshift};
+use super::service_interfaces::control_plane_of;
+use super::vocabulary::{Fact, Inquiry, kind};
+use crate::dns::{addresses_in_question, described_names, records};
+use crate::record::is_ip;
+use crate::{Key, Life, Relation, Tags};
+
+/// The kinds of ours that have a read of their own, which the vocabulary calls "details".
+const DETAILED: [&str; 7] =
+    [kind::STACK, kind::INSTANCE, kind::BALANCER, kind::EKS_CLUSTER, kind::LOG_GROUP, kind::ZONE, kind::FILE_SYSTEM];
+/// The kinds that something unmarked in their VPC can hold.
+const HOLDABLE: [&str; 4] = [kind::VPC, kind::SUBNET, kind::SECURITY_GROUP, kind::INTERNET_GATEWAY];
+
+/// Each set has all that is needed, whether or not it has been read already.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Leads {
+    /// VPCs in which to list instances, interfaces, security groups, ACLs, endpoints and attachments.
+    pub networks: BTreeSet<String>,
+    /// Resources to fetch by id. Some may not exist.
+    pub missing: BTreeSet<Key>,
+    /// Resources whose unread tags are needed.
+    pub tags: BTreeSet<Key>,
+    /// Resources whose details are needed.
+    pub details: BTreeSet<Key>,
+    /// Profiles, for which to list the instances that run with them.
+    pub profiles: BTreeSet<String>,
+    /// IP addresses, for which to list the interfaces that have them.
+    pub addresses: BTreeSet<String>,
+    /// The zone and name of records to fetch.
+    pub records: BTreeSet<(String, String)>,
+    /// What is ours or may become so, and what that needs to be judged.
+    near: BTreeSet<Key>,
+}
+
+impl Leads {
+    /// Whether to keep a fact that following these leads has brought up.
+    pub fn matters(&self, fact: &Fact) -> bool {
+        let is_wanted_record =
+            |record: &crate::Record| self.records.contains(&(record.zone.clone(), record.name.clone()));
+        let vpc = fact.network.as_ref().map(|id| Key::new(kind::VPC, id));
+        self.near.contains(&fact.key)
+            || self.missing.contains(&fact.key)
+            || fact.references.iter().map(|reference| &reference.to).chain(&vpc).any(|key| self.near.contains(key))
+            || fact.addresses.iter().any(|address| self.addresses.contains(address))
+            || fact.record.as_deref().is_some_and(is_wanted_record)
+    }
+
+    /// Adds one cluster's. `launch_configs` are the unmarked ones that are named after it.
+    pub(super) fn follow(&mut self, inquiry: &Inquiry, launch_configs: &[Key]) {
+        let inventory = inquiry.inventory;
+        let namesakes = inventory.named(inquiry.cluster()).filter(|fact| fact.is(kind::STACK));
+        for stack in namesakes.filter(|stack| inquiry.objection(stack).is_none()) {
+            self.follow_fact(inquiry, stack);
+        }
+        for fact in inquiry.all_ours().into_iter().filter(|fact| fact.life != Life::Ended) {
+            self.follow_fact(inquiry, fact);
+        }
+        for fact in inquiry.doubtful() {
+            self.follow_neighbours(inquiry, fact);
+        }
+        if !inquiry.ours(kind::SECURITY_GROUP).is_empty() {
+            self.details.extend(launch_configs.iter().cloned());
+        }
+        self.follow_records(inquiry);
+    }
+
+    fn follow_fact(&mut self, inquiry: &Inquiry, fact: &Fact) {
+        let inventory = inquiry.inventory;
+        self.follow_neighbours(inquiry, fact);
+        if DETAILED.contains(&fact.key.kind) {
+            self.details.insert(fact.key.clone());
+        }
+        if HOLDABLE.contains(&fact.key.kind) {
+            self.networks.extend(fact.network.clone());
+        }
+        match fact.key.kind {
+            kind::PROFILE => drop(self.profiles.insert(fact.key.id.clone())),
+            kind::SECURITY_GROUP => {
+                let namers = inventory.referring(kind::SECURITY_GROUP, &fact.key);
+                self.details.extend(namers.filter(|namer| namer.key != fact.key).map(|namer| namer.key.clone()));
+                // Another cluster's control plane holds the group through its interfaces.
+                let planes = inventory.users(fact).filter_map(control_plane_of);
+                self.want(inquiry, planes.map(|name| Key::new(kind::EKS_CLUSTER, name)));
+            }
+            // Only its interface shows which groups it holds.
+            kind::MOUNT_TARGET => self.want(inquiry, fact.referred(kind::INTERFACE).cloned()),
+            // Whatever has a public address in its VPC holds it.
+            kind::INTERNET_GATEWAY => self.near.extend(fact.referred(kind::VPC).cloned()),
+            _ => {}
+        }
+    }
+
+    /// A verdict needs the thing's own tags, and those of all that it takes along or waits for.
+    fn follow_neighbours(&mut self, inquiry: &Inquiry, fact: &Fact) {
+        let inventory = inquiry.inventory;
+        self.near.insert(fact.key.clone());
+        let keys = fact.related(Relation::Contains).chain(fact.related(Relation::UsedBy));
+        self.want(inquiry, keys.filter(|key| key.kind != kind::STACK_MEMBER).cloned());
+        for one in [fact].into_iter().chain(inventory.parts(fact)).chain(inventory.users(fact)) {
+            if one.tags == Tags::Unread {
+                self.tags.insert(one.key.clone());
+            }
+        }
+    }
+
+    fn want(&mut self, inquiry: &Inquiry, keys: impl Iterator<Item = Key>) {
+        self.missing.extend(keys.filter(|key| inquiry.inventory.get(key).is_none()));
+    }
+
+    fn follow_records(&mut self, inquiry: &Inquiry) {
+        let inventory = inquiry.inventory;
+        self.addresses.extend(addresses_in_question(inquiry).into_iter().map(String::from));
+        for (_, note) in records(inventory.noted_by(inquiry.cluster())) {
+            self.records.extend(described_names(note).map(|name| (note.zone.clone(), name.to_owned())));
+        }
+        for (_, subjects) in external_dns::noted(inquiry) {
+            for (_, record) in records(subjects.into_iter()) {
+                self.addresses.extend(record.targets().iter().filter(|target| is_ip(target)).cloned());
+            }
+        }
+        for zone in openshift::private_zones(inquiry) {
+            self.details.insert(zone.key.clone());
+            self.near.insert(zone.key.clone());
+            let own = records(inventory.users(zone)).filter(|(fact, _)| inquiry.is_ours(&fact.key));
+            for (_, record) in own {
+                let public = openshift::public_zones_above(inventory, zone);
+                self.records.extend(public.iter().map(|above| (above.key.id.clone(), record.name.clone())));
+            }
+        }
+    }
+}
