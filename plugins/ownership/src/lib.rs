@@ -7,6 +7,7 @@
 pub mod aws;
 pub mod dns;
 mod fact;
+pub mod google;
 mod inquiry;
 #[cfg(test)]
 mod invariants;

@@ -1,0 +1,1 @@
+//! Whose a thing is on Google Cloud.
