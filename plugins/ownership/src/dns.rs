@@ -30,12 +30,17 @@ pub fn described_names(note: &Record) -> impl Iterator<Item = &str> {
     [note.name.as_str()].into_iter().chain(bare)
 }
 
+/// The names that a TXT for this record may have.
+pub fn note_names(record: &Record) -> impl Iterator<Item = String> {
+    let prefixes = [""].into_iter().chain(NOTE_PREFIXES.map(|(prefix, _)| prefix));
+    prefixes.map(|prefix| format!("{prefix}{}", record.name))
+}
+
 /// The records that a TXT of external-dns describes: those of its zone, name and set, and of its type if it names one.
 pub fn described<'a, D>(inventory: &'a Inventory<D>, note: &Record) -> Vec<&'a Fact<D>> {
     let pointers = |name: &str| -> Vec<_> {
-        let beside = |record: &Record| record.is_pointer() && record.zone == note.zone;
-        let all: Vec<_> = records(inventory.named(name)).filter(|(_, record)| beside(record)).collect();
-        prefer(all, |(_, record)| record.set == note.set)
+        let is_beside = |record: &Record| record.is_pointer() && record.zone == note.zone && record.set == note.set;
+        records(inventory.named(name)).filter(|(_, record)| is_beside(record)).collect()
     };
     let mut found = pointers(&note.name);
     for (prefix, sort) in NOTE_PREFIXES {
@@ -47,14 +52,6 @@ pub fn described<'a, D>(inventory: &'a Inventory<D>, note: &Record) -> Vec<&'a F
         }
     }
     found.into_iter().map(|(fact, _)| fact).collect()
-}
-
-/// Those that match, or all if none does.
-fn prefer<T>(mut all: Vec<T>, matches: impl Fn(&T) -> bool) -> Vec<T> {
-    if all.iter().any(&matches) {
-        all.retain(matches);
-    }
-    all
 }
 
 /// The DNS records among some facts.

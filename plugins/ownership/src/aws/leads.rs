@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::installers::{external_dns, openshift};
 use super::service_interfaces::control_plane_of;
 use super::vocabulary::{Fact, Inquiry, kind};
-use crate::dns::{addresses_in_question, described_names, records};
+use crate::dns::{addresses_in_question, described_names, note_names, records};
 use crate::record::is_ip;
 use crate::{Key, Life, Relation, Tags};
 
@@ -119,6 +119,7 @@ impl Leads {
         }
         for (_, subjects) in external_dns::noted(inquiry) {
             for (_, record) in records(subjects.into_iter()) {
+                self.records.extend(note_names(record).map(|name| (record.zone.clone(), name)));
                 self.addresses.extend(record.targets().iter().filter(|target| is_ip(target)).cloned());
             }
         }

@@ -4,7 +4,7 @@
 use super::rules::Rules;
 use crate::aws::region::balancer_region;
 use crate::aws::vocabulary::{Fact, Inquiry};
-use crate::dns::{described, own_targets, records};
+use crate::dns::{described, described_names, note_names, own_targets, records};
 use crate::{Evidence, Life, Record};
 
 pub const RULES: Rules =
@@ -21,11 +21,6 @@ fn owner(fact: &Fact) -> Option<&str> {
 pub fn noted<'a>(inquiry: &Inquiry<'a>) -> Vec<(&'a Fact, Vec<&'a Fact>)> {
     let notes = records(inquiry.inventory.noted_by(inquiry.cluster()));
     notes.map(|(fact, note)| (fact, described(inquiry.inventory, note))).collect()
-}
-
-/// The names that a TXT for this record may have.
-pub fn note_names(record: &Record) -> [String; 4] {
-    ["", "a-", "aaaa-", "cname-"].map(|prefix| format!("{prefix}{}", record.name))
 }
 
 /// Why a record that names the cluster as its owner may be another's all the same.
@@ -69,12 +64,25 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
             }
             continue;
         }
+        doubt_lookalikes(inquiry, note, &subjects);
         inquiry.claim(note, Evidence::note(format!("it holds {mark}")));
         for (fact, _) in subjects {
             inquiry.claim(
                 fact,
                 Evidence::Tie { to: note.key.clone(), reason: format!("the TXT {} holds {mark}", note.name) },
             );
+        }
+    }
+}
+
+/// Once the record `a-b` is gone, its TXT reads as the note on `b`. Naming `b` now keeps it for the rest of the run.
+fn doubt_lookalikes<'a>(inquiry: &mut Inquiry<'a>, note: &'a Fact, subjects: &[(&Fact, &Record)]) {
+    let Some(note) = note.record.as_deref() else { return };
+    if subjects.iter().any(|(_, subject)| subject.name == note.name) {
+        let inventory = inquiry.inventory;
+        let lookalikes = described_names(note).skip(1).flat_map(|name| records(inventory.named(name)));
+        for (fact, _) in lookalikes.filter(|(_, record)| record.is_pointer() && record.zone == note.zone) {
+            inquiry.doubt(fact, format!("the cluster's TXT {} may describe it, or only its own namesake", note.name));
         }
     }
 }

@@ -1,1 +1,68 @@
+use crate::aws::scene::cases;
 
+cases! {
+    for "news";
+
+    an_owner_of_exactly_the_name_is_a_mark: "
+        ours   lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        ours   A/one.example.com        to=a.eu-west-1.elb.amazonaws.com
+        ours   TXT/a-one.example.com    owner=$
+        unseen MX/one.example.com
+        ours   A/two.example.com        to=a.eu-west-1.elb.amazonaws.com
+        ours   TXT/two.example.com      owner=$
+        ours   TXT/cname-two.example.com  owner=$
+        ours   TXT/a-gone.example.com   owner=$
+        unseen A/three.example.com      to=a.eu-west-1.elb.amazonaws.com
+        unseen TXT/a-three.example.com  owner=$-2
+        unseen A/four.example.com       to=a.eu-west-1.elb.amazonaws.com
+        unseen TXT/a-four.example.com   owner=default
+        unseen A/www.example.com        to=a.eu-west-1.elb.amazonaws.com
+        edge A/one.example.com rests-on TXT/a-one.example.com",
+
+    a_note_describes_only_its_own_zone_type_and_set: "
+        ours   TXT/a-one.example.com     owner=$
+        ours   A/one.example.com         to=198.51.100.1
+        unseen AAAA/one.example.com      to=2001:db8::1
+        unseen A/one.example.com@other   to=198.51.100.1
+        ours   TXT/a-two.example.com/blue   owner=$ set=blue
+        ours   A/two.example.com/blue       set=blue to=198.51.100.2
+        unseen A/two.example.com/green      set=green to=198.51.100.3
+        ours   TXT/a-three.example.com/blue owner=$ set=blue
+        unseen A/three.example.com/green    set=green to=198.51.100.3",
+
+    a_name_that_only_looks_prefixed_describes_its_namesake: "
+        ours     TXT/a-b.example.com  owner=$
+        ours     A/a-b.example.com    to=198.51.100.1
+        doubtful A/b.example.com      to=198.51.100.2",
+
+    a_txt_with_other_text_is_no_note: "
+        unseen TXT/one.example.com  owner=$ to=v=spf1
+        unseen A/one.example.com    to=198.51.100.1",
+
+    a_namesake_in_another_region_keeps_its_records: "
+        doubtful TXT/a-one.example.com  owner=$
+        doubtful A/one.example.com      to=a.us-west-2.elb.amazonaws.com",
+
+    so_does_a_successor_that_took_over_the_id: "
+        unseen   lb/a  owned:$-green at=a.eu-west-1.elb.amazonaws.com
+        doubtful TXT/a-one.example.com  owner=$
+        doubtful A/one.example.com      to=a.eu-west-1.elb.amazonaws.com",
+
+    two_owners_leave_a_record_in_doubt: "
+        doubtful TXT/one.example.com    owner=$
+        unseen   TXT/a-one.example.com  owner=other
+        doubtful A/one.example.com      to=198.51.100.1",
+
+    the_default_id_needs_a_target_of_the_clusters: "
+        cluster default
+        ours     lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        ours     TXT/a-one.example.com  owner=$
+        ours     A/one.example.com      to=a.eu-west-1.elb.amazonaws.com
+        doubtful TXT/a-two.example.com  owner=$
+        doubtful A/two.example.com      to=198.51.100.1",
+
+    its_records_are_leftovers: "
+        leftovers
+        ours TXT/a-one.example.com  owner=$
+        ours A/one.example.com      to=198.51.100.1",
+}
