@@ -29,6 +29,7 @@ class Spot:
         self.records = {}  # by id, each with its list's path
         self.deletes = []  # every id asked for
         self.requests = 0
+        self.canned = None  # a text to send in place of every answer
         self.not_found = dict(NOT_FOUND)
         self.before_delete = self.after_delete = lambda id_: None  # hooks that may raise a Refusal
         self._numbers = itertools.count(1)
@@ -90,6 +91,8 @@ class Handler(BaseHTTPRequestHandler):
         except Refusal as refusal:
             status, response = refusal.args[0], {"errors": [{"code": refusal.args[1], "message": "No.", "field": None}]}
         text = json.dumps({"request": {"id": "1"}, "response": response}).encode()
+        if self.server.spot.canned is not None:
+            text = self.server.spot.canned.encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(text)))
         self.end_headers()

@@ -143,3 +143,21 @@ def test_a_sweep_reads_the_age(khost, spot, created):
     unknown = spot.add(GROUPS, "nodes.e2e-unknown", owned("e2e-unknown"), createdAt=None)
     khost("sweep", "--plugin", "spotinst", "--region", REGION, "--match", "e2e-*", "--older-than", "6h", "--yes")
     assert spot.records.keys() == {unknown}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{}",
+        '{"response": {}}',
+        '{"response": {"items": [{"id": "sig-1", "na',
+        '{"response": {"items": [], "count": 2}}',
+        '{"response": {"items": [null]}}',
+        '{"response": {"items": [], "errors": [{"code": "GENERAL_ERROR"}]}}',
+    ],
+)
+def test_a_damaged_list_is_no_list(khost, spot, text):
+    spot.cluster(NAME)
+    spot.canned = text
+    assert "Verified" not in khost("run", *SCOPE, "--yes", status=1).stdout

@@ -108,8 +108,18 @@ struct Envelope {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Body {
-    items: Vec<Value>,
+    items: Option<Vec<Value>>,
+    count: Option<usize>,
     errors: Vec<Problem>,
+}
+
+impl Body {
+    /// A list that is missing or short is no answer. Read as empty, it would pass for proof that all is gone.
+    fn list(self) -> Option<Vec<Value>> {
+        let items = self.items.or_else(|| (self.count == Some(0)).then(Vec::new))?;
+        let is_whole = items.len() >= self.count.unwrap_or(0) && items.iter().all(|item| item["id"].is_string());
+        (is_whole && self.errors.is_empty()).then_some(items)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -123,7 +133,8 @@ pub async fn call(request: Request) -> Result<Vec<Value>, Refusal> {
     let (is_delete, what) = (request.method == "DELETE", format!("{} {}", request.method, request.path));
     let response = request.send().await.map_err(Error::from)?;
     if response.status == 200 {
-        return Ok(if is_delete { Vec::new() } else { response.json::<Envelope>()?.response.items });
+        let items = if is_delete { Some(Vec::new()) } else { response.json::<Envelope>()?.response.list() };
+        return Ok(items.ok_or_else(|| Error::Other(format!("Spot's answer to {what} is not a whole list")))?);
     }
     // The status must be reported even if a proxy wrote the body.
     let problems = response.json::<Envelope>().map(|envelope| envelope.response.errors).unwrap_or_default();
