@@ -9,6 +9,22 @@ const REQUEST_IDS: &[&str] = &["requestId", "request_id"];
 /// The first words of fields that say how to remove, and never what.
 const OPTIONS: &[&str] = &["dry", "force", "should", "skip"];
 
+/// Fields that choose what is removed, though named neither like an id nor after their operation.
+const CHOOSERS: &[&str] = &[
+    "account",
+    "asn",
+    "cidr",
+    "cluster",
+    "filter",
+    "handle",
+    "namespace",
+    "number",
+    "prefix",
+    "rule",
+    "service",
+    "target",
+];
+
 /// The fields that together name one DNS record.
 pub struct Record {
     pub name: String,
@@ -127,7 +143,8 @@ impl<'a> Roles<'a> {
             Some(route) => route.words().flat_map(words::split).collect(),
             None => words::split(&self.permit.operation.name).into_iter().skip(1).collect(),
         };
-        in_parent || words.iter().any(|word| nouns.contains(word) && word != "delete")
+        in_parent
+            || words.iter().any(|word| CHOOSERS.contains(&word.as_str()) || nouns.contains(word) && word != "delete")
     }
 }
 

@@ -60,7 +60,8 @@ pub fn screen_path(dialect: Dialect, operation: &Operation, route: &Route, value
         let value = values[position];
         // After `clusters` comes a name that someone chose. Anywhere else it is a word of the API.
         let is_name = route.collection(position).is_some_and(|collection| collection.ends_with('s'));
-        if is_secret(value) || !is_name && holds_secret(value) {
+        let verb = value.rsplit_once(':').map_or("", |(_, verb)| verb);
+        if is_secret(value) || holds_secret(if is_name { verb } else { value }) {
             return Err(format!("a path with {} could return a token or secret", quoted(value)));
         }
         if !is_name && is_batch(value) {

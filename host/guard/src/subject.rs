@@ -34,6 +34,9 @@ impl Subject {
             let name = self.value.split(' ').next().unwrap_or_default();
             return name.trim_end_matches('.').replace("\\052", "*").to_lowercase();
         }
+        if let Some(name) = stack_name(&self.value) {
+            return name.to_lowercase();
+        }
         let is_path = self.value.starts_with("arn:") || self.value.contains('/');
         let end = if is_path { self.value.trim_end_matches('/').rsplit(['/', ':']).next() } else { None };
         end.unwrap_or(&self.value).trim().trim_end_matches('.').to_lowercase()
@@ -61,6 +64,11 @@ impl Subject {
     fn qualifiers(&self) -> impl Iterator<Item = &str> {
         self.value.splitn(3, ' ').skip(1)
     }
+}
+
+/// A stack is deleted by its name or by its ARN, which has an id after the name.
+fn stack_name(value: &str) -> Option<&str> {
+    value.strip_prefix("arn:")?.split_once(":stack/")?.1.split('/').next()
 }
 
 fn without_host(value: &str) -> &str {

@@ -3,10 +3,14 @@
 mod floor;
 mod google;
 mod json;
+mod paths;
 mod query;
 mod rest;
 mod route53;
+mod s3;
 mod sent;
+mod subjects;
+mod unprotect;
 
 use khost_guard::{
     Approved, Declared, Dialect, Field, Operation, Permit, Purpose, Refusal, Request, Rules, Writes, check,
