@@ -11,7 +11,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const TARGET: &str = "wasm32-wasip2";
 /// Built apart, so that a small plugin's dependencies never change the features of the AWS SDK's.
-const GROUPS: [(&str, [&str; 2]); 2] = [("aws", ["aws", "aws-converge"]), ("light", ["gce", "spotinst"])];
+const GROUPS: [(&str, &[&str]); 2] = [("light", &["aws", "gce", "hetzner", "spotinst"]), ("aws", &["aws-converge"])];
 /// Meant for the native build.
 const NOT_INHERITED: [&str; 5] =
     ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"];
@@ -33,7 +33,7 @@ fn embed() -> Result<()> {
     let mut list = String::from("[");
     for (group, names) in GROUPS {
         let files = match &prebuilt {
-            Some(folder) => names.map(|name| folder.join(format!("{name}.wasm"))),
+            Some(folder) => names.iter().map(|name| folder.join(format!("{name}.wasm"))).collect(),
             None => build(&root, &out, group, names)?,
         };
         for (name, file) in names.iter().zip(files) {
@@ -65,7 +65,7 @@ fn folder(variable: &str, root: &Path) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(|value| root.join(value))
 }
 
-fn build(root: &Path, out: &Path, group: &str, names: [&str; 2]) -> Result<[PathBuf; 2]> {
+fn build(root: &Path, out: &Path, group: &str, names: &[&str]) -> Result<Vec<PathBuf>> {
     let library = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
     if !Path::new(String::from_utf8(library.stdout)?.trim()).exists() {
         return Err(format!("khost's plugins need the {TARGET} target. Run: rustup target add {TARGET}").into());
@@ -74,14 +74,15 @@ fn build(root: &Path, out: &Path, group: &str, names: [&str; 2]) -> Result<[Path
     let target = out.ancestors().nth(4).ok_or("OUT_DIR is not in a target folder")?.join("components").join(group);
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--locked", "--profile", "plugin", "--target", TARGET]);
-    cargo.arg("--target-dir").arg(&target).args(names.map(|name| format!("--package=khost-{name}")));
+    cargo.arg("--target-dir").arg(&target).args(names.iter().map(|name| format!("--package=khost-{name}")));
     for variable in NOT_INHERITED {
         cargo.env_remove(variable);
     }
     if !cargo.status()?.success() {
         return Err(format!("the plugins {names:?} did not build").into());
     }
-    let files = names.map(|name| target.join(TARGET).join(format!("plugin/khost_{}.wasm", name.replace('-', "_"))));
+    let built = |name: &&str| target.join(TARGET).join(format!("plugin/khost_{}.wasm", name.replace('-', "_")));
+    let files: Vec<_> = names.iter().map(built).collect();
     for file in &files {
         let rule = fs::read_to_string(file.with_extension("d"))?.replace("\\ ", "\0");
         for source in rule.split_whitespace().skip(1) {

@@ -12,6 +12,7 @@ use crate::gateway::SharedReads;
 use crate::item::{self, Fault, Item};
 use crate::plugin::Connected;
 use crate::plugin::manifest::Source;
+use crate::survey::{Query, Wanted};
 
 /// Twenty times the largest cluster that khost is measured on.
 const MOST_ITEMS: usize = 200_000;
@@ -103,9 +104,17 @@ impl Sources {
                         lists.into_iter().flatten().filter(|item| source.needs.contains(&item.key.kind)).cloned(),
                     )
                 });
-                running.push(async move {
-                    (at, async { node.plugin.discover(cluster, source, known?, reads).await }.await)
-                });
+                let discover = async move {
+                    let wanted = Wanted { name: cluster.into(), known: known?, remembered: Vec::new() };
+                    let query = Query { clusters: vec![wanted], ..Query::default() };
+                    let findings = node.plugin.discover(source, query, reads).await?.findings;
+                    let finding = findings.into_iter().find(|it| it.cluster == cluster).unwrap_or_default();
+                    match finding.gaps.into_iter().find(|gap| !gap.tolerated) {
+                        Some(gap) => Err(gap.fault),
+                        None => Ok(finding.items),
+                    }
+                };
+                running.push(async move { (at, discover.await) });
             }
             let Some((at, result)) = running.next().await else { break };
             total += result.as_ref().map_or(0, Vec::len);

@@ -27,7 +27,12 @@ impl fmt::Display for Key {
 pub enum Evidence {
     Tag(Field),
     Name(String),
+    /// Found through another item, as interface 0.1 says it.
     Via(Key),
+    Tie {
+        to: Key,
+        reason: String,
+    },
     Note(String),
 }
 
@@ -37,6 +42,7 @@ impl fmt::Display for Evidence {
             Self::Tag(tag) => write!(out, "tag {}={}", tag.name, tag.value),
             Self::Name(rule) => write!(out, "name: {rule}"),
             Self::Via(key) => write!(out, "found through {key}"),
+            Self::Tie { reason, .. } => out.write_str(reason),
             Self::Note(note) => out.write_str(note),
         }
     }
@@ -47,11 +53,33 @@ impl fmt::Display for Evidence {
 #[serde(rename_all = "lowercase")]
 pub enum Claim {
     Foreign,
+    Doubtful,
+    Unsupported,
     Owned,
     Shared,
 }
 
-/// One cloud resource; wit/types.wit explains the fields. Plans and journals store it in this shape.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Traits {
+    pub control_plane: bool,
+    pub global: bool,
+    pub leftover: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Protection {
+    pub reason: String,
+    pub liftable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Data {
+    pub bytes: Option<u64>,
+    pub served: Option<String>,
+}
+
+/// One cloud resource; wit/0.2.0/types.wit explains the fields. Plans and journals store it in this shape.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Item {
@@ -64,9 +92,15 @@ pub struct Item {
     pub incarnation: Option<String>,
     pub created: Option<u64>,
     pub tags: Vec<Field>,
+    #[serde(default)]
+    pub traits: Traits,
+    pub protection: Option<Protection>,
+    pub data: Option<Data>,
     pub blocks: Vec<Key>,
     pub blocked_by: Vec<Key>,
     pub recreates: Vec<Key>,
+    #[serde(default)]
+    pub takes_along: Vec<Key>,
     pub batch: Option<String>,
     pub state: String,
 }
@@ -74,9 +108,11 @@ pub struct Item {
 impl Item {
     /// The items through which it was found, if nothing of its own shows it to be the cluster's.
     pub fn referrers(&self) -> impl Iterator<Item = &Key> {
-        let marked = self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Tag(_) | Evidence::Name(_)));
+        let tagged = self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Tag(_)));
+        let named = self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Name(_)));
         self.evidence.iter().filter_map(move |evidence| match evidence {
-            Evidence::Via(key) if !marked => Some(key),
+            Evidence::Via(key) if !tagged && !named => Some(key),
+            Evidence::Tie { to, .. } if !tagged => Some(to),
             _ => None,
         })
     }
@@ -144,6 +180,8 @@ pub enum Progress {
     Gone,
     Pending(String),
     Blocked(String),
+    /// There and not being deleted, with its tags now.
+    Present(Vec<Field>),
     Failed(Fault),
 }
 
@@ -183,6 +221,10 @@ pub mod sample {
             incarnation: None,
             created: None,
             tags: vec![],
+            traits: Traits::default(),
+            protection: None,
+            data: None,
+            takes_along: vec![],
             blocks: vec![],
             blocked_by: vec![],
             recreates: vec![],

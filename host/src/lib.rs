@@ -16,6 +16,7 @@ mod report;
 mod sandbox;
 mod session;
 mod stop;
+mod survey;
 mod teardown;
 mod text;
 

@@ -97,6 +97,7 @@ async fn repeat(cluster: &Cluster<'_>, batches: Vec<Vec<Arc<Item>>>) -> Vec<Stri
             match answer {
                 Progress::Gone | Progress::Pending(_) => {}
                 Progress::Blocked(reason) => faults.push(format!("{}: blocked, though it is gone: {reason}", item.key)),
+                Progress::Present(_) => faults.push(format!("{}: present, though it is gone", item.key)),
                 Progress::Failed(fault) => faults.push(format!("{}: {fault}", item.key)),
             }
         }

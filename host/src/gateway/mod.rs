@@ -118,7 +118,7 @@ impl Port {
         Some(answers.into_iter().map(|(_, answer)| answer).collect())
     }
 
-    async fn send(&self, request: Request) -> Answer {
+    pub async fn send(&self, request: Request) -> Answer {
         match (khost_guard::check(&self.rules(), &request), &self.access) {
             (Ok(approved), Access::List(reads)) => {
                 reads.once(&self.plugin.manifest.provider, &approved.request, self.forward(&approved)).await

@@ -102,9 +102,11 @@ impl Policy {
         let skip = |reason: &str| (Action::Skip, Some(reason.into()));
         let fresh = match item.claim {
             Claim::Owned => (Action::Delete, None),
-            Claim::Foreign if self.also.contains(&item.key) => (Action::Delete, Some("named with --also".into())),
+            Claim::Foreign | Claim::Doubtful if self.also.contains(&item.key) => {
+                (Action::Delete, Some("named with --also".into()))
+            }
             Claim::Foreign => (Action::Keep, Some("not the cluster's".into())),
-            Claim::Shared => (Action::Keep, None),
+            Claim::Shared | Claim::Doubtful | Claim::Unsupported => (Action::Keep, None),
         };
         let Some(approved) = &self.approved else { return fresh };
         match (approved.get(&item.key), fresh.0) {
@@ -143,8 +145,8 @@ impl Policy {
         }
         for key in &self.also {
             match items.clone().find(|item| item.key == *key).map(|item| item.claim) {
-                Some(Claim::Foreign | Claim::Owned) => {}
-                Some(Claim::Shared) => {
+                Some(Claim::Foreign | Claim::Doubtful | Claim::Owned) => {}
+                Some(Claim::Shared | Claim::Unsupported) => {
                     return Err(bad_input!(
                         "--also {key}: it is shared or another cluster's, so khost will not delete it"
                     ));

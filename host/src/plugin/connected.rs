@@ -6,6 +6,7 @@ use super::Plugin;
 use super::manifest::Source;
 use crate::gateway::{Access, Gateway, Port, SharedReads};
 use crate::item::{Fault, Item, Progress, Scope, Settings, Watch};
+use crate::survey::{Query, Survey};
 
 /// Longer than any ARN or resource URL.
 const LONGEST_ID: usize = 2048;
@@ -25,16 +26,16 @@ impl Connected {
         Port { gateway: self.gateway.clone(), plugin: self.plugin.clone(), access }
     }
 
-    pub async fn discover(
-        &self,
-        cluster: &str,
-        source: &Source,
-        known: Vec<Arc<Item>>,
-        reads: &Arc<SharedReads>,
-    ) -> Result<Vec<Arc<Item>>, Fault> {
-        let port = self.port(Access::List(reads.clone()));
-        let items = self.plugin.component.discover(port, self.scope(cluster), source.name.clone(), known).await?;
-        let vet = |item: Item| {
+    /// A finding for each wanted cluster, in which every item has been vetted.
+    pub async fn discover(&self, source: &Source, query: Query, reads: &Arc<SharedReads>) -> Result<Survey, Fault> {
+        let wanted = Vec::from_iter(query.clusters.iter().map(|wanted| wanted.name.clone()));
+        let port = || self.port(Access::List(reads.clone()));
+        let survey = self.plugin.component.discover(port, self.scope(""), source, query).await?;
+        let answered = std::collections::HashSet::<_>::from_iter(survey.findings.iter().map(|it| &it.cluster));
+        if let Some(name) = wanted.iter().find(|name| !answered.contains(name)) {
+            return Err(self.breach(&format!("it gave no finding for the cluster {name}")));
+        }
+        for item in survey.findings.iter().flat_map(|finding| &finding.items) {
             let breach = if !source.yields.contains(&item.key.kind) {
                 "is of a kind that its source does not yield"
             } else if !(1..=LONGEST_ID).contains(&item.key.id.len()) {
@@ -42,15 +43,38 @@ impl Connected {
             } else if item.evidence.iter().all(|evidence| evidence.to_string().trim().is_empty()) {
                 "has no evidence"
             } else {
-                return Ok(Arc::new(item));
+                continue;
             };
-            Err(self.breach(&format!("{} {breach}", item.key)))
-        };
-        items.into_iter().map(vet).collect()
+            return Err(self.breach(&format!("{} {breach}", item.key)));
+        }
+        Ok(survey)
     }
 
     pub async fn clusters(&self, reads: &Arc<SharedReads>) -> Result<Vec<String>, Fault> {
-        self.plugin.component.clusters(self.port(Access::List(reads.clone())), self.scope("")).await
+        let mut names = Vec::new();
+        for source in self.plugin.manifest.sources.iter().filter(|source| source.needs.is_empty()) {
+            let survey = self.discover(source, Query { others: true, brief: true, ..Query::default() }, reads).await?;
+            if let Some(gap) = survey.gaps.into_iter().find(|gap| !gap.tolerated) {
+                return Err(gap.fault);
+            }
+            names.extend(survey.findings.into_iter().map(|finding| finding.cluster));
+        }
+        Ok(names)
+    }
+
+    #[expect(dead_code)]
+    pub async fn regions(&self) -> Result<Vec<String>, Fault> {
+        self.plugin.component.regions(self.port(Access::Read), self.scope("")).await
+    }
+
+    #[expect(dead_code)]
+    pub async fn alias(&self) -> Result<Option<String>, Fault> {
+        self.plugin.component.alias(self.port(Access::Read), self.scope("")).await
+    }
+
+    #[expect(dead_code)]
+    pub async fn keep_commands(&self, cluster: &str, items: Vec<Arc<Item>>) -> Result<Vec<Vec<String>>, Fault> {
+        self.plugin.component.keep_commands(self.scope(cluster), items).await
     }
 
     pub async fn dump(
@@ -65,7 +89,7 @@ impl Connected {
     }
 
     pub async fn delete(&self, cluster: &str, items: Vec<Arc<Item>>) -> Result<Vec<Progress>, Fault> {
-        let (asked, port) = (items.len(), self.port(Access::delete(&items)));
+        let (asked, port) = (items.len(), self.port(Access::delete(&items, false)));
         self.one_each(asked, self.plugin.component.delete(port, self.scope(cluster), items).await?)
     }
 

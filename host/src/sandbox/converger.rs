@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use self::generated::exports::khost::plugin::converger as wit;
 use super::Component;
-use super::v0_1::all;
+use super::common::all;
 use super::v0_1::generated::khost::plugin::types;
 use crate::gateway::Port;
 use crate::item::{Claim, Fault, Item, Scope};

@@ -2,9 +2,13 @@
 
 mod budget;
 mod cache;
+mod calls;
+mod common;
 mod converger;
 mod engine;
+mod requests;
 mod v0_1;
+mod v0_2;
 
 use std::sync::Arc;
 
@@ -19,6 +23,7 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use self::budget::{Memory, Overrun, OwnTime};
+use self::requests::Requests;
 use crate::config::Limits;
 use crate::exit::bad_input;
 use crate::gateway::Port;
@@ -31,9 +36,15 @@ const STDERR_BYTES: usize = 64 << 10;
 /// A component that is ready to be called.
 pub struct Component {
     pre: InstancePre<State>,
-    exports: v0_1::Exports,
+    exports: Exports,
     limits: Limits,
     instances: Semaphore,
+}
+
+/// Where its functions are, in the version of the interface that it was built against.
+enum Exports {
+    V0_1(v0_1::Exports),
+    V0_2(v0_2::Exports),
 }
 
 /// What one instance has.
@@ -41,10 +52,7 @@ struct State {
     wasi: WasiCtx,
     table: ResourceTable,
     memory: Memory,
-    time: Arc<OwnTime>,
-    limits: Limits,
-    requests: usize,
-    port: Option<Port>,
+    requests: Requests,
 }
 
 impl WasiView for State {
@@ -62,9 +70,10 @@ impl Component {
         // Language runtimes import all of WASI. The context of each call grants none of it.
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         v0_1::link(&mut linker)?;
+        v0_2::link(&mut linker)?;
         let unfit = |error: wasmtime::Error| {
             bad_input!(
-                "{} is not a khost plugin: {}. Build it for wasm32-wasip2 against khost:plugin@0.1.0; \
+                "{} is not a khost plugin: {}. Build it for wasm32-wasip2 against khost:plugin@0.2.0; \
                  `khost plugin new` shows how",
                 code.label,
                 clean(&format!("{error:#}"))
@@ -72,7 +81,11 @@ impl Component {
         };
         let component = cache::load(&engine, code).map_err(unfit)?;
         let pre = linker.instantiate_pre(&component).map_err(unfit)?;
-        let exports = v0_1::Exports::new(&pre).map_err(unfit)?;
+        let exports = if component.get_export_index(None, "khost:plugin/manifest@0.1.0").is_some() {
+            Exports::V0_1(v0_1::Exports::new(&pre).map_err(unfit)?)
+        } else {
+            Exports::V0_2(v0_2::Exports::new(&pre).map_err(unfit)?)
+        };
         Ok(Arc::new(Self { pre, exports, limits, instances: Semaphore::new(engine::capacity(&component)) }))
     }
 
@@ -99,6 +112,7 @@ impl Component {
                 result = run => result,
                 () = time.reaches(this.limits.time()) => Err(Overrun::Time(this.limits.seconds.get()).into()),
             };
+            store.data_mut().requests.finish().await;
             result.map_err(|error| this.explain(&error, &String::from_utf8_lossy(&stderr.contents())))
         });
         task.join_next()
@@ -111,7 +125,8 @@ impl Component {
         let mut wasi = WasiCtx::builder();
         wasi.stderr(stderr).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         let (limits, table) = (self.limits, ResourceTable::new());
-        let state = State { wasi: wasi.build(), table, memory: Memory::new(&limits), time, limits, requests: 0, port };
+        let requests = Requests::new(port, limits, time);
+        let state = State { wasi: wasi.build(), table, memory: Memory::new(&limits), requests };
         let mut store = Store::new(self.pre.engine(), state);
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(limits.result());

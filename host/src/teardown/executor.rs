@@ -294,6 +294,7 @@ impl<'a, C: Cloud> Executor<'a, C> {
             Progress::Failed(Fault::Transient(_)) if call == Call::Poll && self.nodes[at].silences < MOST_SILENCES => {
                 self.nodes[at].silences += 1;
             }
+            Progress::Present(_) => self.rest(at, Status::Blocked("it still exists".into())),
             Progress::Blocked(reason) => self.rest(at, Status::Blocked(reason)),
             Progress::Failed(Fault::Transient(reason)) => self.rest(at, Status::Unanswered(reason)),
             Progress::Failed(fault) => {

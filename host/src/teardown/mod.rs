@@ -141,7 +141,7 @@ impl<C: Cloud> Teardown<'_, C> {
             match progress {
                 Progress::Gone => ledger.confirm(&item.key),
                 Progress::Failed(fault) => listing.gaps.push(recovery::gap(&item, fault)),
-                Progress::Pending(_) | Progress::Blocked(_) => survivors.push(item),
+                Progress::Pending(_) | Progress::Blocked(_) | Progress::Present(_) => survivors.push(item),
             }
         }
         listing.items = crate::item::merge(listing.items.into_iter().chain(survivors));

@@ -49,8 +49,10 @@ pub async fn reconcile(cloud: &impl Cloud, listing: &mut Listing, memory: &Memor
         match progress {
             Progress::Gone => missing.push((item, Missing::Gone)),
             Progress::Pending(_) => back.push(item),
-            Progress::Blocked(_) if trail_lost(&item) => back.push(item),
-            Progress::Blocked(_) | Progress::Failed(Fault::Protected(_)) => missing.push((item, Missing::Disowned)),
+            Progress::Blocked(_) | Progress::Present(_) if trail_lost(&item) => back.push(item),
+            Progress::Blocked(_) | Progress::Present(_) | Progress::Failed(Fault::Protected(_)) => {
+                missing.push((item, Missing::Disowned))
+            }
             Progress::Failed(fault) => listing.gaps.push(gap(&item, fault)),
         }
     }

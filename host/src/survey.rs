@@ -1,0 +1,44 @@
+//! What a source is asked and what it answers; wit/0.2.0/lister.wit explains the fields.
+
+use std::sync::Arc;
+
+use crate::item::{Fault, Item};
+
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub name: String,
+    pub known: Vec<Arc<Item>>,
+    pub remembered: Vec<Arc<Item>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub clusters: Vec<Wanted>,
+    pub others: bool,
+    pub brief: bool,
+    pub leftovers: bool,
+    pub skipped_kinds: Vec<String>,
+    pub memo: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub kinds: Vec<String>,
+    pub fault: Fault,
+    pub tolerated: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Finding {
+    pub cluster: String,
+    pub installers: Vec<String>,
+    pub items: Vec<Arc<Item>>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub findings: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+    pub memo: Option<String>,
+}
