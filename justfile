@@ -11,6 +11,10 @@ build:
 demo:
     scripts/demo
 
+# Rebuild after a change to a plugin, without link-time optimisation
+try:
+    scripts/try
+
 # Run every test; arguments go to pytest
 test *arguments:
     scripts/test {{arguments}}

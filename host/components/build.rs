@@ -10,11 +10,29 @@ use sha2::{Digest, Sha256};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const TARGET: &str = "wasm32-wasip2";
-/// Built apart, so that a small plugin's dependencies never change the features of the AWS SDK's.
-const GROUPS: [(&str, &[&str]); 2] = [("light", &["aws", "gce", "hetzner", "spotinst"]), ("aws", &["aws-converge"])];
+/// The profile of the plugins that use no cloud's SDK, if it is not `plugin`. scripts/try sets it.
+const LIGHT_PROFILE: &str = "KHOST_PLUGIN_PROFILE";
 /// Meant for the native build.
 const NOT_INHERITED: [&str; 5] =
     ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"];
+
+/// Plugins that one cargo command builds, in a target folder of their own.
+struct Group {
+    folder: &'static str,
+    profile: String,
+    plugins: &'static [&'static str],
+}
+
+/// Built apart, so that a small plugin's dependencies never change the features of the AWS SDK's.
+/// scripts/setup starts the second group early, with the same folder and flags.
+fn groups() -> [Group; 2] {
+    println!("cargo::rerun-if-env-changed={LIGHT_PROFILE}");
+    let profile = env::var(LIGHT_PROFILE).unwrap_or_else(|_| "plugin".into());
+    [
+        Group { folder: "light", profile, plugins: &["aws", "gce", "hetzner", "spotinst"] },
+        Group { folder: "aws", profile: "plugin".into(), plugins: &["aws-converge"] },
+    ]
+}
 
 fn main() -> ExitCode {
     embed().map_or_else(
@@ -31,10 +49,11 @@ fn embed() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let (prebuilt, precompiled) = (folder("KHOST_COMPONENTS", &root), folder("KHOST_PRECOMPILED", &root));
     let mut list = String::from("[");
-    for (group, names) in GROUPS {
+    for group in groups() {
+        let names = group.plugins;
         let files = match &prebuilt {
             Some(folder) => names.iter().map(|name| folder.join(format!("{name}.wasm"))).collect(),
-            None => build(&root, &out, group, names)?,
+            None => build(&root, &out, &group)?,
         };
         for (name, file) in names.iter().zip(files) {
             let wasm = fs::read(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
@@ -65,15 +84,16 @@ fn folder(variable: &str, root: &Path) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(|value| root.join(value))
 }
 
-fn build(root: &Path, out: &Path, group: &str, names: &[&str]) -> Result<Vec<PathBuf>> {
+fn build(root: &Path, out: &Path, group: &Group) -> Result<Vec<PathBuf>> {
+    let Group { folder, profile, plugins: names } = group;
     let library = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
     if !Path::new(String::from_utf8(library.stdout)?.trim()).exists() {
         return Err(format!("khost's plugins need the {TARGET} target. Run: rustup target add {TARGET}").into());
     }
     // Beside the profiles' folders: the outer cargo holds the lock on its own, and all profiles share this one.
-    let target = out.ancestors().nth(4).ok_or("OUT_DIR is not in a target folder")?.join("components").join(group);
+    let target = out.ancestors().nth(4).ok_or("OUT_DIR is not in a target folder")?.join("components").join(folder);
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(root).args(["build", "--locked", "--profile", "plugin", "--target", TARGET]);
+    cargo.current_dir(root).args(["build", "--locked", "--profile", profile, "--target", TARGET]);
     cargo.arg("--target-dir").arg(&target).args(names.iter().map(|name| format!("--package=khost-{name}")));
     for variable in NOT_INHERITED {
         cargo.env_remove(variable);
@@ -81,7 +101,7 @@ fn build(root: &Path, out: &Path, group: &str, names: &[&str]) -> Result<Vec<Pat
     if !cargo.status()?.success() {
         return Err(format!("the plugins {names:?} did not build").into());
     }
-    let built = |name: &&str| target.join(TARGET).join(format!("plugin/khost_{}.wasm", name.replace('-', "_")));
+    let built = |name: &&str| target.join(TARGET).join(format!("{profile}/khost_{}.wasm", name.replace('-', "_")));
     let files: Vec<_> = names.iter().map(built).collect();
     for file in &files {
         let rule = fs::read_to_string(file.with_extension("d"))?.replace("\\ ", "\0");
