@@ -90,7 +90,7 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
         inquiry.found(Installer::Kops);
     }
     for &(fact, record) in &under {
-        if inquiry.is_ours(&fact.key) {
+        if inquiry.is_ours(&fact.key) || is_nested_clusters(record, &domain) {
             continue;
         }
         if let Some(targets) = own_targets(inquiry, record) {
@@ -111,6 +111,14 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
             rules.judge_remembered(inquiry, fact, record);
         }
     }
+}
+
+/// Whether it is kOps' internal name for another cluster, whose domain lies inside this one's or around it.
+/// A private address that outlived that cluster's machine may be one of ours by chance.
+fn is_nested_clusters(record: &Record, domain: &str) -> bool {
+    let Some((first, _)) = record.name.split_once(".internal.") else { return false };
+    let is_kops_name = first == "api" || is_telltale(&format!("{first}.internal"));
+    is_kops_name && kops_host(record, domain).is_none() && record.targets().iter().any(|target| is_private(target))
 }
 
 /// Whether a proof of publishing holds by its name, wherever it leads.
@@ -150,11 +158,13 @@ fn is_rival<D>(inquiry: &Inquiry<D>, holder: &Fact<D>) -> bool {
 pub fn own_targets<'a, D>(inquiry: &Inquiry<'a, D>, record: &Record) -> Option<Vec<&'a Fact<D>>> {
     let own_target = |address: &String| {
         let holders = inquiry.inventory.answering(address).filter(|holder| holder.life != Life::Ended);
-        let contested = is_private(address) && holders.clone().any(|holder| is_rival(inquiry, holder));
-        let ours = holders.filter(|holder| inquiry.is_ours(&holder.key));
+        if is_private(address) && holders.clone().any(|holder| is_rival(inquiry, holder)) {
+            return None;
+        }
         // A machine makes a better reason than its interface.
-        ours.min_by_key(|holder| inquiry.inventory.wholes(holder).any(|whole| whole.addresses.contains(address)))
-            .filter(|_| !contested)
+        let is_part =
+            |holder: &&Fact<D>| inquiry.inventory.wholes(holder).any(|whole| whole.addresses.contains(address));
+        holders.filter(|holder| inquiry.is_ours(&holder.key)).min_by_key(is_part)
     };
     let targets: Option<Vec<_>> = record.targets().iter().map(own_target).collect();
     targets.filter(|targets| !targets.is_empty())

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fact::{Fact, Key, Life, Relation};
+use crate::fact::{Fact, Key, Life, Protection, Relation};
 use crate::inquiry::Inquiry;
 use crate::mark::Stance;
 use crate::verdict::{Claim, Evidence, Judgement, Traits, Verdict};
@@ -14,6 +14,7 @@ pub struct Report<'i, 'a, D> {
     pub inquiry: &'i Inquiry<'a, D>,
     links: Vec<(&'a Fact<D>, Relation, &'a Fact<D>)>,
     unlinked: BTreeSet<(&'a Key, Relation, &'a Key)>,
+    protections: BTreeMap<&'a Key, Protection>,
     hidden: BTreeSet<&'a Key>,
     control_planes: BTreeSet<&'a Key>,
     leftovers: BTreeSet<&'a Key>,
@@ -26,6 +27,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             inquiry,
             links: Vec::new(),
             unlinked: BTreeSet::new(),
+            protections: BTreeMap::new(),
             hidden: BTreeSet::new(),
             control_planes: BTreeSet::new(),
             leftovers: BTreeSet::new(),
@@ -44,6 +46,11 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         if relation == Relation::Contains {
             self.unlinked.insert((&to.key, Relation::PartOf, &from.key));
         }
+    }
+
+    /// For a protection that another resource gives it.
+    pub fn protect(&mut self, fact: &'a Fact<D>, protection: Protection) {
+        self.protections.insert(&fact.key, protection);
     }
 
     pub fn is_hidden(&self, fact: &Fact<D>) -> bool {
@@ -77,7 +84,11 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         let links = self.links.iter().map(|(from, relation, to)| (&from.key, *relation, &to.key));
         for (from, relation, to) in own_references.chain(links) {
             let is_wanted = from != to && !self.unlinked.contains(&(from, relation, to));
-            if is_wanted && reported.contains_key(from) && reported.contains_key(to) {
+            // The host must know of a part that could not be listed, in case the user skips its kind.
+            let is_unlisted_part = relation == Relation::Contains
+                && self.inquiry.is_ours(from)
+                && self.inquiry.inventory.get(to).is_none();
+            if is_wanted && reported.contains_key(from) && (reported.contains_key(to) || is_unlisted_part) {
                 add_edge(&mut verdicts, from, relation, to);
             }
         }
@@ -148,7 +159,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             claim,
             evidence,
             traits,
-            protection: fact.protection.clone(),
+            protection: fact.protection.as_ref().or(self.protections.get(&fact.key)).cloned(),
             blocks: Vec::new(),
             blocked_by: Vec::new(),
             recreates: Vec::new(),

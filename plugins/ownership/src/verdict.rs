@@ -64,7 +64,7 @@ pub struct Traits {
     pub leftover: bool,
 }
 
-/// The verdict on one fact. Its edges lead only to other verdicts of the same judgement.
+/// The verdict on one fact. Its edges lead to other verdicts, or to parts of it that were not listed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
     pub key: Key,

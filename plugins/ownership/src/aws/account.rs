@@ -93,6 +93,7 @@ impl Account {
         service_interfaces::order(&mut report);
         edges::order(&mut report);
         stacks::order(&mut report);
+        stacks::guard_control_plane(&mut report);
         for rules in installers::ALL {
             (rules.order)(&mut report);
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::installers::{external_dns, openshift};
 use super::service_interfaces::control_plane_of;
+use super::stacks;
 use super::vocabulary::{Fact, Inquiry, kind};
 use crate::dns::{addresses_in_question, described_names, note_names, records};
 use crate::record::is_ip;
@@ -85,6 +86,11 @@ impl Leads {
                 // Another cluster's control plane holds the group through its interfaces.
                 let planes = inventory.users(fact).filter_map(control_plane_of);
                 self.want(inquiry, planes.map(|name| Key::new(kind::EKS_CLUSTER, name)));
+            }
+            kind::EKS_CLUSTER => {
+                let stack = stacks::named_in_tags(fact);
+                self.want(inquiry, stack.iter().cloned());
+                self.details.extend(stack.filter(|key| inventory.get(key).is_some()));
             }
             // Only its interface shows which groups it holds.
             kind::MOUNT_TARGET => self.want(inquiry, fact.referred(kind::INTERFACE).cloned()),

@@ -54,10 +54,14 @@ fn is_guard_dutys(fact: &Fact) -> bool {
     is_named && fact.tag("GuardDutyManaged") == Some("true")
 }
 
+/// The installer that made it, if that one tags all that it makes. Only kOps ever left gateways and tables untagged.
+fn tagging_installer(inquiry: &Inquiry, fact: &Fact) -> Option<Installer> {
+    inquiry.own_marks(fact).filter_map(|mark| mark.installer).find(|installer| *installer != Installer::Kops)
+}
+
 fn claim_in_vpc<'a>(inquiry: &mut Inquiry<'a>, vpc: &'a Fact) {
     let inventory = inquiry.inventory;
-    // Only kOps ever left these untagged.
-    let tags_all = inquiry.own_marks(vpc).filter_map(|mark| mark.installer).find(|one| *one != Installer::Kops);
+    let tags_all = tagging_installer(inquiry, vpc);
     for fact in inventory.in_network(&vpc.key.id) {
         match (fact.key.kind, tags_all) {
             _ if is_guard_dutys(fact) => inquiry.claim(fact, Evidence::tie("GuardDuty made it for", vpc)),
@@ -108,6 +112,10 @@ fn judge_nat_gateway<'a>(inquiry: &mut Inquiry<'a>, gateway: &'a Fact) {
     let (ours, others): (Vec<_>, Vec<_>) = leads.partition(|fact| inquiry.is_ours(&fact.key));
     if let Some(other) = others.first().filter(|_| !is_in_our_subnet) {
         return inquiry.doubt(gateway, format!("the cluster routes through it, but so does {}", other.title()));
+    }
+    if let Some(installer) = ours.iter().find_map(|referrer| tagging_installer(inquiry, referrer)) {
+        let why = format!("the cluster routes through it, but {} would have tagged it", installer.name());
+        return inquiry.doubt(gateway, why);
     }
     for referrer in ours {
         let how = if referrer.is(kind::SUBNET) { "is named by a tag of" } else { "is a target of" };

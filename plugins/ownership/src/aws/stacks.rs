@@ -1,7 +1,7 @@
 //! CloudFormation stacks: what their members are, and in which order both go.
 
 use super::vocabulary::{Fact, Inquiry, Inventory, Report, kind};
-use crate::{Evidence, Installer, Relation, Stance};
+use crate::{Evidence, Installer, Key, Protection, Relation, Stance};
 
 /// The stack deletes these in its own order, and their age counts in a sweep.
 const LEFT_TO_THE_STACK: [&str; 5] =
@@ -22,9 +22,14 @@ fn members<'a>(inventory: &'a Inventory, stack: &'a Fact) -> Vec<&'a Fact> {
     found
 }
 
+/// The stack that a tag says it is a member of.
+pub fn named_in_tags(fact: &Fact) -> Option<Key> {
+    fact.tag("aws:cloudformation:stack-id").map(|id| Key::new(kind::STACK, id))
+}
+
 /// Whether CloudFormation manages it.
 pub fn is_member(inventory: &Inventory, fact: &Fact) -> bool {
-    fact.tag("aws:cloudformation:stack-id").is_some() || inventory.wholes(fact).any(|whole| whole.is(kind::STACK))
+    named_in_tags(fact).is_some() || inventory.wholes(fact).any(|whole| whole.is(kind::STACK))
 }
 
 /// Membership beats a value other than `owned`: with Karpenter, eksctl gives its own subnets an empty one.
@@ -91,6 +96,18 @@ pub fn order(report: &mut Report) {
         };
         if !members.iter().any(runs_machines) {
             wait_for_iam_holders(report, stack, &members);
+        }
+    }
+}
+
+/// A stack that is not the cluster's protects a control plane all the same, and khost never lifts that.
+pub fn guard_control_plane(report: &mut Report) {
+    let inquiry = report.inquiry;
+    for plane in inquiry.ours(kind::EKS_CLUSTER) {
+        let stack = named_in_tags(plane).and_then(|key| inquiry.inventory.get(&key));
+        if let Some(stack) = stack.filter(|stack| stack.protection.is_some() && inquiry.is_stranger(stack)) {
+            let reason = format!("its stack {} has termination protection, and is not the cluster's", stack.name);
+            report.protect(plane, Protection { reason, liftable: false });
         }
     }
 }

@@ -63,9 +63,9 @@ pub fn has_sign(fact: &Fact) -> bool {
         kind::INTERFACE => {
             let is_described =
                 matches!(&fact.detail, Detail::Interface { description, .. } if description.starts_with("aws-K8S-"));
-            is_described || has_any_tag(fact, &[CNI_TAG, NODE_TAG, "eks:eni:owner"])
+            is_described || is_karpenters(fact) || has_any_tag(fact, &[CNI_TAG, NODE_TAG, "eks:eni:owner"])
         }
-        kind::VOLUME => has_any_tag(fact, &["CSIVolumeName", VOLUME_TAG]),
+        kind::VOLUME => is_karpenters(fact) || has_any_tag(fact, &["CSIVolumeName", VOLUME_TAG]),
         kind::ACCESS_POINT => has_any_tag(fact, &["efs.csi.aws.com/cluster"]),
         _ => false,
     }

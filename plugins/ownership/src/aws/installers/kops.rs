@@ -114,15 +114,26 @@ fn may_claim(fact: &Fact, names: &Names) -> bool {
     }
 }
 
+/// What speaks for kOps having made a thing that has its name.
+#[derive(Clone, Copy)]
+struct Signs {
+    /// Something of ours shows kOps. Even a name that anyone might choose then counts.
+    left_a_sign: bool,
+    /// Or at least nothing shows another installer.
+    may_be_kops: bool,
+}
+
 fn claim(inquiry: &mut Inquiry, _region: &str) {
     let left_a_sign = inquiry.all_ours().into_iter().any(|fact| is_kops_made(inquiry, fact));
     if left_a_sign {
         inquiry.found(Installer::Kops);
     }
+    let is_anothers = inquiry.installers().iter().any(|installer| *installer != Installer::Kops);
+    let signs = Signs { left_a_sign, may_be_kops: left_a_sign || !is_anothers };
     claim_hand_tagged(inquiry);
-    claim_iam(inquiry, left_a_sign);
-    claim_key_pairs(inquiry, left_a_sign);
-    claim_launch_configs(inquiry);
+    claim_iam(inquiry, signs);
+    claim_key_pairs(inquiry, signs);
+    claim_launch_configs(inquiry, signs);
     claim_stack(inquiry);
     doubt_handler(inquiry);
 }
@@ -164,7 +175,7 @@ fn why_supplied(inquiry: &Inquiry, fact: &Fact, is_era_tagged: bool) -> Option<&
     }
 }
 
-fn claim_iam(inquiry: &mut Inquiry, left_a_sign: bool) {
+fn claim_iam(inquiry: &mut Inquiry, signs: Signs) {
     let cluster = inquiry.cluster();
     let is_tagged = |fact: &&Fact| is_iam(fact.key.kind) && inquiry.own_marks(fact).any(Mark::proves);
     let was_tagged = inquiry.question.remembered.iter().any(|earlier| earlier.tagged && is_iam(earlier.key.kind));
@@ -176,22 +187,22 @@ fn claim_iam(inquiry: &mut Inquiry, left_a_sign: bool) {
             } else {
                 // Anyone might call a role `nodes.prod`.
                 let is_telltale = role == "masters" || cluster.contains('.');
-                let has_sign = is_telltale || left_a_sign || inquiry.was_ours(&fact.key);
+                let has_sign = is_telltale && signs.may_be_kops || signs.left_a_sign || inquiry.was_ours(&fact.key);
                 inquiry.claim_by_name(fact, &format!("{role}.<cluster>"), has_sign);
             }
         }
     }
 }
 
-fn claim_key_pairs(inquiry: &mut Inquiry, left_a_sign: bool) {
+fn claim_key_pairs(inquiry: &mut Inquiry, signs: Signs) {
     let stem = format!("{KEY_PREFIX}{}", inquiry.cluster());
     for pair in inquiry.inventory.name_starts(&format!("{stem}-")).filter(|fact| fact.is(kind::KEY_PAIR)) {
         if before_fingerprint(&pair.name) == Some(&stem) {
-            inquiry.claim(pair, Evidence::name("kubernetes.<cluster>-<fingerprint>"));
+            inquiry.claim_by_name(pair, "kubernetes.<cluster>-<fingerprint>", signs.may_be_kops);
         }
     }
     if let Some(pair) = inquiry.inventory.find(kind::KEY_PAIR, &stem) {
-        let has_sign = left_a_sign || inquiry.has_mark() && inquiry.cluster().contains('.');
+        let has_sign = signs.left_a_sign || signs.may_be_kops && inquiry.has_mark() && inquiry.cluster().contains('.');
         inquiry.claim_by_name(pair, "kubernetes.<cluster>", has_sign);
     }
 }
@@ -201,7 +212,7 @@ fn has_launch_name(fact: &Fact, cluster: &str) -> bool {
     unstamped(&fact.name).strip_suffix(cluster).is_some_and(|group| group.ends_with('.'))
 }
 
-fn claim_launch_configs(inquiry: &mut Inquiry) {
+fn claim_launch_configs(inquiry: &mut Inquiry, signs: Signs) {
     let inventory = inquiry.inventory;
     for group in inquiry.ours(kind::SECURITY_GROUP) {
         for config in inventory.referring(kind::LAUNCH_CONFIG, &group.key) {
@@ -211,6 +222,8 @@ fn claim_launch_configs(inquiry: &mut Inquiry) {
             let stranger = inventory.users(config).find(|user| inquiry.is_stranger(user));
             if let Some(user) = stranger {
                 inquiry.doubt(config, format!("it has kOps' name, but {} launches from it", user.title()));
+            } else if !signs.may_be_kops {
+                inquiry.doubt(config, "it has kOps' name, but another installer made the cluster");
             } else {
                 inquiry.claim(config, Evidence::name("<group>.<cluster>, with or without a time stamp"));
                 inquiry.claim(config, Evidence::tie("names", group));
@@ -232,7 +245,9 @@ fn claim_stack(inquiry: &mut Inquiry) {
         if inventory.wholes(stack).next().is_some() {
             continue;
         }
-        let is_marked = |member: &&Fact| inquiry.is_ours(&member.key) && inquiry.own_marks(member).any(Mark::proves);
+        // An EKS cluster's name is no such mark: the VPC and roles beside it in a stack are not thereby its own.
+        let is_tag = |mark: &Mark| mark.proves() && matches!(mark.evidence, Evidence::Tag(_));
+        let is_marked = |member: &&Fact| inquiry.is_ours(&member.key) && inquiry.own_marks(member).any(is_tag);
         let marked_member = inventory.parts(stack).find(is_marked);
         if let Some(member) = marked_member {
             inquiry.claim(stack, Evidence::name("the cluster's name"));

@@ -9,7 +9,7 @@
 //! | `edge KEY blocks\|takes\|recreates\|rests-on KEY`, `no-edge …` | an edge or tie that there is, or is not |
 //! | `why KEY TEXT` | part of a verdict's evidence |
 //! | `stop invalid\|unsafe TEXT` | the run stops; without such a line it must not |
-//! | `installers NAME…`, `clusters NAME…`, `expects KIND yes\|no`, `control-plane KEY` | other answers |
+//! | `installers NAME…`, `clusters NAME…`, `expects KIND yes\|no`, `control-plane KEY`, `protected KEY` | other answers |
 
 mod reader;
 pub mod words;
@@ -109,6 +109,7 @@ fn holds(line: &[&str], judgement: &Judgement, account: &Account, question: &Que
         ["installers", ref names @ ..] => judgement.installers.iter().map(|one| one.name()).eq(names.iter().copied()),
         ["clusters", ref names @ ..] => account.clusters() == names,
         ["expects", kind, answer] => account.expects(question, kind) == (answer == "yes"),
+        ["protected", id] => verdict(id).protection.is_some(),
         ["control-plane", id] => verdict(id).traits.control_plane,
         _ => panic!("cannot read `{}`", line.join(" ")),
     }

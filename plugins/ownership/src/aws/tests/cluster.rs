@@ -1,6 +1,8 @@
 //! Marks, taking along, and the cluster as a whole.
 
-use crate::aws::scene::cases;
+use crate::Question;
+use crate::aws::Account;
+use crate::aws::scene::{cases, settings, words};
 
 cases! {
     for "dev.example.com";
@@ -163,4 +165,11 @@ cases! {
         shared   A/kops-controller.internal.$  to=172.20.0.1
         doubtful A/api.$  to=api-1.us-west-2.elb.amazonaws.com
         stop invalid give --region us-west-2",
+}
+
+#[test]
+fn a_part_that_could_not_be_listed_is_still_an_edge() {
+    let group = words::fact(&["asg/a", "owned", "contains=i-1"], "dev");
+    let judgement = Account::new(vec![group], settings()).judge(&Question::new("dev"));
+    assert_eq!(judgement.verdicts[0].takes_along, [words::key("i-1")]);
 }

@@ -28,5 +28,7 @@ cases! {
         ours     vpc-1  #sigs.k8s.io/cluster-api-provider-aws/cluster/$=owned
         doubtful rtb-1  in=vpc-1
         unseen   rtb-2  in=vpc-1 implicit
+        ours     rtb-3  in=vpc-1 names=nat-1 #sigs.k8s.io/cluster-api-provider-aws/cluster/$=owned
+        doubtful nat-1  in=vpc-1
         edge rtb-1 blocks vpc-1",
 }

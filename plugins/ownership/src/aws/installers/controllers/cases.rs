@@ -73,6 +73,7 @@ cases! {
         ours   profile/$_1  owned #karpenter.k8s.aws/ec2nodeclass=a
         ours   eni-1  owned #eks:eni:owner=eks-vpc-resource-controller
         ours   vol-1  owned #CSIVolumeName=pvc-1
+        ours   vol-4  owned #karpenter.sh/nodepool=a
         ours   fsap-1 owned #efs.csi.aws.com/cluster=true
         unseen lb/terraform  owned
         unseen vol-2     owned #ebs.csi.aws.com/cluster-name=$

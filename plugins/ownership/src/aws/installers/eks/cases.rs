@@ -101,6 +101,17 @@ cases! {
         ours   i-1    owned
         stop unsafe the EKS cluster $ stays",
 
+    a_stack_that_only_holds_it_stays_and_can_protect_it: "
+        ours     eks/$    #aws:cloudformation:stack-id=$
+        doubtful stack/$  contains=eks/$,vpc-1 protected
+        unseen   vpc-1
+        protected eks/$",
+
+    so_can_a_stack_of_any_name: "
+        ours   eks/$  #aws:cloudformation:stack-id=platform
+        unseen stack/platform  contains=eks/$ protected
+        protected eks/$",
+
     what_it_was_given_goes_after_it: "
         ours eks/$       names=role/plane
         ours nodes/$/a   uses=eks/$ names=subnet-1

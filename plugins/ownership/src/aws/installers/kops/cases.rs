@@ -81,6 +81,9 @@ cases! {
     another_installers_mark_is_no_sign_of_kops: "
         cluster prod
         ours     eks/$
+        ours     sg-1  owned
+        doubtful lt-1  name=nodes.$ names=sg-1
+        doubtful role/masters.$  inline
         doubtful role/nodes.$  inline
         doubtful key/kubernetes.$",
 
