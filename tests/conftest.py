@@ -28,6 +28,7 @@ class Khost:
             "AWS_ENDPOINT_URL": NOWHERE,
             "AWS_EC2_METADATA_DISABLED": "true",
             "GCE_METADATA_HOST": NOWHERE.removeprefix("http://"),
+            "HCLOUD_ENDPOINT": NOWHERE,
             "SPOTINST_ENDPOINT_URL": NOWHERE,
         }
         for service in ("COMPUTE", "DNS", "IAM", "CLOUDRESOURCEMANAGER"):

@@ -26,6 +26,7 @@ use clap::Parser;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    sandbox::limit_arenas();
     let cli = cli::Cli::parse();
     let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(command::dispatch(cli));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::engine::{MOST_CORE_INSTANCES, MOST_MEMORIES, MOST_TABLES, TICK};
 use crate::config::Limits;
 
 /// A limit that a call went past.
@@ -45,6 +46,19 @@ impl wasmtime::ResourceLimiter for Memory {
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         self.take(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
     }
+
+    // A pool has these bounds of its own. A compact engine has none.
+    fn instances(&self) -> usize {
+        MOST_CORE_INSTANCES as usize
+    }
+
+    fn memories(&self) -> usize {
+        MOST_MEMORIES as usize
+    }
+
+    fn tables(&self) -> usize {
+        MOST_TABLES as usize
+    }
 }
 
 /// A stopwatch that stands still while the guest waits for the cloud. Unlike fuel, it counts sleeping too.
@@ -66,7 +80,7 @@ impl OwnTime {
 
     pub async fn reaches(&self, limit: Duration) {
         while let Some(left) = limit.checked_sub(self.spent()) {
-            tokio::time::sleep(left.max(super::engine::TICK)).await;
+            tokio::time::sleep(left.max(TICK)).await;
         }
     }
 

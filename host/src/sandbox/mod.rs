@@ -13,7 +13,8 @@ mod v0_2;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-pub use cache::{Code, precompile};
+pub use cache::{Code, precompile, store};
+pub use engine::limit_arenas;
 use futures::future::BoxFuture;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -65,7 +66,7 @@ impl Component {
     /// Compiles a component, or takes it from the cache. Blocks.
     pub fn load(code: &Code, limits: Limits) -> Result<Arc<Self>> {
         let engine = engine::start().map_err(anyhow::Error::from);
-        let engine = engine.context("cannot reserve address space for a plugin. Lift any `ulimit -v`")?;
+        let engine = engine.context("cannot start a sandbox for a plugin. Allow at least 8 GiB in `ulimit -v`")?;
         let mut linker = Linker::new(&engine);
         // Language runtimes import all of WASI. The context of each call grants none of it.
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
@@ -87,6 +88,13 @@ impl Component {
             Exports::V0_2(v0_2::Exports::new(&pre).map_err(unfit)?)
         };
         Ok(Arc::new(Self { pre, exports, limits, instances: Semaphore::new(engine::capacity(&component)) }))
+    }
+
+    /// The names of what it imports, and of what it exports.
+    pub fn interfaces(&self) -> (Vec<String>, Vec<String>) {
+        let (engine, shape) = (self.pre.engine(), self.pre.component().component_type());
+        let imports = shape.imports(engine).map(|(name, _)| name.to_owned()).collect();
+        (imports, shape.exports(engine).map(|(name, _)| name.to_owned()).collect())
     }
 
     /// Runs `work` on a fresh instance, in a task of its own. With no `port`, `cloud` is closed.
