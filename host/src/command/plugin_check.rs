@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use khost_guard::Dialect;
 
 use crate::cli::{CloudOptions, Global};
 use crate::exit::{Exit, bad_input};
+use crate::gateway::recording::Replay;
 use crate::item::{Item, Progress, Watch};
 use crate::plan::Policy;
 use crate::session::{Cluster, Host, Wire};
@@ -50,12 +49,7 @@ pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: boo
         ));
 
         if ledger.is_done() {
-            // Only plain REST has one way to say "no such thing". The others get their recorded answer again.
-            let plain = |plugin: &Arc<crate::plugin::Plugin>| {
-                plugin.manifest.dialect() == Dialect::Rest && plugin.manifest.provider != "spotinst"
-            };
-            replay.already_deleted.store(host.plugins.iter().all(plain), Ordering::Relaxed);
-            checks.push(("a repeated delete is harmless", repeat(&cluster, batches.into_inner()).await));
+            checks.push(("a repeated delete is harmless", repeat(&host, replay, &cluster, batches.into_inner()).await));
         }
     }
     checks.push(("no undeclared call", Vec::from_iter(host.logs.refusal.get().cloned())));
@@ -63,6 +57,9 @@ pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: boo
     for (check, faults) in &checks {
         text::print(format!("{} {check}\n", if faults.is_empty() { "ok  " } else { "FAIL" }))?;
         faults.iter().try_for_each(|fault| text::print(format!("       {}\n", text::clean(fault))))?;
+    }
+    for operation in replay.untested() {
+        text::note(format_args!("note: a repeat of {operation} is untested: khost does not know what AWS answers."));
     }
     let passed = checks.iter().all(|(_, faults)| faults.is_empty());
     if let Some(missed) = replay.missed.get().filter(|_| !passed) {
@@ -88,9 +85,14 @@ async fn median_poll(cluster: &Cluster<'_>, item: &Arc<Item>) -> Result<Duration
     Ok(*times.select_nth_unstable(TIMINGS / 2).1)
 }
 
-async fn repeat(cluster: &Cluster<'_>, batches: Vec<Vec<Arc<Item>>>) -> Vec<String> {
+/// Deletes each batch again, in a cloud that no longer has it.
+async fn repeat(host: &Host, replay: &Replay, cluster: &Cluster<'_>, batches: Vec<Vec<Arc<Item>>>) -> Vec<String> {
     let mut faults = Vec::new();
     for batch in batches {
+        let mut manifests = host.plugins.iter().map(|plugin| &plugin.manifest);
+        if let Some(manifest) = manifests.find(|it| batch.iter().all(|item| it.kind(&item.key.kind).is_some())) {
+            replay.pretend_all_is_gone(manifest.dialect());
+        }
         let answers =
             cluster.delete(batch.clone()).await.unwrap_or_else(|fault| vec![Progress::Failed(fault); batch.len()]);
         for (item, answer) in batch.iter().zip(answers) {
@@ -98,7 +100,7 @@ async fn repeat(cluster: &Cluster<'_>, batches: Vec<Vec<Arc<Item>>>) -> Vec<Stri
                 Progress::Gone | Progress::Pending(_) => {}
                 Progress::Blocked(reason) => faults.push(format!("{}: blocked, though it is gone: {reason}", item.key)),
                 Progress::Present(_) => faults.push(format!("{}: present, though it is gone", item.key)),
-                Progress::Failed(fault) => faults.push(format!("{}: {fault}", item.key)),
+                Progress::Failed(fault) => faults.push(format!("{}: failed, though it is gone: {fault}", item.key)),
             }
         }
     }

@@ -1,17 +1,19 @@
 //! `--record` and `--replay`: JSON lines, a header and then one exchange each. Requests are as the
 //! guard approved them, before any credential is added.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+mod absence;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
-use khost_guard::{Approved, Field, Request};
+use khost_guard::{Approved, Dialect, Field, Request};
 use serde::{Deserialize, Serialize};
 
+use self::absence::Absence;
 use super::{Answer, Response, SendError, lock};
 use crate::exit::bad_input;
 use crate::item::Settings;
@@ -89,8 +91,10 @@ pub struct Replay {
     answers: Mutex<HashMap<Asked, VecDeque<Response>>>,
     /// The first request that had no answer.
     pub missed: OnceLock<String>,
-    /// Answer each HTTP DELETE with 404, as a REST API does the second time.
-    pub already_deleted: AtomicBool,
+    /// Once set, all is gone, and writes are answered as this provider would.
+    emptied: Mutex<Option<Dialect>>,
+    /// The writes for which that answer is not known.
+    untested: Mutex<BTreeSet<String>>,
 }
 
 impl Replay {
@@ -111,16 +115,52 @@ impl Replay {
             let Answered { status, headers, body } = response;
             answers.entry(request).or_default().push_back(Response { status, headers, body: body.into() });
         }
-        Ok(Self { header, answers: Mutex::new(answers), missed: OnceLock::new(), already_deleted: false.into() })
+        let (answers, missed) = (Mutex::new(answers), OnceLock::new());
+        Ok(Self { header, answers, missed, emptied: Mutex::default(), untested: Mutex::default() })
+    }
+
+    /// From now on, reads get their last answer, and writes are told that their subject does not exist.
+    pub fn pretend_all_is_gone(&self, dialect: Dialect) {
+        *lock(&self.emptied) = Some(dialect);
+    }
+
+    /// The writes that got their recorded answer all the same.
+    pub fn untested(&self) -> BTreeSet<String> {
+        lock(&self.untested).clone()
+    }
+
+    fn not_found(&self, dialect: Dialect, write: &Approved) -> Option<Response> {
+        if let Some(response) = self.recorded_404(&write.request).filter(|_| dialect != Dialect::Aws) {
+            return Some(response);
+        }
+        match absence::of(dialect, write) {
+            Absence::Error(response) => Some(response),
+            Absence::Success => None,
+            Absence::Unknown => {
+                lock(&self.untested).insert(format!("{} {}", write.request.service, write.operation));
+                None
+            }
+        }
+    }
+
+    /// The API's own words for "no such thing", if the plugin ever asked it about this path.
+    fn recorded_404(&self, write: &Request) -> Option<Response> {
+        let path = write.path.split('?').next()?;
+        let is_look = |asked: &Asked| asked.method == "GET" && asked.service == write.service && asked.path == path;
+        let answers = lock(&self.answers);
+        let last = answers.iter().find(|(asked, _)| is_look(asked))?.1.back()?;
+        (last.status == 404).then(|| last.clone())
     }
 
     pub(super) fn answer(&self, approved: &Approved) -> Answer {
-        let request = &approved.request;
-        if request.method == "DELETE" && self.already_deleted.load(Ordering::Relaxed) {
-            return Ok(Response { status: 404, headers: Vec::new(), body: "{}".into() });
+        let (request, emptied) = (&approved.request, *lock(&self.emptied));
+        if let Some(response) = emptied.filter(|_| approved.write).and_then(|it| self.not_found(it, approved)) {
+            return Ok(response);
         }
         let mut answers = lock(&self.answers);
-        let next = |queue: &mut VecDeque<_>| if queue.len() > 1 { queue.pop_front() } else { queue.front().cloned() };
+        let next = |queue: &mut VecDeque<_>| {
+            if queue.len() > 1 && emptied.is_none() { queue.pop_front() } else { queue.back().cloned() }
+        };
         answers.get_mut(&request.into()).and_then(next).ok_or_else(|| {
             let reason =
                 text::clean(&format!("the recording has no answer to {} ({})", approved.operation, request.path));
