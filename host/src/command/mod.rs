@@ -11,6 +11,7 @@ mod plugin_file;
 mod plugin_inspect;
 mod plugin_new;
 mod plugin_policy;
+mod plugin_push;
 mod run;
 mod sweep;
 
@@ -20,6 +21,7 @@ use crate::cli::{Cli, Command, Global, PluginCommand};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::plugin::Plugin;
+use crate::plugin::source::Grants;
 
 pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
     match command {
@@ -34,15 +36,21 @@ pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
 }
 
 async fn plugin(global: &Global, command: PluginCommand) -> Result<Exit> {
+    let limits = || Config::load(global.config.as_deref()).map(|config| config.limits);
     // With no gateway, a plugin can be read before it is granted.
-    let open = async |source: &str| Plugin::load(source, None, Config::load(global.config.as_deref())?.limits).await;
+    let open = async |source: &str| Plugin::open(source, Grants::Optional(&global.lock), limits()?).await;
     match command {
         PluginCommand::Check { plugin, replay, with, time } => {
             return plugin_check::run(global, &[vec![plugin], with].concat(), replay, time).await;
         }
-        PluginCommand::Grant { file, yes } => return plugin_file::grant(&open(&file).await?, &global.lock, yes),
+        PluginCommand::Grant { file, yes } => {
+            return plugin_file::grant(&Plugin::open(&file, Grants::Ignored, limits()?).await?, &global.lock, yes);
+        }
+        PluginCommand::Push { file, address } => plugin_push::run(&file, &address, limits()?).await,
         PluginCommand::Inspect { plugin, output } => plugin_inspect::run(&open(&plugin).await?, output),
-        PluginCommand::Policy { plugin, purpose } => plugin_policy::run(&open(&plugin).await?.manifest, purpose),
+        PluginCommand::Policy { plugin, purpose, unprotect } => {
+            plugin_policy::run(&open(&plugin).await?.manifest, purpose, &unprotect)
+        }
         PluginCommand::Export { name, out } => plugin_file::export(&name, out),
         PluginCommand::New { name } => plugin_new::run(&name),
         PluginCommand::Precompile { target, folder } => plugin_file::precompile(&target, &folder),

@@ -9,11 +9,12 @@ use khost_components::BUILT_IN;
 use super::plugin_inspect;
 use crate::exit::{Exit, bad_input};
 use crate::plugin::lock::{Grant, Lock};
-use crate::plugin::{self, Plugin};
+use crate::plugin::{Plugin, source};
 use crate::{sandbox, text};
 
 pub fn grant(plugin: &Plugin, path: &Path, yes: bool) -> Result<Exit> {
-    if plugin.is_built_in() {
+    // An address needs its pin whatever it holds today.
+    if plugin.is_built_in() && plugin.digest.is_none() {
         text::note(format_args!("{} is built in, and needs no grant.", plugin.source));
         return Ok(Exit::Done);
     }
@@ -24,7 +25,8 @@ pub fn grant(plugin: &Plugin, path: &Path, yes: bool) -> Result<Exit> {
         return Ok(Exit::Incomplete);
     }
     let (name, version) = (plugin.manifest.name.clone(), plugin.manifest.version.clone());
-    lock.grant(Grant { name, version, file: plugin.source.clone(), sha256: plugin.sha256.clone() }, path)?;
+    let (file, sha256, digest) = (plugin.source.clone(), plugin.sha256.clone(), plugin.digest.clone());
+    lock.grant(Grant { name, version, file, sha256, digest }, path)?;
     text::note(format_args!("Granted, and pinned in {}.", path.display()));
     Ok(Exit::Done)
 }
@@ -40,7 +42,7 @@ fn confirmed() -> Result<bool> {
 }
 
 pub fn export(name: &str, out: Option<PathBuf>) -> Result<()> {
-    let plugin = plugin::built_in(name)?;
+    let plugin = source::built_in(name)?;
     let path = out.unwrap_or_else(|| format!("{}.wasm", plugin.name).into());
     text::write(&path, plugin.wasm)?;
     text::note(format_args!("Wrote {}.", path.display()));

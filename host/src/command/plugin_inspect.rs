@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use khost_guard::{Operation, Permit};
+use khost_guard::{Field, Operation, Permit, Purpose};
 use serde_json::json;
 
 use crate::cli::Format;
 use crate::plugin::Plugin;
+use crate::plugin::manifest::Kind;
 use crate::{report, text};
 
 pub fn run(plugin: &Plugin, format: Format) -> Result<()> {
     let mut document = json!(plugin.manifest);
     document["sha256"] = json!(plugin.sha256);
+    if let Some(digest) = &plugin.digest {
+        document["digest"] = json!(digest);
+    }
     text::print(match format {
         Format::Table => describe(plugin),
         Format::Json => report::json(&document)?,
@@ -22,11 +26,10 @@ pub fn run(plugin: &Plugin, format: Format) -> Result<()> {
 
 pub fn describe(plugin: &Plugin) -> String {
     let manifest = &plugin.manifest;
-    let mut lines = vec![
-        format!("Plugin {} {}", manifest.name, manifest.version),
-        format!("SHA-256 {}", plugin.sha256),
-        format!("khost sends its requests with your `{}` credentials, which it never sees.", manifest.provider),
-    ];
+    let mut lines =
+        vec![format!("Plugin {} {}", manifest.name, manifest.version), format!("SHA-256 {}", plugin.sha256)];
+    lines.extend(plugin.digest.iter().map(|digest| format!("From {}, at {digest}", plugin.source)));
+    lines.push(format!("khost sends its requests with your `{}` credentials, which it never sees.", manifest.provider));
     let mut section = |title: &str, body: Vec<String>| {
         if !body.is_empty() {
             lines.extend([String::new(), title.into()]);
@@ -44,15 +47,28 @@ pub fn describe(plugin: &Plugin) -> String {
     section("It is shown what other plugins find of these kinds:", borrowed);
 
     let deletes = manifest.kinds.iter().flat_map(|kind| {
-        let only_lists = kind.permits.is_empty().then(|| "  nothing: it only lists them".into());
-        [kind.name.clone()].into_iter().chain(kind.permits.iter().map(permit)).chain(only_lists)
+        let calls = writes(kind, Purpose::Remove);
+        if calls.is_empty() { vec![kind.name.clone(), "  nothing: it only lists them".into()] } else { calls }
     });
     section("It deletes these kinds, and only items of a plan that you approve, by calling:", deletes.collect());
+    let lifts = manifest.kinds.iter().flat_map(|kind| writes(kind, Purpose::Unprotect));
+    section("Only under `--unprotect KIND`, it turns off the protection of such items by calling:", lifts.collect());
+    let terms = manifest.permits().next().map(|_| {
+        [
+            "A subject is what a call harms. The plan shows each one, and none may be something that stays.",
+            "A parent only says where the subject is, and may stay.",
+        ]
+    });
+    section("In these calls:", terms.into_iter().flatten().map(String::from).collect());
 
     let creates = manifest.task_kinds.iter().flat_map(|kind| {
         [kind.name.clone()].into_iter().chain(by_service(&kind.writes).into_iter().map(|line| format!("  {line}")))
     });
     section("Under `khost apply --yes` it may call these on ANY resource:", creates.collect());
+    let rendered = manifest.task_kinds.iter().filter(|kind| !kind.rendered_types.is_empty()).flat_map(|kind| {
+        [kind.name.clone()].into_iter().chain(kind.rendered_types.iter().map(|name| format!("  {name}")))
+    });
+    section("It may write these types into Terraform or CloudFormation files:", rendered.collect());
     lines.iter().map(|line| text::clean(line) + "\n").collect()
 }
 
@@ -68,10 +84,21 @@ fn by_service(operations: &[Operation]) -> Vec<String> {
         .collect()
 }
 
-fn permit(permit: &Permit) -> String {
-    let bound = permit.bound().map(|field| format!("{} is the item's {}", field.name, field.value));
-    let fixed = permit.fixed.iter().map(|field| format!("{} is {:?}", field.name, field.value));
-    let free = permit.free.iter().map(|name| format!("{name} is anything"));
-    let terms = Vec::from_iter(bound.chain(fixed).chain(free)).join(", ");
-    format!("  {} {}, where {terms}", permit.operation.service, permit.operation.name)
+/// The kind's name and its calls of one purpose, or nothing if it has none.
+fn writes(kind: &Kind, purpose: Purpose) -> Vec<String> {
+    let mut lines = Vec::from_iter(kind.permits.iter().filter(|it| it.purpose == purpose).flat_map(permit));
+    if !lines.is_empty() {
+        lines.insert(0, kind.name.clone());
+    }
+    lines
+}
+
+fn permit(permit: &Permit) -> Vec<String> {
+    let bound = |role: &str, field: &Field| format!("    {role:7} {} is the item's {}", field.name, field.value);
+    let mut lines = vec![format!("  {} {}", permit.operation.service, permit.operation.name)];
+    lines.extend(permit.subjects.iter().map(|field| bound("subject", field)));
+    lines.extend(permit.parents.iter().map(|field| bound("parent", field)));
+    lines.extend(permit.fixed.iter().map(|field| format!("    fixed   {} is {:?}", field.name, field.value)));
+    lines.extend(permit.free.iter().map(|name| format!("    free    {name} is anything")));
+    lines
 }

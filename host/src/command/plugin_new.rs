@@ -61,7 +61,7 @@ const VENDORED: &[(&str, &str)] = vendor![
     "wit/0.2.0/worlds.wit",
 ];
 
-/// The built-in plugins' names, and those that cargo refuses or that the project's dependencies have.
+/// The names of the first release's built-in plugins, and those that cargo refuses or that the project's dependencies have.
 const TAKEN: &[&str] =
     &["aws", "aws-converge", "gce", "spotinst", "alloc", "core", "khost-sdk", "proc-macro", "serde", "std", "test"];
 const MAX_NAME: usize = 64;

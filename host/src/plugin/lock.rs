@@ -1,10 +1,11 @@
-//! The lock file: which plugin files the user has granted their manifests.
+//! The lock file: which plugins the user has granted their manifests.
 
 use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::registry::Address;
 use crate::exit::bad_input;
 use crate::text;
 
@@ -21,8 +22,18 @@ pub struct Lock {
 pub struct Grant {
     pub name: String,
     pub version: String,
-    /// Only to word a refusal. The hash alone decides.
+    /// A path, which only words a refusal, or the `oci://` address that stands for this grant.
     pub file: String,
+    /// The component's. It alone decides what may run.
+    pub sha256: String,
+    /// The registry's manifest, to pull it by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+/// What an address stood for when it was granted.
+pub struct Pin {
+    pub digest: String,
     pub sha256: String,
 }
 
@@ -56,9 +67,28 @@ impl Lock {
         ))
     }
 
-    /// Adds a grant, in place of any earlier one for that plugin, and saves the file.
+    /// An address with a digest finds its grant under any tag.
+    pub fn pin(&self, address: &Address) -> Option<Pin> {
+        let grant = self.grants.iter().find(|grant| match address.digest() {
+            Some(digest) => grant.digest.as_deref() == Some(digest),
+            None => grant.file == address.to_string(),
+        })?;
+        Some(Pin { digest: grant.digest.clone()?, sha256: grant.sha256.to_lowercase() })
+    }
+
+    pub fn require_pin(&self, address: &Address) -> Result<Pin> {
+        self.pin(address).ok_or_else(|| {
+            bad_input!(
+                "the plugin {address} is not granted. To see what it asks for and allow it, run: \
+                 khost plugin grant {address}"
+            )
+        })
+    }
+
+    /// Adds a grant, in place of any earlier one for that plugin or that address, and saves the file.
     pub fn grant(mut self, grant: Grant, path: &Path) -> Result<()> {
-        self.grants.retain(|earlier| earlier.name != grant.name);
+        let has_its_address = |earlier: &Grant| grant.digest.is_some() && earlier.file == grant.file;
+        self.grants.retain(|earlier| earlier.name != grant.name && !has_its_address(earlier));
         self.grants.push(grant);
         self.grants.sort_by(|a, b| a.name.cmp(&b.name));
         text::write(path, format!("# Written by `khost plugin grant`. Commit it.\n{}", toml::to_string(&self)?))
