@@ -2,12 +2,15 @@
 
 import json
 import sys
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+NOW = int(time.time())
+YESTERDAY = NOW - 24 * 3600
 WIDGETS = {
-    "w-1": {"id": "w-1", "name": "ingress", "cluster": "demo"},
-    "w-2": {"id": "w-2", "name": "metrics", "cluster": "demo"},
-    "w-3": {"id": "w-3", "name": "ingress", "cluster": "other"},
+    "w-1": {"id": "w-1", "name": "ingress", "cluster": "demo", "created": YESTERDAY, "tags": {}},
+    "w-2": {"id": "w-2", "name": "metrics", "cluster": "demo", "created": YESTERDAY, "tags": {"team": "ops"}},
+    "w-3": {"id": "w-3", "name": "ingress", "cluster": "other", "created": NOW, "tags": {}},
 }
 
 

@@ -82,7 +82,7 @@ def test_an_existing_folder_is_left_alone(khost):
 
 def componentize(*args):
     tool = Path(sys.executable).with_name("componentize-py")
-    command = [tool, "--wit-path", ROOT / "wit/0.1.0", "--world", "teardown", *args]
+    command = [tool, "--wit-path", ROOT / "wit/0.2.0", "--world", "teardown", *args]
     subprocess.run(command, check=True, capture_output=True)
 
 
@@ -96,7 +96,7 @@ def test_the_python_example_type_checks_against_the_interface(tmp_path):
 
 def python_example():
     """No two builds are equal, so one is kept for as long as its inputs last, and khost compiles it once."""
-    sources = [PYTHON_EXAMPLE / "widgets.py", *sorted((ROOT / "wit/0.1.0").iterdir())]
+    sources = [PYTHON_EXAMPLE / "widgets.py", *sorted((ROOT / "wit/0.2.0").iterdir())]
     inputs = b"".join(path.read_bytes() for path in sources) + version("componentize-py").encode()
     plugin = ROOT / f"target/test-cache/widgets-py-{hashlib.sha256(inputs).hexdigest()[:16]}.wasm"
     if not plugin.exists():
@@ -105,6 +105,23 @@ def python_example():
         componentize("componentize", "--python-path", PYTHON_EXAMPLE, "widgets", "--output", partial)
         partial.rename(plugin)
     return plugin
+
+
+@pytest.mark.parametrize("example", [lambda: built("widgets"), python_example], ids=["template", "python"])
+def test_tags_and_ages_count_and_pages_cannot_circle(khost, fake, example):
+    plugin = example()
+    khost("plugin", "grant", plugin, "--yes")
+    fake.widgets["w-1"] |= {"tags": {"team": "ops"}}
+    fake.widgets["w-9"] |= {"created": 1}
+    khost("sweep", "--plugin", plugin, "--match", "other", "--older-than", "1h", "--yes")
+    run = ["run", "--plugin", plugin, "--cluster", "demo", "--yes"]
+    khost(*run, "--protect", "tag:team=ops", status=1)
+    assert list(fake.widgets) == ["w-1"]
+
+    fake.canned["/widgets"] = (200, {}, {"widgets": [], "next": "again"})
+    fake.seen.clear()
+    khost(*run, status=1)
+    assert fake.lines().count("GET /widgets?page=again") == 1
 
 
 def test_the_python_example_lists_and_deletes(khost, fake):
@@ -144,3 +161,29 @@ def test_the_flow_logs_example_builds_on_the_built_in_vpc(khost, aws):  # noqa: 
     audit = (khost.home / "audit.jsonl").read_text()
     assert audit.index('"DeleteFlowLogs"') < audit.index('"DeleteVpc"')
     khost("plugin", "check", plugin, "--with", "aws", "--replay", "demo.rec")
+
+    # The same plugin, had its author misspelt the code for "not found".
+    (khost.home / "careless.wasm").write_bytes(
+        plugin.read_bytes().replace(b"FlowLogId.NotFound", b"FlowLogId.NotThere")
+    )
+    checked = khost("plugin", "check", "careless.wasm", "--with", "aws", "--replay", "demo.rec", status=1).stdout
+    assert checked.count("FAIL") == 1 and "FAIL a repeated delete" in checked and log in checked
+
+
+@pytest.mark.parametrize(("settings", "status"), [([], 0), (["--set", "careless=yes"], 1)])
+def test_check_repeats_a_delete_against_googles_not_found(khost, fake, settings, status):
+    plugin, network = built("careless"), "/compute/v1/projects/ours/global/networks/demo"
+    answer = fake.answer
+
+    def forget_once_deleted(seen):
+        reply = answer(seen)
+        if seen.method == "DELETE":
+            fake.canned[network] = (404, {}, {"error": {"code": 404, "errors": [{"reason": "notFound"}]}})
+        return reply
+
+    fake.answer = forget_once_deleted
+    khost("plugin", "grant", plugin, "--yes")
+    scope = ["--cluster", "demo", "--project", "ours", "--region", "us-east1", *settings]
+    khost("run", "--plugin", plugin, *scope, "--yes", "--record", "demo.rec")
+    checked = khost("plugin", "check", plugin, "--replay", "demo.rec", status=status).stdout
+    assert ("FAIL a repeated delete" in checked) == bool(status)

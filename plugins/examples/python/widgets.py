@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from componentize_py_types import Err
 from wit_world import exports
-from wit_world.exports import deleter, manifest
+from wit_world.exports import deleter, lister, manifest
 from wit_world.imports import cloud, types
 
 PROVIDER = "widgets"
@@ -16,26 +16,38 @@ KIND = "widget"
 
 class Manifest(exports.Manifest):
     def describe(self) -> manifest.Description:
-        delete = manifest.Operation(PROVIDER, "DELETE /widgets/{id}", permissions=[])
-        permit = manifest.Permit(delete, bound=[types.Field("id", "id")], fixed=[], free=[])
+        delete = manifest.Operation(PROVIDER, "DELETE /widgets/{id}", permissions=[], repeats=[])
+        subject = types.Field("id", "id")
+        permit = manifest.Permit(delete, manifest.Purpose.REMOVE, subjects=[subject], parents=[], fixed=[], free=[])
         return manifest.Description(
             name="widgets-py",
             version="0.1.0",
             provider=PROVIDER,
             settings=[],
-            reads=[manifest.Operation(PROVIDER, name, []) for name in ("GET /widgets", "GET /widgets/{id}")],
+            reads=[manifest.Operation(PROVIDER, name, [], []) for name in ("GET /widgets", "GET /widgets/{id}")],
             kinds=[manifest.Kind(KIND, [permit], max_batch=1)],
             sources=[manifest.Source("widgets", needs=[], yields=[KIND])],
-            task_kinds=[],
         )
 
 
 class Lister(exports.Lister):
-    def discover(self, scope: types.Scope, source: str, known: list[types.Item]) -> list[types.Item]:
-        return [to_item(widget) for widget in widgets() if widget.get("cluster") == scope.cluster]
+    def discover(self, scope: types.Scope, query: lister.Query) -> lister.Survey:
+        found: dict[str, list[types.Item]] = {wanted.name: [] for wanted in query.clusters}
+        for widget in widgets():
+            cluster = widget.get("cluster")
+            if cluster and (query.others or cluster in found):
+                found.setdefault(cluster, []).append(to_item(widget))
+        findings = [lister.Finding(cluster, installers=[], items=items, gaps=[]) for cluster, items in found.items()]
+        return lister.Survey(findings, gaps=[], memo="null")
 
-    def clusters(self, scope: types.Scope) -> list[str]:
-        return sorted({widget["cluster"] for widget in widgets() if widget.get("cluster")})
+    def regions(self, scope: types.Scope) -> list[str]:
+        return []
+
+    def alias(self, scope: types.Scope) -> str | None:
+        return None
+
+    def keep_commands(self, scope: types.Scope, items: list[types.Item]) -> list[list[str]]:
+        return []
 
     def dump(self, scope: types.Scope, items: list[types.Item]) -> str:
         resources = [{"type": KIND, "id": item.key.id, "raw": json.loads(item.state)} for item in items]
@@ -51,10 +63,10 @@ class Deleter(exports.Deleter):
         ]
 
     def poll(self, scope: types.Scope, watches: list[deleter.Watch]) -> list[deleter.Progress]:
-        statuses = [send("GET", path_of(watch.item), expected=(404,)).status for watch in watches]
+        answers = [send("GET", path_of(watch.item), expected=(404,)) for watch in watches]
         return [
-            deleter.Progress_Gone() if status == 404 else deleter.Progress_Blocked("it still exists")
-            for status in statuses
+            deleter.Progress_Gone() if answer.status == 404 else deleter.Progress_Present(tags(json.loads(answer.body)))
+            for answer in answers
         ]
 
 
@@ -72,13 +84,21 @@ def send(method: str, path: str, expected: tuple[int, ...] = ()) -> cloud.Respon
 
 
 def widgets() -> Iterator[dict[str, Any]]:
-    path = "/widgets"
-    while True:
+    path, asked = "/widgets", set()
+    while path not in asked:
+        asked.add(path)
         page = json.loads(send("GET", path).body)
         yield from page["widgets"]
         if page.get("next") is None:
             return
         path = f"/widgets?page={quote(page['next'], safe='')}"
+    raise Err(types.Error_Other("the pages of widgets go in a circle"))
+
+
+def tags(widget: dict[str, Any]) -> list[types.Field]:
+    """With the cluster among them, khost notices a change of owner."""
+    named = (widget.get("tags") or {}) | {"cluster": widget.get("cluster") or ""}
+    return [types.Field(name, value) for name, value in named.items()]
 
 
 def path_of(item: types.Item) -> str:
@@ -93,11 +113,15 @@ def to_item(widget: dict[str, Any]) -> types.Item:
         evidence=[types.Evidence_Tag(types.Field("cluster", widget["cluster"]))],
         selector=[types.Field("id", widget["id"])],
         incarnation=None,
-        created=None,
-        tags=[],
+        created=widget.get("created"),
+        tags=tags(widget),
+        traits=types.Traits(0),
+        protection=None,
+        data=None,
         blocks=[],
         blocked_by=[],
         recreates=[],
+        takes_along=[],
         batch=None,
         state=json.dumps(widget),
     )

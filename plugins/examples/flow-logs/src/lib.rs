@@ -1,21 +1,26 @@
 //! Deletes the flow logs of the VPCs that the built-in `aws` plugin finds. Run it beside that plugin.
+//!
+//! `aws` has the kind `flow-log` too. When a file declares a built-in kind, khost uses the file's.
 
-use khost_sdk::cloud::Request;
-use khost_sdk::{Claim, Description, Error, Evidence, Field, Item, Key, Operation, Plugin, Progress, Result, Scope};
-use khost_sdk::{Watch, try_join_all};
+use std::collections::BTreeSet;
+
+use chrono::DateTime;
+use khost_sdk::v0_2::cloud::Request;
+use khost_sdk::v0_2::{Claim, Description, Error, Evidence, Field, Item, Key, Operation, Plugin, Progress};
+use khost_sdk::v0_2::{Result, Scope, Watch, try_join_all};
 use roxmltree::{Document, Node};
 
 const KIND: &str = "flow-log";
 
 struct FlowLogs;
-khost_sdk::export!(FlowLogs);
+khost_sdk::v0_2::export!(FlowLogs);
 
 impl Plugin for FlowLogs {
     fn describe() -> Description {
         Description::new("flow-logs", env!("CARGO_PKG_VERSION"), "aws")
             .setting("region", "The AWS region", true)
             .read(Operation::new("ec2", "DescribeFlowLogs"))
-            .kind(KIND, 1, vec![Operation::new("ec2", "DeleteFlowLogs").bind("FlowLogId.*", "id")])
+            .kind(KIND, 1, vec![Operation::new("ec2", "DeleteFlowLogs").subject("FlowLogId.*", "id")])
             .source("flow-logs", &["vpc"], &[KIND])
     }
 
@@ -38,11 +43,8 @@ impl Plugin for FlowLogs {
 
     async fn poll(scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
         let found = try_join_all(watches.iter().map(|watch| find(scope, "flow-log-id", &watch.item.key.id))).await?;
-        let progress = |logs: &Vec<Item>| match logs.first() {
-            None => Progress::Gone,
-            Some(log) if log.is_owned() => Progress::Blocked("it still exists".into()),
-            Some(_) => Progress::Failed(Error::Protected("it is now marked as shared or another cluster's".into())),
-        };
+        let progress =
+            |logs: &Vec<Item>| logs.first().map_or(Progress::Gone, |log| Progress::Present(log.tags.clone()));
         Ok(found.iter().map(progress).collect())
     }
 }
@@ -54,17 +56,21 @@ fn ec2(action: &str) -> Request {
 
 async fn find(scope: &Scope, filter: &str, value: &str) -> Result<Vec<Item>> {
     let first = ec2("DescribeFlowLogs").query("Filter.1.Name", filter).query("Filter.1.Value.1", value);
-    let (mut items, mut request) = (Vec::new(), first.clone());
-    loop {
+    let (mut items, mut request, mut asked) = (Vec::new(), first.clone(), BTreeSet::new());
+    while asked.insert(request.path.clone()) {
         let body = request.send().await?.ok()?.body;
         let body = String::from_utf8_lossy(&body);
         let page = Document::parse(&body).map_err(|error| Error::Other(error.to_string()))?;
+        if !page.root_element().has_tag_name("DescribeFlowLogsResponse") {
+            return Err(Error::Other("the answer is not a list of flow logs".into()));
+        }
         items.extend(entries(page.root_element(), "flowLogSet").map(|log| item(scope, log)));
         match text(page.root_element(), "nextToken") {
             "" => return Ok(items),
             token => request = first.clone().query("NextToken", token),
         }
     }
+    Err(Error::Other("the pages of flow logs go in a circle".into()))
 }
 
 fn item(scope: &Scope, log: Node) -> Item {
@@ -77,9 +83,10 @@ fn item(scope: &Scope, log: Node) -> Item {
     let id = text(log, "flowLogId");
     let item = match tags.iter().find(not_ours) {
         Some(tag) => Item::new(KIND, id, Claim::Shared, Evidence::Tag(tag.clone())),
-        None => Item::new(KIND, id, Claim::Owned, Evidence::Via(Key::new("vpc", vpc))),
+        None => Item::new(KIND, id, Claim::Owned, Evidence::tie(Key::new("vpc", vpc), format!("logs the VPC {vpc}"))),
     };
-    Item { tags, ..item.blocking("vpc", [vpc]) }
+    let created = DateTime::parse_from_rfc3339(text(log, "creationTime")).ok();
+    Item { tags, created: created.and_then(|time| time.timestamp().try_into().ok()), ..item.blocking("vpc", [vpc]) }
 }
 
 fn entries<'a>(parent: Node<'a, 'a>, list: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {
