@@ -1,0 +1,157 @@
+"""The Hetzner plugin, with no configuration file."""
+
+from datetime import UTC, datetime
+
+import pytest
+from fake_hetzner import COLLECTIONS, LABEL, hetzner  # noqa: F401
+
+# ruff: noqa: F811
+NAME = "dev.k8s.local"
+RUN = "run", "--plugin", "hetzner", "--cluster", NAME
+LAST_PAGE = {"meta": {"pagination": {"next_page": None}}}
+
+
+def rows(result):
+    return {int(row["id"]): row for row in result.json()["resources"]}
+
+
+def ids(cluster, *collections):
+    return {cluster[collection]["id"] for collection in collections}
+
+
+def test_a_cluster_goes_in_order_and_its_neighbours_stay(khost, hetzner):
+    hetzner.cluster(f"b.{NAME}")
+    hetzner.cluster(NAME.upper())
+    hetzner.add("networks", NAME)
+    hetzner.add("volumes", f"a.etcd-main.{NAME}")
+    others = hetzner.ids()
+    hetzner.cluster(NAME)
+    ours = hetzner.ids() - others
+
+    preview = khost(*RUN, "-o", "json")
+    assert {id_: row["action"] for id_, row in rows(preview).items()} == dict.fromkeys(ours, "delete")
+    assert preview.json()["installers"] == ["kops"]
+    assert hetzner.writes() == []
+
+    khost(*RUN, "--yes", "--record", "run.rec")
+    assert hetzner.ids() == others
+    assert (len(hetzner.writes()), hetzner.refused, hetzner.cut_off) == (len(ours), [], [])
+    khost("plugin", "check", "hetzner", "--replay", "run.rec")
+
+
+def test_every_page_is_read_even_if_an_entry_slips_back(khost, hetzner):
+    strangers = [hetzner.add("ssh_keys", f"key-{number}") for number in range(50)]
+    ours = {hetzner.add("ssh_keys", f"key-{number}", NAME)["id"] for number in range(55)}
+
+    def someone_deletes(method, url):
+        if "ssh_keys" in url and "page=2" in url:
+            hetzner.records["ssh_keys"].pop(strangers[0]["id"], None)
+
+    hetzner.intercept = someone_deletes
+    assert set(rows(khost(*RUN, "-o", "json"))) == ours
+
+
+def test_a_failed_action_is_tried_again(khost, hetzner):
+    server = hetzner.add("servers", "nodes-0", NAME)
+    hetzner.failing_actions = 1
+    khost(*RUN, "--yes")
+    assert (hetzner.ids(), hetzner.writes()) == (set(), [f"DELETE /v1/servers/{server['id']}"] * 2)
+
+
+@pytest.mark.parametrize("change", [{"protection": {"delete": True}}, {"labels": {LABEL: NAME, "khost-keep": ""}}])
+def test_a_protected_server_stays_with_all_that_it_needs(khost, hetzner, change):
+    cluster = hetzner.cluster(NAME)
+    cluster["servers"].update(change)
+    assert rows(khost(*RUN, "-o", "json", status=None))[cluster["servers"]["id"]]["action"] == "keep"
+    khost(*RUN, "--yes", status=1)
+    assert hetzner.ids() == ids(cluster, "servers", "volumes", "networks", "firewalls")
+    assert (hetzner.refused, hetzner.cut_off) == ([], [])
+
+
+def test_protection_that_comes_on_during_the_run_is_named(khost, hetzner):
+    volume = hetzner.add("volumes", "data", NAME)
+    hetzner.intercept = lambda method, url: volume.update(protection={"delete": method == "DELETE"})
+    assert "deletion protection" in rows(khost(*RUN, "--yes", "-o", "json", status=1))[volume["id"]]["reason"]
+
+
+def test_the_command_that_keeps_a_resource_is_printed(khost, hetzner):
+    volume = hetzner.add("volumes", "data", NAME)
+    result = khost(*RUN, "--yes", "--protect", "kind:volume", status=None)
+    assert f"hcloud volume add-label {volume['id']} khost-keep=true" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(("collection", "owner"), [("servers", None), ("servers", "other"), ("load_balancers", None)])
+def test_a_stranger_in_the_network_holds_it(khost, hetzner, collection, owner):
+    network = hetzner.add("networks", NAME, NAME)
+    stranger = hetzner.add(collection, "database", owner)
+    network[collection].append(stranger["id"])
+    assert "database" in khost(*RUN, "--yes", status=1).stdout
+    assert hetzner.writes() == []
+
+
+def test_a_server_that_joins_the_network_late_is_not_cut_off(khost, hetzner):
+    network = hetzner.cluster(NAME)["networks"]
+    late = hetzner.add("servers", "latecomer")
+
+    def join(method, url):
+        if method == "DELETE" and late["id"] not in network["servers"]:
+            network["servers"].append(late["id"])
+
+    hetzner.intercept = join
+    khost(*RUN, "--yes", status=1)
+    assert (hetzner.ids(), hetzner.cut_off) == ({network["id"], late["id"]}, [])
+
+
+def test_an_unlabelled_volume_is_named_and_goes_only_on_request(khost, hetzner):
+    server = hetzner.add("servers", "nodes-0", NAME)
+    claimed, wanted = (hetzner.add("volumes", name, server=server["id"]) for name in ("pvc-1", "pvc-2"))
+    result = khost(*RUN, "--yes", "--also", f"volume/{wanted['id']}", "-o", "json")
+    assert rows(result)[claimed["id"]]["action"] == "keep"
+    assert (hetzner.ids(), hetzner.refused) == ({claimed["id"]}, [])
+
+
+def test_clusters_reads_the_project_once_and_sweep_takes_the_old_ones(khost, hetzner):
+    hetzner.cluster("prod")
+    hetzner.cluster("ci-new")["servers"]["created"] = datetime.now(UTC).isoformat(timespec="seconds")
+    others = hetzner.ids()
+    hetzner.cluster("ci-1")
+    hetzner.cluster("ci-2")
+    listed = khost("clusters", "--plugin", "hetzner").stdout
+    assert all(name in listed for name in ("prod", "ci-new", "ci-1", "ci-2"))
+    assert len(hetzner.requests) == len(COLLECTIONS)
+    khost("sweep", "--plugin", "hetzner", "--match", "ci-*", "--older-than", "6h", "--yes")
+    assert hetzner.ids() == others
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (200, ""),
+        (200, {}),
+        (200, '{"servers": [{"id": 1, "na'),
+        (200, {"servers": []}),
+        (200, {"servers": None} | LAST_PAGE),
+        (200, {"servers": [{"id": 1, "name": "no labels"}]} | LAST_PAGE),
+        (200, {"servers": [], "meta": {"pagination": {"next_page": 1}}}),
+        (404, "<html>Not found</html>"),
+    ],
+)
+def test_a_damaged_list_is_no_list(khost, hetzner, answer):
+    hetzner.cluster(NAME)
+    hetzner.intercept = lambda method, url: answer if url.startswith("/v1/servers?") else None
+    assert "Verified" not in khost(*RUN, "--yes", status=1).stdout
+    assert hetzner.writes() == []
+
+
+@pytest.mark.parametrize("answer", [(404, "<html>Not found</html>"), (200, "")])
+def test_a_damaged_answer_to_a_deletion_is_no_proof(khost, hetzner, answer):
+    key = hetzner.add("ssh_keys", "key", NAME)
+    hetzner.intercept = lambda method, url: answer if method == "DELETE" else None
+    assert rows(khost(*RUN, "--yes", "-o", "json", status=1))[key["id"]]["status"] == "remains"
+
+
+def test_a_missing_or_wrong_token_is_named(khost, hetzner):
+    assert "HCLOUD_TOKEN" in khost(*RUN, env={"HCLOUD_TOKEN": None}, status=2).stderr
+    assert hetzner.requests == []
+    result = khost(*RUN, env={"HCLOUD_TOKEN": "fake-wrong-token"}, status=1)
+    assert "401" in result.stdout + result.stderr
