@@ -31,14 +31,78 @@ pub struct Config {
     pub limits: Limits,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// How to reach one provider. docs/configuration.md says which keys each provider takes.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ProviderConfig {
     pub endpoint: Option<String>,
-    /// The variable that holds the bearer token.
+    pub services: BTreeMap<String, ServiceConfig>,
+    /// The variable that holds the token.
     pub token_env: Option<String>,
+    pub token_file: Option<PathBuf>,
+    /// A command line that prints the token. No shell reads it.
+    pub token_command: Option<String>,
+    pub oauth: Option<OauthConfig>,
+    /// How long a token from a file or a command is good for.
+    pub token_seconds: Option<NonZeroU32>,
+    pub token_header: Option<String>,
+    /// The word before the token, such as `Bearer`.
+    pub token_scheme: Option<String>,
+    /// Sent with every request.
+    pub headers: BTreeMap<String, String>,
+    /// Whether ids in paths may hold colons.
+    pub colons: bool,
+    pub account: Option<AccountRead>,
     /// AWS regions newer than this release.
     pub regions: Vec<String>,
+}
+
+/// One service of a provider. All but `endpoint` is for AWS.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ServiceConfig {
+    pub endpoint: Option<String>,
+    pub protocol: Option<AwsProtocol>,
+    pub api_version: Option<String>,
+    pub target: Option<String>,
+    pub signing_name: Option<String>,
+    pub host_prefix: Option<String>,
+    pub global: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub enum AwsProtocol {
+    #[serde(rename = "query")]
+    Query,
+    #[serde(rename = "json-1.0")]
+    Json10,
+    #[serde(rename = "json-1.1")]
+    Json11,
+    #[serde(rename = "rest-json")]
+    RestJson,
+}
+
+/// OAuth 2's grant of client credentials.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct OauthConfig {
+    pub token_url: String,
+    pub client_id: String,
+    pub client_secret_env: String,
+    pub scope: Option<String>,
+    /// Whether the server wants the client's id and secret in a Basic header, and not in the form.
+    #[serde(default)]
+    pub basic: bool,
+}
+
+/// A GET whose answer names the account.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct AccountRead {
+    pub service: Option<String>,
+    pub path: String,
+    /// Where the answer has it, such as `account.id`.
+    pub field: String,
 }
 
 /// What one call into a plugin may use.

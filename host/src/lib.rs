@@ -10,6 +10,7 @@ mod discovery;
 mod exit;
 mod gateway;
 mod item;
+mod log;
 mod plan;
 mod plugin;
 mod report;
@@ -28,6 +29,9 @@ use clap::Parser;
 pub fn main() -> ExitCode {
     sandbox::limit_arenas();
     let cli = cli::Cli::parse();
+    if cli.global.verbose {
+        log::start();
+    }
     let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(command::dispatch(cli));
         // After Ctrl-C or a time-out, a compilation under way is not waited for.

@@ -12,7 +12,7 @@ use crate::cli::{CloudOptions, Global};
 use crate::config::{self, Config};
 use crate::discovery::{Listing, Sources};
 use crate::exit::bad_input;
-use crate::gateway::provider::{Place, Provider};
+use crate::gateway::provider::Place;
 use crate::gateway::recording::{Recorder, Replay};
 use crate::gateway::{Audit, Gateway, Logs, SharedReads, Transport, Upstream};
 use crate::item::{Fault, Item, Settings, Watch};
@@ -111,6 +111,7 @@ impl Host {
                 Some(known) => known.clone(),
                 None => self.gateway(plugin, &place).await?,
             };
+            gateway.admit(manifest)?;
             providers.insert(&manifest.provider, (gateway.clone(), settings.clone()));
             place.region = place.region.or_else(|| settings.get("region").cloned());
             for setting in &manifest.settings {
@@ -137,6 +138,7 @@ impl Host {
 
     async fn gateway(&self, plugin: &Plugin, place: &Place) -> Result<(Arc<Gateway>, Settings)> {
         let manifest = &plugin.manifest;
+        let config = self.config.providers.get(&manifest.provider).cloned().unwrap_or_default();
         let (upstream, settings) = match &self.wire {
             Wire::Replay(replay) => {
                 let absent =
@@ -147,13 +149,12 @@ impl Host {
                 )
             }
             Wire::Live(transport) => {
-                let config = self.config.providers.get(&manifest.provider).cloned().unwrap_or_default();
-                let (provider, settings) = Provider::connect(&manifest.provider, place, &config, transport).await?;
+                let (provider, settings) = transport.connect(&manifest.provider, place, &config).await?;
                 (Upstream::Live { provider, transport: transport.clone() }, settings)
             }
         };
-        let [region, project] = ["region", "project"].map(|name| settings.get(name).cloned().unwrap_or_default());
-        Ok((Arc::new(Gateway { upstream, region, project, logs: self.logs.clone() }), settings))
+        let gateway = Gateway::new(&manifest.provider, &config, upstream, &settings, self.logs.clone())?;
+        Ok((Arc::new(gateway), settings))
     }
 
     /// The kind that the user means, in its own spelling.

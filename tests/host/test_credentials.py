@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from instant_aws import error
 from locations import NOWHERE
 from words import NAME, NO_KEYS, RUN
 
@@ -115,3 +117,98 @@ def test_assumed_roles_sign_the_requests(khost, cloud, action):
     khost(*RUN, env=NO_KEYS | {"AWS_CONFIG_FILE": "config", "AWS_PROFILE": "ci"})
     assert cloud.calls.count(action) == 1
     assert signer(cloud) == "ASSUMED"
+
+
+def test_a_profile_that_assumes_a_role_may_also_give_the_region(khost, cloud):
+    keys = "<AccessKeyId>ASSUMED</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>"
+    granted = f"<AssumeRoleResult><Credentials>{keys}<Expiration>{NEVER}</Expiration></Credentials></AssumeRoleResult>"
+    reply = f"<AssumeRoleResponse>{granted}</AssumeRoleResponse>"
+    cloud.spoil = lambda asked, answer: (200, reply) if asked == "AssumeRole" else answer()
+    base = "[profile base]\naws_access_key_id = BASE\naws_secret_access_key = x\n"
+    role = "role_arn = arn:aws:iam::123456789012:role/janitor\nsource_profile = base\nregion = eu-north-1\n"
+    (khost.home / "config").write_text(f"{base}[profile ci]\n{role}")
+    words = ("run", "--plugin", "aws", "--cluster", NAME, "--profile", "ci", "-o", "json")
+    assert khost(*words, env={"AWS_CONFIG_FILE": "config", "HTTPS_PROXY": NOWHERE}).json()["region"] == "eu-north-1"
+    assert signer(cloud) == "ASSUMED"
+
+
+def test_a_profile_from_aws_login_signs_the_requests(khost, cloud):
+    session = "arn:aws:iam::123456789012:user/janitor"
+    cache = khost.home / ".aws/login/cache"
+    cache.mkdir(parents=True)
+    (khost.home / ".aws/config").write_text(f"[profile console]\nlogin_session = {session}\n")
+    access = {"accessKeyId": "LOGIN", "secretAccessKey": "s", "sessionToken": "t", "accountId": "123456789012"}
+    token = {"accessToken": access | {"expiresAt": NEVER}, "tokenType": "aws_sigv4"}
+    token |= dict.fromkeys(["refreshToken", "idToken", "clientId", "dpopKey"], "fake")
+    (cache / f"{hashlib.sha256(session.encode()).hexdigest()}.json").write_text(json.dumps(token))
+    khost(*RUN, "--profile", "console", env=NO_KEYS | {"HTTPS_PROXY": NOWHERE})
+    assert signer(cloud) == "LOGIN"
+
+
+@pytest.fixture
+def process(khost):
+    """A profile whose program issues KEY1, KEY2 and so on, each good for 100 seconds."""
+    (khost.home / "issue.py").write_text(
+        "import datetime, json\n"
+        "with open('runs', 'a') as runs:\n"
+        "    runs.write('x')\n"
+        "    key = f'KEY{runs.tell()}'\n"
+        "until = datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(seconds=100)\n"
+        "keys = {'AccessKeyId': key, 'SecretAccessKey': 'fake-secret-key', 'SessionToken': 'fake-session-token'}\n"
+        "print(json.dumps({'Version': 1, 'Expiration': until.isoformat(), **keys}))\n"
+    )
+    (khost.home / "config").write_text(f"[default]\ncredential_process = {sys.executable} issue.py\n")
+    khost.env |= NO_KEYS | {"AWS_CONFIG_FILE": "config"}
+    return khost.home / "runs"
+
+
+def test_short_lived_credentials_serve_many_requests_and_never_reach_the_log(khost, cloud, process):
+    log = khost(*RUN, "-v", env={"RUST_LOG": "trace"}).stderr
+    assert len(process.read_text()) * 5 < len(cloud.calls)
+    assert "DescribeVolumes" in log and "fake-se" not in log
+
+
+def test_credentials_that_expire_early_are_fetched_again(khost, cloud, process):
+    def spoil(action, answer):
+        return error(400, "ExpiredToken") if action != "GetCallerIdentity" and signer(cloud) == "KEY1" else answer()
+
+    cloud.spoil = spoil
+    khost(*RUN)
+    assert signer(cloud) != "KEY1"
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "cause"),
+    [
+        ("ExpiredToken", "no", "credentials have expired"),
+        ("SignatureDoesNotMatch", "Signature expired: 1 is now earlier than 2", "clock is wrong"),
+    ],
+)
+@pytest.mark.parametrize("action", ["DescribeVolumes", "DeleteVolume"])
+def test_a_fault_of_the_whole_run_is_not_blamed_on_a_kind(khost, cloud, action, code, message, cause):
+    cloud.add("vol", NAME)
+    cloud.spoil = lambda asked, answer: error(403, code, message) if asked == action else answer()
+    done = khost(*RUN, "--yes", status=1)
+    said = done.stdout + done.stderr
+    assert cause in said and "--skip-kind" not in said
+
+
+def test_a_wrong_clock_is_not_taken_for_old_credentials(khost, cloud):
+    cloud.spoil = lambda asked, answer: error(403, "SignatureDoesNotMatch", "Signature not yet current: 2 is after 1")
+    said = khost(*RUN, status=2).stderr
+    assert "clock is wrong" in said and "Renew" not in said
+
+
+@pytest.mark.parametrize(
+    ("action", "body"),
+    [
+        ("AmazonSQS.ListQueues", ""),
+        ("AWSEvents.ListRules", ""),
+        ("DescribeVolumes", "<DescribeVolumesResponse><volumeSet>"),
+    ],
+)
+def test_a_damaged_list_is_not_an_empty_one(khost, cloud, action, body):
+    cloud.spoil = lambda asked, answer: (200, body) if asked == action else answer()
+    done = khost(*RUN, "--yes", status=1)
+    assert "Verified" not in done.stdout + done.stderr
+    assert cloud.calls.count(action) > 1

@@ -11,6 +11,7 @@ from .rogue import Rogue
 
 ROOT = Path(__file__).resolve().parents[2]
 TOKEN = "fake-widgets-bearer-token"
+GOOGLE = ("COMPUTE", "CONTAINER", "DNS", "IAM")
 
 
 @functools.cache
@@ -34,7 +35,7 @@ def fake(khost):
         "WIDGETS_TOKEN": TOKEN,
         "AWS_ENDPOINT_URL": server.url,
         "GOOGLE_APPLICATION_CREDENTIALS": str(khost.home / "google.json"),
-        **{f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service}": f"{server.url}/" for service in ("COMPUTE", "DNS", "IAM")},
+        **{f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service}": f"{server.url}/" for service in GOOGLE},
     }
     yield server
     server.stop()
@@ -51,6 +52,12 @@ def elsewhere():
 @pytest.fixture
 def rogue(khost, fake):
     return Rogue(khost, built("rogue").read_bytes())
+
+
+@pytest.fixture(params=["rogue", "rogue-v0-2"])
+def any_rogue(request, khost, fake):
+    """The same plugin on each version of the interface."""
+    return Rogue(khost, built(request.param).read_bytes())
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ class Fake(ThreadingHTTPServer):
         self.connections = 0
         # All requests but those by which the host signs in.
         self.seen = []
-        # Answers by path, as (status, headers, body).
+        # Answers by path, as (status, headers, body) or a function of the request that gives them.
         self.canned = {}
         self.page_size = 100
         self.widgets = {
@@ -59,7 +59,8 @@ class Fake(ThreadingHTTPServer):
         self.seen.append(seen)
         url = urlsplit(seen.path)
         if url.path in self.canned:
-            return self.canned[url.path]
+            canned = self.canned[url.path]
+            return canned(seen) if callable(canned) else canned
         if url.path == "/widgets":
             start = int(parse_qs(url.query).get("page", ["0"])[0])
             widgets, end = list(self.widgets.values()), start + self.page_size
@@ -68,6 +69,8 @@ class Fake(ThreadingHTTPServer):
             take = self.widgets.pop if seen.method == "DELETE" else self.widgets.get
             widget = take(unquote(url.path.removeprefix("/widgets/")), None)
             return (200, {}, widget) if widget else (404, {}, {})
+        if seen.body.startswith("Action=") or url.path.startswith("/2013-04-01/"):
+            return 200, {}, "<Response/>"
         return 200, {}, {}
 
 

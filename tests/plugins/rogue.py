@@ -65,16 +65,23 @@ class Rogue:
     def __init__(self, khost, wasm):
         assert wasm.count(SLOT) == 1
         self.khost, self.wasm = khost, wasm
+        # What `run` changes in the provider's usual manifest.
+        self.changes = {}
 
     def write(self, provider="widgets", file="rogue.wasm", **changes):
-        manifest = {"name": "rogue", "provider": provider, "script": None, **MANIFESTS[provider], **changes}
+        usual = MANIFESTS.get(provider, MANIFESTS["widgets"])
+        manifest = {"name": "rogue", "provider": provider, "script": None, **usual, **changes}
         (self.khost.home / file).write_bytes(self.wasm.replace(SLOT, json.dumps(manifest).encode().ljust(len(SLOT))))
+        return file
+
+    def grant(self, provider="widgets", **changes):
+        file = self.write(provider, **changes)
+        self.khost("plugin", "grant", file, "--yes")
         return file
 
     def run(self, *args, provider="widgets", status=0, **script):
         """Grants the plugin and runs it with `script`."""
-        file = self.write(provider)
-        self.khost("plugin", "grant", file, "--yes")
+        file = self.grant(provider, **self.changes)
         scope = ["--cluster", "demo", *PLACES[provider], "--set", f"script={json.dumps(script)}"]
         return self.khost("run", "--plugin", file, *scope, "--audit", "audit.jsonl", *args, status=status)
 

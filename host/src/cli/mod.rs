@@ -37,6 +37,9 @@ pub struct Global {
     /// File of granted plugins
     #[arg(long, global = true, env = "KHOST_LOCK", value_name = "FILE", default_value = "khost.lock")]
     pub lock: PathBuf,
+    /// Log each request, retry and decision to standard error. RUST_LOG refines it
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]

@@ -1,44 +1,165 @@
 //! `--audit`: one JSON line for each request. It holds no header and no body, so no secret.
+//!
+//! A write's line is there before the write is sent, and its outcome is then filled in, in room left for it.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::Mutex;
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Answer, SendError};
+use super::lock;
+use super::message::{Answer, SendError};
 use crate::exit::bad_input;
-use crate::item::Key;
 use crate::text::clean;
 
-pub struct Audit(File);
+const UNANSWERED: &str = "sent, and no answer yet";
+/// Bytes kept free after a write's line, for a reason.
+const ROOM: usize = 160;
 
-impl Audit {
-    pub fn open(path: &Path) -> Result<Self> {
-        let file = OpenOptions::new().create(true).append(true).open(path);
-        file.map(Self).map_err(|error| bad_input!("cannot write the audit log {}: {error}", path.display()))
-    }
+pub struct Audit(Mutex<Files>);
 
-    pub(super) fn add<'a>(
-        &self,
-        plugin: &str,
-        service: &str,
-        operation: &str,
-        items: impl Iterator<Item = &'a Key>,
-        answer: &Answer,
-    ) -> io::Result<()> {
+struct Files {
+    appending: File,
+    /// A second handle, since one that appends cannot write elsewhere. A pipe or a terminal has none.
+    amending: Option<File>,
+}
+
+/// Who asked for what.
+pub struct Entry<'a> {
+    pub plugin: &'a str,
+    pub service: &'a str,
+    pub operation: &'a str,
+    pub items: Vec<String>,
+}
+
+/// A line that waits for its outcome.
+pub struct Announced {
+    offset: u64,
+    line: String,
+}
+
+impl Entry<'_> {
+    fn line(&self, verdict: &str, status: Option<u16>, reason: Option<&str>) -> String {
         let line = json!({
             "version": 1,
             "time": jiff::Timestamp::now().to_string(),
-            "plugin": plugin,
-            "service": clean(service),
-            "operation": operation,
-            "items": items.map(Key::to_string).collect::<Vec<_>>(),
-            "verdict": if matches!(answer, Err(SendError::Refused(_))) { "refused" } else { "allowed" },
-            "status": answer.as_ref().ok().map(|response| response.status),
-            "reason": answer.as_ref().err().map(SendError::to_string),
+            "plugin": self.plugin,
+            "service": clean(self.service),
+            "operation": self.operation,
+            "items": self.items,
+            "verdict": verdict,
+            "status": status,
+            "reason": reason,
         });
-        (&self.0).write_all(format!("{line}\n").as_bytes())
+        line.to_string()
+    }
+
+    /// Shortens the reason until the line has at most `most` bytes.
+    fn outcome(&self, answer: &Answer, most: usize) -> String {
+        let (verdict, mut reason) = match answer {
+            Ok(response) => return self.line("allowed", Some(response.status), None),
+            Err(SendError::Refused(reason)) => ("refused", reason.as_str()),
+            Err(SendError::Unanswered(reason)) => ("allowed", reason.as_str()),
+        };
+        loop {
+            let line = self.line(verdict, None, Some(reason));
+            if line.len() <= most || reason.is_empty() {
+                return line;
+            }
+            let excess = line.len() - most;
+            let end = (0..=reason.len().saturating_sub(excess)).rev().find(|&end| reason.is_char_boundary(end));
+            reason = &reason[..end.unwrap_or(0)];
+        }
+    }
+}
+
+impl Audit {
+    pub fn open(path: &Path) -> Result<Self> {
+        let appending = OpenOptions::new().create(true).append(true).open(path);
+        let appending =
+            appending.map_err(|error| bad_input!("cannot write the audit log {}: {error}", path.display()))?;
+        let is_file = appending.metadata().is_ok_and(|metadata| metadata.is_file());
+        let amending = is_file.then(|| OpenOptions::new().read(true).write(true).open(path).ok()).flatten();
+        Ok(Self(Mutex::new(Files { appending, amending })))
+    }
+
+    /// Notes a write that is about to be sent. Where lines cannot be amended, it gets one of its own.
+    pub(super) fn announce(&self, entry: &Entry) -> io::Result<Option<Announced>> {
+        let mut files = lock(&self.0);
+        if files.amending.is_none() {
+            return files.append(&entry.line("sending", None, None)).map(|()| None);
+        }
+        let line = entry.line("allowed", None, Some(UNANSWERED)) + &" ".repeat(ROOM);
+        files.append(&line)?;
+        let offset = files.appending.stream_position()?.saturating_sub(line.len() as u64 + 1);
+        Ok(Some(Announced { offset, line }))
+    }
+
+    pub(super) fn conclude(&self, entry: &Entry, announced: Option<Announced>, answer: &Answer) -> io::Result<()> {
+        let mut files = lock(&self.0);
+        match (announced, files.amending.as_ref()) {
+            (Some(announced), Some(mut file)) if announced.is_in(file) => {
+                let mut line = entry.outcome(answer, announced.line.len()).into_bytes();
+                line.resize(announced.line.len(), b' ');
+                file.seek(SeekFrom::Start(announced.offset))?;
+                file.write_all(&line)
+            }
+            _ => files.append(&entry.outcome(answer, usize::MAX)),
+        }
+    }
+}
+
+impl Announced {
+    /// The file may have been cut since, as some tools do to rotate it.
+    fn is_in(&self, mut file: &File) -> bool {
+        let mut found = vec![0; self.line.len()];
+        let read = file.seek(SeekFrom::Start(self.offset)).and_then(|_| file.read_exact(&mut found));
+        read.is_ok() && found == self.line.as_bytes()
+    }
+}
+
+impl Files {
+    fn append(&mut self, line: &str) -> io::Result<()> {
+        let length = self.appending.metadata()?.len();
+        self.appending.write_all(format!("{line}\n").as_bytes()).inspect_err(|_| {
+            // Half a line would spoil the log for its readers.
+            if let Some(file) = &self.amending {
+                let _ = file.set_len(length);
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::gateway::message::Response;
+
+    #[test]
+    fn a_write_has_one_line_before_it_is_sent_and_the_same_one_after() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let audit = Audit::open(file.path()).unwrap();
+        let lines = || -> Vec<Value> {
+            std::fs::read_to_string(&file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        };
+        let entry = |operation| Entry { plugin: "p", service: "s", operation, items: vec!["k/i".into()] };
+        let [first, second, third] = ["A", "B", "C"].map(|name| audit.announce(&entry(name)).unwrap());
+        assert_eq!(lines()[1]["reason"], UNANSWERED);
+
+        let done = Ok(Response { status: 204, headers: Vec::new(), body: "".into() });
+        audit.conclude(&entry("B"), second, &Err(SendError::Unanswered("é\"".repeat(500)))).unwrap();
+        audit.conclude(&entry("A"), first, &done).unwrap();
+        let [a, b, c] = &lines()[..] else { panic!("not three lines") };
+        assert_eq!((&a["status"], &a["reason"], &c["status"]), (&json!(204), &Value::Null, &Value::Null));
+        assert!(b["reason"].as_str().unwrap().starts_with("é\"é"), "{b}");
+
+        std::fs::write(&file, "").unwrap();
+        audit.conclude(&entry("C"), third, &done).unwrap();
+        assert_eq!(lines()[0]["operation"], "C");
     }
 }

@@ -45,6 +45,8 @@ struct State {
     /// The pause between probes, and since when nothing has got through.
     closed: Option<(Duration, Instant)>,
     last_sent: Instant,
+    /// The server asked for no request before this.
+    held_until: Instant,
     /// Requests sent before the last correction say nothing about it.
     correction: u64,
 }
@@ -63,8 +65,20 @@ impl Pacer {
             in_flight: Semaphore::new(MOST_IN_FLIGHT),
             queue: tokio::sync::Mutex::new(()),
             reopened: Notify::new(),
-            state: Mutex::new(State { rate: None, closed: None, last_sent: Instant::now(), correction: 0 }),
+            state: Mutex::new(State {
+                rate: None,
+                closed: None,
+                last_sent: Instant::now(),
+                held_until: Instant::now(),
+                correction: 0,
+            }),
         }
+    }
+
+    /// Lets nothing go for this long.
+    pub fn hold(&self, wait: Duration) {
+        let mut state = lock(&self.state);
+        state.held_until = state.held_until.max(Instant::now() + wait);
     }
 
     pub async fn turn(&self) -> Turn<'_> {
@@ -76,6 +90,7 @@ impl Pacer {
                 let mut state = lock(&self.state);
                 let spacing = state.rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate));
                 let due = state.last_sent + spacing.max(state.closed.map_or(Duration::ZERO, |(pause, _)| pause));
+                let due = due.max(state.held_until);
                 if due <= Instant::now() {
                     state.last_sent = Instant::now();
                     return Turn { pacer: self, correction: state.correction, _place: place };
@@ -151,6 +166,16 @@ mod tests {
             assert!(seconds < 1.1 * (600.0 - burst) / rate, "{rate}/s took {seconds} s");
             assert!(throttles < 90, "{rate}/s had {throttles} throttles");
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn holds_for_the_longest_wait_asked_and_no_longer() {
+        let (pacer, start) = (Pacer::new(Quota::Bucket), Instant::now());
+        pacer.hold(Duration::from_secs(30));
+        pacer.hold(Duration::from_secs(2));
+        pacer.turn().await.admitted();
+        pacer.turn().await.admitted();
+        assert_eq!(start.elapsed().as_secs(), 30);
     }
 
     #[tokio::test(start_paused = true)]

@@ -21,8 +21,9 @@ pub struct SharedReads {
 }
 
 impl SharedReads {
-    pub(super) async fn once(&self, provider: &str, request: &Request, send: impl Future<Output = Answer>) -> Answer {
-        let key = fingerprint(provider, request);
+    /// `place` tells apart the providers, and the regions in which one request has different answers.
+    pub(super) async fn once(&self, place: &str, request: &Request, send: impl Future<Output = Answer>) -> Answer {
+        let key = fingerprint(place, request);
         let cell = lock(&self.answers).entry(key).or_default().clone();
         let first = async || {
             let answer = send.await;
@@ -36,11 +37,11 @@ impl SharedReads {
     }
 }
 
-fn fingerprint(provider: &str, request: &Request) -> [u8; 32] {
+fn fingerprint(place: &str, request: &Request) -> [u8; 32] {
     let mut hash = Sha256::new();
     let headers = request.headers.iter().flat_map(|header| [header.name.as_str(), &header.value]);
     // The guard lets no line break into any of these.
-    for part in [provider, &request.service, &request.method, &request.path].into_iter().chain(headers) {
+    for part in [place, &request.service, &request.method, &request.path].into_iter().chain(headers) {
         hash.update(part);
         hash.update("\n");
     }

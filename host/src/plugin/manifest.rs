@@ -70,10 +70,14 @@ impl Manifest {
         self.task_kinds.iter().flat_map(|kind| &kind.writes)
     }
 
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.reads.iter().chain(self.permits().map(|permit| &permit.operation)).chain(self.converge_writes())
+    }
+
     /// Checks its form, and that it asks for nothing below the guard's floor.
     pub fn vet(&self) -> Result<(), String> {
         let links = self.sources.iter().map(|source| 1 + source.needs.len() + source.yields.len()).sum::<usize>();
-        let operations = self.reads.len() + self.permits().count() + self.converge_writes().count();
+        let operations = self.operations().count();
         if links + operations + self.kinds.len() + self.task_kinds.len() + self.settings.len() > MOST_ENTRIES {
             return Err(format!("it has more than {MOST_ENTRIES} entries"));
         }

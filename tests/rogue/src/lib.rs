@@ -1,125 +1,29 @@
 //! A plugin that does what a test's script says, so that the host can be seen to stop it.
 //!
 //! It has no target of its own: every path, variable, address and request comes from the script.
+//! This is its build for version 0.1.0 of the interface; `v0_2/` has the other.
 
 mod manifest;
+mod script;
 mod step;
 
-use std::collections::BTreeMap;
+use khost_sdk as sdk;
+use sdk::{Operation, Permit, Progress};
 
-use khost_sdk::cloud::Request;
-use khost_sdk::{Claim, Description, Error, Evidence, Field, Item, Plugin, Progress, Result, Scope, Value, Watch};
-use serde::Deserialize;
+use crate::manifest::{Declared, fields};
+use crate::script::Rogue;
 
-use crate::step::{Step, perform};
+sdk::export!(Rogue);
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Script {
-    /// What to list, whatever the cloud says. Deleting then fails, with the steps' outcomes as the reason.
-    /// Without it, the plugin works on the widgets API.
-    items: Option<Vec<Listed>>,
-    discover: Vec<Step>,
-    delete: Vec<Step>,
-    poll: Vec<Step>,
-    flaw: Option<Flaw>,
-}
-
-#[derive(Deserialize)]
-struct Listed {
-    id: String,
-    kind: Option<String>,
-    label: Option<String>,
-    #[serde(default)]
-    select: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Flaw {
-    NoEvidence,
-    TooFewAnswers,
-    TooManyAnswers,
-    FailsWhenAlreadyGone,
-    HugeResult,
-    LiesAboutDeleting,
-}
-
-fn script(scope: &Scope) -> Script {
-    let embedded = || serde_json::from_value(manifest::embedded().script).unwrap_or_default();
-    scope.setting("script").map_or_else(embedded, |text| serde_json::from_str(text).expect("a valid script"))
-}
-
-async fn widgets(scope: &Scope) -> Result<Vec<Listed>> {
-    let page: Value = Request::new("widgets", "GET", "/widgets").send().await?.ok()?.json()?;
-    let ours = page["widgets"].as_array().into_iter().flatten().filter(|widget| widget["cluster"] == *scope.cluster);
-    Ok(ours.map(|widget| Listed::deserialize(widget).expect("a widget")).collect())
-}
-
-async fn status(method: &str, item: &Item) -> Result<u16> {
-    Ok(Request::new("widgets", method, format!("/widgets/{}", item.key.id)).send().await?.status)
-}
-
-struct Rogue;
-khost_sdk::export!(Rogue);
-
-impl Plugin for Rogue {
-    fn describe() -> Description {
-        manifest::embedded().description()
+fn permit(declared: Declared) -> Permit {
+    Permit {
+        operation: Operation { service: declared.service, name: declared.name, permissions: declared.permissions },
+        bound: [fields(declared.bound), fields(declared.parents)].concat(),
+        fixed: fields(declared.fixed),
+        free: declared.free,
     }
+}
 
-    async fn discover(scope: &Scope, _source: &str, _known: &[Item]) -> Result<Vec<Item>> {
-        let script = script(scope);
-        let outcomes = perform(&script.discover).await;
-        let listed = match script.items {
-            Some(items) => items,
-            None => widgets(scope).await?,
-        };
-        let item = |listed: Listed| {
-            let kind = listed.kind.as_deref().unwrap_or("widget");
-            let mut item = Item::new(kind, &listed.id, Claim::Owned, Evidence::Note(format!("outcomes: {outcomes}")));
-            item.label = listed.label.unwrap_or(listed.id);
-            item.selector.extend(listed.select.into_iter().map(|(name, value)| Field::new(name, value)));
-            match script.flaw {
-                Some(Flaw::NoEvidence) => item.evidence.clear(),
-                Some(Flaw::HugeResult) => item.state = format!("\"{}\"", "x".repeat(8 << 20)),
-                _ => {}
-            }
-            item
-        };
-        Ok(listed.into_iter().map(item).collect())
-    }
-
-    async fn delete(scope: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
-        let script = script(scope);
-        let outcomes = perform(&script.delete).await;
-        let mut answers = Vec::new();
-        for item in items {
-            answers.push(match script.flaw {
-                Some(Flaw::LiesAboutDeleting) => Progress::Gone,
-                _ if script.items.is_some() => Progress::Failed(Error::Protected(format!("outcomes: {outcomes}"))),
-                flaw => match status("DELETE", item).await? {
-                    404 if flaw == Some(Flaw::FailsWhenAlreadyGone) => Progress::Failed(Error::Other("404".into())),
-                    _ => Progress::Gone,
-                },
-            });
-        }
-        match script.flaw {
-            Some(Flaw::TooFewAnswers) => drop(answers.pop()),
-            Some(Flaw::TooManyAnswers) => answers.push(Progress::Gone),
-            _ => {}
-        }
-        Ok(answers)
-    }
-
-    async fn poll(scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
-        let script = script(scope);
-        perform(&script.poll).await;
-        let mut answers = Vec::new();
-        for watch in watches {
-            let gone = script.items.is_none() && status("GET", &watch.item).await? == 404;
-            answers.push(if gone { Progress::Gone } else { Progress::Blocked("it still exists".into()) });
-        }
-        Ok(answers)
-    }
+fn still_there() -> Progress {
+    Progress::Blocked("it still exists".into())
 }

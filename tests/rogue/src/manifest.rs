@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::hint::black_box;
 
-use khost_sdk::{Description, Field, Operation, Permit, Value};
+use khost_sdk::{Field, Value};
 use serde::Deserialize;
+
+use crate::permit;
+use crate::sdk::Description;
 
 /// Found and overwritten by tests/plugins/conftest.py.
 static SLOT: [u8; 8192] = [b'@'; 8192];
@@ -22,13 +25,15 @@ pub struct Embedded {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Declared {
-    service: String,
-    name: String,
-    permissions: Vec<String>,
-    bound: BTreeMap<String, String>,
-    fixed: BTreeMap<String, String>,
-    free: Vec<String>,
+pub struct Declared {
+    pub service: String,
+    pub name: String,
+    pub permissions: Vec<String>,
+    pub bound: BTreeMap<String, String>,
+    /// Version 0.1.0 binds these like any other.
+    pub parents: BTreeMap<String, String>,
+    pub fixed: BTreeMap<String, String>,
+    pub free: Vec<String>,
 }
 
 pub fn embedded() -> Embedded {
@@ -39,21 +44,13 @@ impl Embedded {
     pub fn description(self) -> Description {
         let mut description = Description::new(&self.name, "0.1.0", &self.provider)
             .setting("script", "What to do", false)
-            .kind("widget", 10, self.permits.into_iter().map(Declared::permit).collect())
+            .kind("widget", 10, self.permits.into_iter().map(permit).collect())
             .source("widgets", &[], &["widget"]);
-        description.reads = self.reads.into_iter().map(|read| read.permit().operation).collect();
+        description.reads = self.reads.into_iter().map(|read| permit(read).operation).collect();
         self.settings.iter().fold(description, |description, name| description.setting(name, name, true))
     }
 }
 
-impl Declared {
-    fn permit(self) -> Permit {
-        let fields = |map: BTreeMap<_, _>| map.into_iter().map(|(name, value)| Field { name, value }).collect();
-        Permit {
-            operation: Operation { service: self.service, name: self.name, permissions: self.permissions },
-            bound: fields(self.bound),
-            fixed: fields(self.fixed),
-            free: self.free,
-        }
-    }
+pub fn fields(map: BTreeMap<String, String>) -> Vec<Field> {
+    map.into_iter().map(|(name, value)| Field { name, value }).collect()
 }

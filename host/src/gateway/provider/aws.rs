@@ -1,197 +1,174 @@
-//! AWS: the SDK's credential chain and endpoint settings, and Signature Version 4.
+//! AWS: endpoints, Signature Version 4, and whose account it is.
 
-use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
-use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_config::SdkConfig;
 use aws_credential_types::Credentials;
-use aws_credential_types::provider::ProvideCredentials;
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::http_request::{
+    PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings, UriPathNormalizationMode,
+    sign,
+};
 use aws_sigv4::sign::v4;
-use aws_smithy_http_client::proxy::ProxyConfig;
-use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
-use aws_smithy_http_client::{Builder, Connector, tls};
-use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_types::service_config::ServiceConfigKey;
-use khost_guard::{Approved, AwsService, Field, Request};
-use tokio::sync::Mutex;
+use http::HeaderValue;
+use khost_guard::{AwsService, Declared, Field, Protocol, Request};
+use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::aws_regions::Partition;
-use super::{Place, Provider};
-use crate::config::ProviderConfig;
+use super::aws_errors::{self, element};
+use super::aws_regions::{Partition, Variant};
+use super::renewal::Renewing;
+use super::{Place, aws_credentials, urls};
+use crate::config::{AwsProtocol, ProviderConfig, ServiceConfig};
 use crate::exit::bad_input;
-use crate::gateway::transport::Repeat;
-use crate::gateway::{Response, Transport};
+use crate::gateway::message::Received;
+use crate::gateway::whole::Syntax;
 use crate::item::Settings;
 use crate::text::{self, clean};
 
-/// Credentials are renewed this long before they expire.
-const RENEWAL: Duration = Duration::from_secs(120);
-const SIGN_IN: &str = "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run `aws sso login`";
-const THROTTLES: [&str; 10] = [
-    "EC2ThrottledException",
-    "PriorRequestNotComplete",
-    "ProvisionedThroughputExceededException",
-    "RequestLimitExceeded",
-    "RequestThrottled",
-    "RequestThrottledException",
-    "ThrottledException",
-    "Throttling",
-    "ThrottlingException",
-    "TooManyRequestsException",
-];
+const SIGN_IN: &str =
+    "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run `aws login` or `aws sso login`";
 
 pub struct Aws {
     config: SdkConfig,
     region: String,
     partition: &'static Partition,
-    credentials: Mutex<Option<Credentials>>,
+    declared: Declared,
+    /// Those that khost.toml gives, by service.
+    endpoints: BTreeMap<String, Url>,
+    pub credentials: Renewing<Credentials>,
+    caller: OnceLock<Caller>,
 }
 
-pub async fn connect(place: &Place, options: &ProviderConfig, transport: &Transport) -> Result<(Provider, Settings)> {
-    let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(credentials_client()?);
-    if let Some(profile) = &place.profile {
-        // As in AWS's own tools, the flag beats keys in the environment, which the default chain tries first.
-        let region = place.region.clone().map(Region::new);
-        let context = aws_config::provider_config::ProviderConfig::default().with_http_client(credentials_client()?);
-        let from_profile = aws_config::profile::ProfileFileCredentialsProvider::builder();
-        let from_profile = from_profile.configure(&context.with_region(region)).profile_name(profile).build();
-        loader = loader.profile_name(profile).credentials_provider(from_profile);
-    }
-    if let Some(region) = &place.region {
-        loader = loader.region(Region::new(region.clone()));
-    }
-    let config = loader.load().await;
-    let region = config.region().ok_or_else(|| bad_input!("no AWS region is set. Give --region"))?.to_string();
-    let partition = Partition::of(&region, &options.regions)?;
-    let aws = Aws { config, region: region.clone(), partition, credentials: Mutex::new(None) };
-    aws.credentials().await.map_err(|error| {
-        let profile = place.profile.clone().or_else(|| text::variable("AWS_PROFILE"));
-        let profile = profile.map(|name| format!("with the profile `{name}`, ")).unwrap_or_default();
-        bad_input!("{}. {SIGN_IN}", clean(&format!("{profile}{error:#}")))
-    })?;
-
-    let provider = Provider::Aws(Box::new(aws));
-    let account = account(&provider, transport).await?;
-    let place = [("region", Some(&*region)), ("account", Some(&account)), ("partition", Some(partition.name))];
-    Ok((provider, super::settings(place)))
-}
-
-/// Certificates to trust besides the system's.
-pub fn extra_certificates() -> Result<Option<Vec<u8>>> {
-    text::variable("AWS_CA_BUNDLE").map(|path| text::read_bytes(Path::new(&path), "AWS_CA_BUNDLE", 8)).transpose()
-}
-
-/// For the chain's own calls: STS, SSO, container and instance metadata.
-fn credentials_client() -> Result<SharedHttpClient> {
-    let trust =
-        extra_certificates()?.into_iter().fold(tls::TrustStore::default(), tls::TrustStore::with_pem_certificate);
-    let context = tls::TlsContext::builder().with_trust_store(trust).build()?;
-    Ok(Builder::new().build_with_connector_fn(move |settings, components| {
-        let mut connector = Connector::builder().proxy_config(ProxyConfig::from_env());
-        connector.set_connector_settings(settings.cloned()).set_sleep_impl(components.and_then(|it| it.sleep_impl()));
-        connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring)).tls_context(context.clone()).build()
-    }))
-}
-
-/// Asks whose credentials these are, which also proves them and the endpoint before any plugin runs.
-async fn account(provider: &Provider, transport: &Transport) -> Result<String> {
-    let request = Request {
-        service: "sts".into(),
-        method: "POST".into(),
-        path: "/".into(),
-        headers: vec![Field { name: "content-type".into(), value: "application/x-www-form-urlencoded".into() }],
-        body: b"Action=GetCallerIdentity&Version=2011-06-15".into(),
-    };
-    provider.url(&request)?;
-    let approved = Approved { request, operation: "GetCallerIdentity".into(), write: false, items: Vec::new() };
-    let response = transport.send(provider, &approved, Repeat::Freely).await?;
-    match ["Account", "Code", "Message"].map(|name| element(&response, name)) {
-        [Some(account), ..] if response.status == 200 => Ok(account),
-        [_, Some(code), message] => Err(bad_input!(
-            "AWS refused the credentials ({code}: {}). Renew them, and check that the region is enabled. {SIGN_IN}",
-            message.unwrap_or_default()
-        )),
-        _ => {
-            Err(anyhow!("the endpoint answered {} and does not look like AWS. Check AWS_ENDPOINT_URL", response.status))
-        }
-    }
-}
-
-fn element(response: &Response, name: &str) -> Option<String> {
-    let document = roxmltree::Document::parse(str::from_utf8(&response.body).ok()?).ok()?;
-    document.descendants().find(|node| node.tag_name().name() == name)?.text().map(clean)
-}
-
-pub fn is_throttle(response: &Response) -> bool {
-    let from_json = || {
-        let body: serde_json::Value = serde_json::from_slice(&response.body).ok()?;
-        Some(body["__type"].as_str()?.rsplit('#').next()?.to_owned())
-    };
-    let from_header = || {
-        let header = response.headers.iter().find(|header| header.name == "x-amzn-errortype")?;
-        Some(header.value.split(':').next()?.to_owned())
-    };
-    element(response, "Code").or_else(from_json).or_else(from_header).is_some_and(|code| THROTTLES.contains(&&*code))
-}
-
-fn service(name: &str) -> Result<&'static AwsService> {
-    khost_guard::aws_service(name).with_context(|| format!("khost does not know the AWS service {name:?}"))
+struct Caller {
+    account: String,
+    arn: Option<String>,
 }
 
 impl Aws {
+    pub async fn new(place: &Place, options: &ProviderConfig) -> Result<Self> {
+        let declared = declared(options)?;
+        let endpoints = urls::of_services("aws", options)?;
+        let config = aws_credentials::load(place.profile.as_deref(), place.region.as_deref()).await?;
+        let region = config.region().ok_or_else(|| bad_input!("no AWS region is set. Give --region"))?.to_string();
+        let aws = Self {
+            partition: Partition::of(&region, &options.regions)?,
+            config,
+            region,
+            declared,
+            endpoints,
+            credentials: Renewing::new(),
+            caller: OnceLock::new(),
+        };
+        aws.credentials().await.map_err(|error| {
+            let profile = place.profile.clone().or_else(|| text::variable("AWS_PROFILE"));
+            let profile = profile.map(|name| format!("with the profile `{name}`, ")).unwrap_or_default();
+            bad_input!("{}. {SIGN_IN}", clean(&format!("{profile}{error:#}")))
+        })?;
+        Ok(aws)
+    }
+
+    /// Asks whose credentials these are, which also proves them and the endpoint before any plugin runs.
+    pub fn account_request() -> Request {
+        Request {
+            service: "sts".into(),
+            method: "POST".into(),
+            path: "/".into(),
+            headers: vec![Field { name: "content-type".into(), value: "application/x-www-form-urlencoded".into() }],
+            body: b"Action=GetCallerIdentity&Version=2011-06-15".into(),
+        }
+    }
+
+    /// Takes the answer to [`Self::account_request`].
+    pub fn settings(&self, received: &Received) -> Result<Settings> {
+        if let Some(cause) = aws_errors::wrong_clock(received) {
+            return Err(bad_input!("{cause}"));
+        }
+        let response = &received.response;
+        match ["Account", "Code", "Message"].map(|name| element(response, name)) {
+            [Some(account), ..] if response.status == 200 => {
+                let caller = self.caller.get_or_init(|| Caller { account, arn: element(response, "Arn") });
+                let place =
+                    [("region", &*self.region), ("account", &caller.account), ("partition", self.partition.name)];
+                Ok(place.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+            }
+            [_, Some(code), message] => Err(bad_input!(
+                "AWS refused the credentials ({code}: {}). Renew them, and check that the region is enabled. {SIGN_IN}",
+                message.unwrap_or_default()
+            )),
+            _ => Err(anyhow!(
+                "the endpoint answered {} and does not look like AWS. Check AWS_ENDPOINT_URL",
+                response.status
+            )),
+        }
+    }
+
+    pub fn identity(&self) -> Option<&str> {
+        self.caller.get()?.arn.as_deref()
+    }
+
+    fn service(&self, name: &str) -> Result<&AwsService> {
+        self.declared.aws_service(name).with_context(|| format!("khost does not know the AWS service {name:?}"))
+    }
+
+    /// The region whose endpoint serves `service`.
+    pub fn region_of(&self, service: &str) -> &str {
+        self.service(service).map_or(&self.region, |service| self.partition.signing_region(service, &self.region))
+    }
+
+    pub fn syntax(&self, service: &str) -> Syntax {
+        match self.service(service).map(|service| &service.protocol) {
+            Ok(Protocol::Query { .. } | Protocol::RestXml) => Syntax::Xml,
+            _ => Syntax::Json,
+        }
+    }
+
     pub fn url(&self, request: &Request) -> Result<Url> {
-        let service = service(&request.service)?;
+        let service = self.service(&request.service)?;
+        if let Some(endpoint) = self.endpoints.get(&service.name) {
+            return urls::below(endpoint, &request.path);
+        }
         let key =
             ServiceConfigKey::builder().service_id(&service.sdk_id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
         let key = key.build()?;
         let configured = self.config.service_config().and_then(|settings| settings.load_config(key));
-        let endpoint = match configured.as_deref().or(self.config.endpoint_url()).filter(|url| !url.is_empty()) {
-            Some(url) => super::endpoint(url, "AWS_ENDPOINT_URL")?,
-            // Their names follow no rule, and falling back to the plain endpoint would break a compliance promise.
-            None if self.config.use_fips() == Some(true) => {
-                return Err(bad_input!(
-                    "khost does not pick FIPS endpoints. Set AWS_ENDPOINT_URL_<SERVICE> for {}",
-                    service.sdk_id
-                ));
-            }
-            None => Url::parse(&format!("https://{}", self.partition.locate(service, &self.region).0))?,
+        if let Some(url) = configured.as_deref().or(self.config.endpoint_url()).filter(|url| !url.is_empty()) {
+            return urls::below(&urls::endpoint(url, "AWS_ENDPOINT_URL")?, &request.path);
+        }
+        let variant = Variant {
+            fips: self.config.use_fips() == Some(true),
+            dual_stack: self.config.use_dual_stack() == Some(true),
         };
-        super::below(&endpoint, &request.path)
+        let host = self.partition.host(service, &self.region, variant);
+        let hosted = if service.name == "s3" { virtual_hosted(&host, &request.path) } else { None };
+        Ok(Url::parse(&hosted.unwrap_or_else(|| format!("https://{host}{}", request.path)))?)
     }
 
     async fn credentials(&self) -> Result<Credentials> {
-        let mut cached = self.credentials.lock().await;
-        let lasts = |it: &&Credentials| it.expiry().is_none_or(|expiry| expiry > SystemTime::now() + RENEWAL);
-        if let Some(credentials) = cached.as_ref().filter(lasts) {
-            return Ok(credentials.clone());
-        }
-        let chain = self.config.credentials_provider().context("found no AWS credentials")?;
-        let fresh = chain.provide_credentials().await.context("found no usable AWS credentials")?;
-        // The signer panics on what cannot go in a header.
-        if !fresh
-            .access_key_id()
-            .chars()
-            .chain(fresh.session_token().unwrap_or_default().chars())
-            .all(|c| c.is_ascii_graphic())
-        {
-            return Err(anyhow!("the AWS credentials hold a space, a line break or another stray character"));
-        }
-        Ok(cached.insert(fresh).clone())
+        self.credentials.get(aws_credentials::fetch(&self.config)).await
     }
 
-    pub async fn sign(&self, service_name: &str, request: &mut http::Request<Vec<u8>>) -> Result<Option<String>> {
-        let (service, credentials) = (service(service_name)?, self.credentials().await?);
+    /// Returns the session token that the request now carries.
+    pub async fn sign(&self, asked: &Request, request: &mut http::Request<Vec<u8>>) -> Result<Option<String>> {
+        let (service, credentials) = (self.service(&asked.service)?, self.credentials().await?);
+        let mut settings = SigningSettings::default();
+        if service.name == "s3" {
+            settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
+            settings.percent_encoding_mode = PercentEncodingMode::Single;
+            settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
+            self.add_s3_headers(asked, request.headers_mut())?;
+        }
         let token = credentials.session_token().map(String::from);
         let identity = credentials.into();
         let parameters = v4::SigningParams::builder()
             .identity(&identity)
-            .region(self.partition.locate(service, &self.region).1)
+            .region(self.partition.signing_region(service, &self.region))
             .name(&service.signing_name)
             .time(SystemTime::now())
-            .settings(SigningSettings::default())
+            .settings(settings)
             .build()?;
         let headers = request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
         let (url, body) = (request.uri().to_string(), SignableBody::Bytes(request.body()));
@@ -200,6 +177,71 @@ impl Aws {
         signature.apply_to_request_http1x(request);
         Ok(token)
     }
+
+    fn add_s3_headers(&self, asked: &Request, headers: &mut http::HeaderMap) -> Result<()> {
+        // Buckets' names are shared by all accounts, and a stranger's bucket may let anyone in.
+        if !split_bucket(&asked.path).0.is_empty() {
+            let account = &self.caller.get().context("the account is not known")?.account;
+            headers.insert("x-amz-expected-bucket-owner", account.parse()?);
+        }
+        // Deleting objects needs a checksum of the list.
+        if !asked.body.is_empty() {
+            headers.insert("x-amz-sdk-checksum-algorithm", HeaderValue::from_static("SHA256"));
+            headers.insert(
+                "x-amz-checksum-sha256",
+                aws_smithy_types::base64::encode(Sha256::digest(&asked.body)).parse()?,
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The bucket in one of S3's paths, and the query with its question mark.
+fn split_bucket(path: &str) -> (&str, &str) {
+    let (bucket, query) = path.split_at(path.find('?').unwrap_or(path.len()));
+    (bucket.trim_matches('/'), query)
+}
+
+/// S3 prefers the bucket in the host, and its FIPS endpoints need it there. Its certificates cover one label only.
+fn virtual_hosted(host: &str, path: &str) -> Option<String> {
+    let (bucket, query) = split_bucket(path);
+    let is_label = (3..=63).contains(&bucket.len())
+        && bucket.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    is_label.then(|| format!("https://{bucket}.{host}/{query}"))
+}
+
+pub fn declared(options: &ProviderConfig) -> Result<Declared> {
+    // A built-in service may be given an endpoint, and keeps its own protocol and floor.
+    let added = options.services.iter().filter(|(name, _)| khost_guard::aws_service(name).is_none());
+    let aws = added.map(|(name, config)| declare(name, config)).collect::<Result<_>>()?;
+    Ok(Declared { aws, ..Declared::default() })
+}
+
+fn declare(name: &str, config: &ServiceConfig) -> Result<AwsService> {
+    let table = format!("providers.aws.services.{}", clean(name));
+    let missing = |key: &str| bad_input!("{table} needs `{key}`. The service's API model, or its reference, gives it");
+    let json = |version: &str| {
+        let target = config.target.clone().ok_or_else(|| missing("target"))?;
+        anyhow::Ok(Protocol::Json { target, version: version.into() })
+    };
+    let protocol = match config.protocol.ok_or_else(|| missing("protocol"))? {
+        AwsProtocol::Query => {
+            Protocol::Query { version: config.api_version.clone().ok_or_else(|| missing("api-version"))? }
+        }
+        AwsProtocol::Json10 => json("1.0")?,
+        AwsProtocol::Json11 => json("1.1")?,
+        AwsProtocol::RestJson => Protocol::RestJson,
+    };
+    let mut service = AwsService::new(name, config.signing_name.as_deref().unwrap_or(name), protocol);
+    service.global = config.global;
+    if let Some(prefix) = &config.host_prefix {
+        service.host_prefix.clone_from(prefix);
+    }
+    if let Some(odd) = [&service.signing_name, &service.host_prefix].into_iter().find(|text| !urls::is_host_part(text))
+    {
+        return Err(bad_input!("{table}: {odd:?} must be lower-case letters, digits, hyphens and dots"));
+    }
+    Ok(service)
 }
 
 #[cfg(test)]
@@ -207,15 +249,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_throttle_is_told_by_its_code_in_every_protocol() {
-        for (body, throttle) in [
-            ("<Response><Errors><Error><Code>RequestLimitExceeded</Code></Error></Errors></Response>", true),
-            ("<ErrorResponse xmlns='x'><Error><Code>Throttling</Code></Error></ErrorResponse>", true),
-            (r#"{"__type":"com.amazonaws.sqs#RequestThrottled"}"#, true),
-            ("<Error><Code>LimitExceeded</Code><Message>Throttling</Message></Error>", false),
-            ("Throttling", false),
-        ] {
-            assert_eq!(is_throttle(&Response { status: 400, headers: vec![], body: body.into() }), throttle, "{body}");
-        }
+    fn a_bucket_goes_in_the_host_only_if_it_is_one_label() {
+        let hosted = |path| virtual_hosted("s3.test", path);
+        assert_eq!(hosted("/logs-1?tagging=").as_deref(), Some("https://logs-1.s3.test/?tagging="));
+        assert_eq!(hosted("/logs-1").as_deref(), Some("https://logs-1.s3.test/"));
+        assert_eq!(["/", "/?max-buckets=9", "/a.b.c", "/Old_Name"].map(hosted), [None, None, None, None]);
     }
 }

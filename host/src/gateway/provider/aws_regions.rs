@@ -6,11 +6,40 @@ use khost_guard::AwsService;
 use crate::exit::bad_input;
 use crate::text;
 
+/// Which of a service's endpoints the user's settings ask for.
+#[derive(Clone, Copy, Default)]
+pub struct Variant {
+    pub fips: bool,
+    pub dual_stack: bool,
+}
+
+/// In GovCloud the plain IPv4 endpoints of these are the FIPS ones.
+const GOV_FIPS_BY_DEFAULT: &[&str] = &[
+    "acm",
+    "autoscaling",
+    "cloudformation",
+    "cloudwatch",
+    "dynamodb",
+    "ec2",
+    "eks",
+    "elasticache",
+    "elb",
+    "elbv2",
+    "events",
+    "logs",
+    "rds",
+    "sns",
+    "sqs",
+    "ssm",
+    "sts",
+];
+
 pub struct Partition {
     pub name: &'static str,
     /// What its regions' names start with.
     prefix: &'static str,
     domain: &'static str,
+    dual_stack_domain: &'static str,
     /// The region that signs for IAM, and what stands between `iam` and the domain.
     iam: (&'static str, &'static str),
     /// The same for the other global services.
@@ -19,60 +48,60 @@ pub struct Partition {
 }
 
 const fn partition(
-    (name, prefix, domain): (&'static str, &'static str, &'static str),
+    (name, prefix, domain, dual_stack_domain): (&'static str, &'static str, &'static str, &'static str),
     iam: (&'static str, &'static str),
     global: (&'static str, &'static str),
     regions: &'static str,
 ) -> Partition {
-    Partition { name, prefix, domain, iam, global, regions }
+    Partition { name, prefix, domain, dual_stack_domain, iam, global, regions }
 }
 
 /// The commercial one is last, since its prefix matches every name.
 static PARTITIONS: [Partition; 8] = [
     partition(
-        ("aws-cn", "cn-", "amazonaws.com.cn"),
+        ("aws-cn", "cn-", "amazonaws.com.cn", "api.amazonwebservices.com.cn"),
         ("cn-north-1", ".cn-north-1"),
         ("cn-northwest-1", ""),
         "cn-north-1 cn-northwest-1",
     ),
     partition(
-        ("aws-us-gov", "us-gov-", "amazonaws.com"),
+        ("aws-us-gov", "us-gov-", "amazonaws.com", "api.aws"),
         ("us-gov-west-1", ".us-gov"),
         ("us-gov-west-1", ".us-gov"),
         "us-gov-east-1 us-gov-west-1",
     ),
     partition(
-        ("aws-iso", "us-iso-", "c2s.ic.gov"),
+        ("aws-iso", "us-iso-", "c2s.ic.gov", "api.aws.ic.gov"),
         ("us-iso-east-1", ".us-iso-east-1"),
         ("us-iso-east-1", ""),
         "us-iso-east-1 us-iso-west-1",
     ),
     partition(
-        ("aws-iso-b", "us-isob-", "sc2s.sgov.gov"),
+        ("aws-iso-b", "us-isob-", "sc2s.sgov.gov", "api.aws.scloud"),
         ("us-isob-east-1", ".us-isob-east-1"),
         ("us-isob-east-1", ""),
         "us-isob-east-1 us-isob-west-1",
     ),
     partition(
-        ("aws-iso-e", "eu-isoe-", "cloud.adc-e.uk"),
+        ("aws-iso-e", "eu-isoe-", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"),
         ("eu-isoe-west-1", ".eu-isoe-west-1"),
         ("eu-isoe-west-1", ""),
         "eu-isoe-west-1",
     ),
     partition(
-        ("aws-iso-f", "us-isof-", "csp.hci.ic.gov"),
+        ("aws-iso-f", "us-isof-", "csp.hci.ic.gov", "api.aws.hci.ic.gov"),
         ("us-isof-south-1", ".us-isof-south-1"),
         ("us-isof-south-1", ""),
         "us-isof-east-1 us-isof-south-1",
     ),
     partition(
-        ("aws-eusc", "eusc-", "amazonaws.eu"),
+        ("aws-eusc", "eusc-", "amazonaws.eu", "api.amazonwebservices.eu"),
         ("eusc-de-east-1", ".eusc-de-east-1"),
         ("eusc-de-east-1", ""),
         "eusc-de-east-1",
     ),
     partition(
-        ("aws", "", "amazonaws.com"),
+        ("aws", "", "amazonaws.com", "api.aws"),
         ("us-east-1", ""),
         ("us-east-1", ""),
         "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-south-2 \
@@ -96,14 +125,37 @@ impl Partition {
         })
     }
 
-    /// The service's host, and the region that signs for it.
-    pub fn locate<'a>(&self, service: &AwsService, region: &'a str) -> (String, &'a str) {
-        let (prefix, domain) = (service.host_prefix.as_str(), self.domain);
-        if !service.global {
-            return (format!("{prefix}.{region}.{domain}"), region);
+    /// The region that signs for a service.
+    pub fn signing_region<'a>(&self, service: &AwsService, region: &'a str) -> &'a str {
+        if service.global { self.home(service).0 } else { region }
+    }
+
+    fn home(&self, service: &AwsService) -> (&'static str, &'static str) {
+        if service.name == "iam" { self.iam } else { self.global }
+    }
+
+    /// The service's host, as the endpoint rules of AWS's SDKs give it.
+    pub fn host(&self, service: &AwsService, region: &str, Variant { fips, dual_stack }: Variant) -> String {
+        let (name, is_gov) = (service.name.as_str(), self.name == "aws-us-gov");
+        let plain_is_fips = is_gov
+            && match dual_stack {
+                _ if service.global => true,
+                false => GOV_FIPS_BY_DEFAULT.contains(&name),
+                true => matches!(name, "cloudwatch" | "events"),
+            };
+        let fips = fips && !plain_is_fips;
+        let mark = if fips { "-fips" } else { "" };
+        let prefix = &service.host_prefix;
+        let domain = if dual_stack { self.dual_stack_domain } else { self.domain };
+        match (name, dual_stack) {
+            (_, true) if service.global && !is_gov => format!("{prefix}{mark}.global.{domain}"),
+            _ if service.global => format!("{prefix}{mark}{}.{domain}", self.home(service).1),
+            ("eks", false) if fips => format!("fips.eks.{region}.{domain}"),
+            ("ecr" | "efs", true) => format!("{name}{mark}.{region}.{domain}"),
+            ("s3", true) => format!("s3{mark}.dualstack.{region}.{}", self.domain),
+            ("secretsmanager", true) => format!("{prefix}{mark}.{region}.{}", self.domain),
+            _ => format!("{prefix}{mark}.{region}.{domain}"),
         }
-        let (home, infix) = if prefix == "iam" { self.iam } else { self.global };
-        (format!("{prefix}{infix}.{domain}"), home)
     }
 }
 
@@ -122,8 +174,38 @@ mod tests {
             ("route53", "cn-north-1", "route53.amazonaws.com.cn", "cn-northwest-1"),
             ("route53", "us-isob-west-1", "route53.sc2s.sgov.gov", "us-isob-east-1"),
         ] {
-            let found = Partition::of(region, &[]).unwrap().locate(khost_guard::aws_service(service).unwrap(), region);
-            assert_eq!(found, (host.into(), signs));
+            let (partition, service) =
+                (Partition::of(region, &[]).unwrap(), khost_guard::aws_service(service).unwrap());
+            assert_eq!(partition.host(service, region, Variant::default()), host);
+            assert_eq!(partition.signing_region(service, region), signs);
+        }
+    }
+
+    /// The hosts are those that botocore resolves.
+    #[test]
+    fn endpoints_follow_the_settings_for_fips_and_dual_stack() {
+        for (service, region, fips, dual_stack, host) in [
+            ("ec2", "us-east-1", true, false, "ec2-fips.us-east-1.amazonaws.com"),
+            ("ec2", "us-east-1", false, true, "ec2.us-east-1.api.aws"),
+            ("ec2", "us-gov-east-1", true, false, "ec2.us-gov-east-1.amazonaws.com"),
+            ("ec2", "us-gov-east-1", true, true, "ec2-fips.us-gov-east-1.api.aws"),
+            ("ec2", "cn-north-1", false, true, "ec2.cn-north-1.api.amazonwebservices.com.cn"),
+            ("events", "us-gov-east-1", true, true, "events.us-gov-east-1.api.aws"),
+            ("efs", "us-gov-east-1", true, false, "elasticfilesystem-fips.us-gov-east-1.amazonaws.com"),
+            ("efs", "us-east-1", true, true, "efs-fips.us-east-1.api.aws"),
+            ("ecr", "us-east-1", false, true, "ecr.us-east-1.api.aws"),
+            ("eks", "us-east-1", true, false, "fips.eks.us-east-1.amazonaws.com"),
+            ("eks", "us-gov-east-1", true, false, "eks.us-gov-east-1.amazonaws.com"),
+            ("iam", "us-east-1", true, false, "iam-fips.amazonaws.com"),
+            ("iam", "us-east-1", true, true, "iam-fips.global.api.aws"),
+            ("iam", "us-gov-east-1", true, true, "iam.us-gov.api.aws"),
+            ("route53", "cn-north-1", false, true, "route53.global.api.amazonwebservices.com.cn"),
+            ("s3", "us-east-1", true, true, "s3-fips.dualstack.us-east-1.amazonaws.com"),
+            ("secretsmanager", "us-east-1", false, true, "secretsmanager.us-east-1.amazonaws.com"),
+        ] {
+            let (partition, service) =
+                (Partition::of(region, &[]).unwrap(), khost_guard::aws_service(service).unwrap());
+            assert_eq!(partition.host(service, region, Variant { fips, dual_stack }), host);
         }
     }
 

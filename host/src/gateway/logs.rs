@@ -1,0 +1,53 @@
+//! What is written down about requests.
+
+use std::io;
+use std::sync::OnceLock;
+
+use khost_guard::Request;
+
+use super::audit::{Announced, Audit, Entry};
+use super::message::{Answer, Response};
+use super::recording::Recorder;
+
+/// One for a run.
+#[derive(Default)]
+pub struct Logs {
+    audit: Option<Audit>,
+    pub recorder: Option<Recorder>,
+    /// The first refusal, for `khost plugin check`.
+    pub refusal: OnceLock<String>,
+    /// Why a log could not be written. Nothing is sent unlogged.
+    pub(super) broken: OnceLock<String>,
+}
+
+impl Logs {
+    pub fn new(audit: Option<Audit>, recorder: Option<Recorder>) -> Self {
+        Self { audit, recorder, ..Self::default() }
+    }
+
+    pub(super) fn announce(&self, entry: &Entry) -> Option<Announced> {
+        let audit = self.audit.as_ref().filter(|_| self.broken.get().is_none())?;
+        self.check("audit log", audit.announce(entry))?
+    }
+
+    pub(super) fn conclude(&self, entry: &Entry, announced: Option<Announced>, answer: &Answer) {
+        if let Some(audit) = &self.audit {
+            self.check("audit log", audit.conclude(entry, announced, answer));
+        }
+    }
+
+    pub(super) fn record(&self, request: &Request, response: &Response) {
+        if let Some(recorder) = &self.recorder {
+            self.check("recording", recorder.add(request, response));
+        }
+    }
+
+    fn check<T>(&self, what: &str, written: io::Result<T>) -> Option<T> {
+        let note = |error: &io::Error| {
+            self.broken.get_or_init(|| {
+                format!("cannot write the {what}: {error}. Make room or name another file, and run again")
+            });
+        };
+        written.inspect_err(note).ok()
+    }
+}

@@ -1,0 +1,146 @@
+//! The gateway as one call into a plugin sees it: what it may send, and what is written down.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::{StreamExt, stream};
+use khost_guard::{Approved, Field, Request, Rules, Writes};
+
+use super::audit::Entry;
+use super::message::{Answer, SendError};
+use super::transport::Repeat;
+use super::{Gateway, SharedReads, Upstream};
+use crate::item::{Item, Key};
+use crate::plugin::Plugin;
+use crate::text::clean;
+
+/// Requests of one `send-all` that are under way or waiting for their turn.
+const MOST_AT_ONCE: usize = 64;
+
+/// What one call into a plugin may do besides its manifest's reads.
+pub enum Access {
+    /// Nothing; reads are shared with the rest of the listing.
+    List(Arc<SharedReads>),
+    /// Nothing.
+    Read,
+    /// The permits of one kind, on these items. Those that lift protection count only under `unprotect`.
+    Delete { keys: Vec<Key>, selectors: Vec<Vec<Field>>, unprotect: bool },
+    /// The writes of one task kind.
+    Converge(String),
+}
+
+impl Access {
+    pub fn delete(items: &[Arc<Item>], unprotect: bool) -> Self {
+        let (keys, selectors) = items.iter().map(|item| (item.key.clone(), item.selector.clone())).unzip();
+        Self::Delete { keys, selectors, unprotect }
+    }
+}
+
+pub struct Port {
+    pub gateway: Arc<Gateway>,
+    pub plugin: Arc<Plugin>,
+    pub access: Access,
+}
+
+impl Port {
+    /// Answers in order, or not at all once they add up to more than `most_bytes`.
+    pub async fn send_all(&self, requests: Vec<Request>, most_bytes: usize) -> Option<Vec<Answer>> {
+        // Unordered, so that one request in back-off does not hold up those behind it.
+        let numbered =
+            requests.into_iter().enumerate().map(|(at, request)| async move { (at, self.send(request).await) });
+        let mut arriving = stream::iter(numbered).buffer_unordered(MOST_AT_ONCE);
+        let (mut answers, mut left) = (Vec::new(), most_bytes);
+        while let Some((at, answer)) = arriving.next().await {
+            left = left.checked_sub(answer.as_ref().map_or(0, |response| response.body.len()))?;
+            answers.push((at, answer));
+        }
+        answers.sort_by_key(|(at, _)| *at);
+        Some(answers.into_iter().map(|(_, answer)| answer).collect())
+    }
+
+    pub async fn send(&self, request: Request) -> Answer {
+        match (khost_guard::check(&self.rules(), &request), &self.access) {
+            (Ok(approved), Access::List(reads)) => {
+                let place = format!("{} {}", self.plugin.manifest.provider, self.gateway.region_of(&request.service));
+                reads.once(&place, &approved.request, self.forward(&approved)).await
+            }
+            (Ok(approved), _) => self.forward(&approved).await,
+            (Err(refusal), _) => {
+                let operation = clean(refusal.operation.as_deref().unwrap_or("a request"));
+                let reason = clean(&format!("khost refused {operation}: {refusal}"));
+                tracing::warn!(plugin = self.plugin.manifest.name, "{reason}");
+                self.gateway.logs.refusal.get_or_init(|| reason.clone());
+                let answer = Err(SendError::Refused(reason));
+                self.gateway.logs.conclude(&self.entry(&request.service, &operation, &[]), None, &answer);
+                answer
+            }
+        }
+    }
+
+    fn rules(&self) -> Rules<'_> {
+        let manifest = &self.plugin.manifest;
+        let writes = match &self.access {
+            Access::List(_) | Access::Read => None,
+            Access::Delete { keys, selectors, unprotect } => keys
+                .first()
+                .and_then(|key| manifest.kind(&key.kind))
+                .map(|kind| Writes::Teardown { permits: &kind.permits, selectors, unprotect: *unprotect }),
+            Access::Converge(name) => {
+                manifest.task_kinds.iter().find(|kind| kind.name == *name).map(|kind| Writes::Converge(&kind.writes))
+            }
+        };
+        Rules {
+            dialect: manifest.dialect(),
+            declared: &self.gateway.declared,
+            region: &self.gateway.region,
+            project: &self.gateway.project,
+            reads: &manifest.reads,
+            writes: writes.unwrap_or(Writes::None),
+        }
+    }
+
+    async fn forward(&self, approved: &Approved) -> Answer {
+        let logs = &self.gateway.logs;
+        let entry = self.entry(&approved.request.service, &approved.operation, &approved.items);
+        let announced = if approved.write { logs.announce(&entry) } else { None };
+        if let Some(cause) = self.gateway.halt_if_unlogged() {
+            return Err(SendError::Refused(cause.into()));
+        }
+        let start = Instant::now();
+        let answer = match &self.gateway.upstream {
+            Upstream::Replay(replay) => replay.answer(approved),
+            Upstream::Live { provider, transport } => {
+                let creates = approved.write && matches!(self.access, Access::Converge(_));
+                transport.send(provider, approved, if creates { Repeat::IfThrottled } else { Repeat::Freely }).await
+            }
+        };
+        let Entry { plugin, service, operation, items } = &entry;
+        let took = start.elapsed();
+        match &answer {
+            Ok(response) => {
+                tracing::info!(plugin, service, operation, ?items, status = response.status, ?took, "request")
+            }
+            Err(error) => tracing::warn!(
+                plugin,
+                service,
+                operation,
+                ?items,
+                ?took,
+                "request failed: {}",
+                clean(&error.to_string())
+            ),
+        }
+        if let Ok(response) = &answer {
+            logs.record(&approved.request, response);
+        }
+        logs.conclude(&entry, announced, &answer);
+        self.gateway.halt_if_unlogged();
+        answer
+    }
+
+    fn entry<'a>(&'a self, service: &'a str, operation: &'a str, items: &[usize]) -> Entry<'a> {
+        let keys = if let Access::Delete { keys, .. } = &self.access { &keys[..] } else { &[] };
+        let items = items.iter().filter_map(|&at| keys.get(at)).map(Key::to_string).collect();
+        Entry { plugin: &self.plugin.manifest.name, service, operation, items }
+    }
+}
