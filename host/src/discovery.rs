@@ -1,34 +1,43 @@
-//! Runs the plugins' sources as a graph, side by side.
+//! Runs the plugins' sources as a graph, side by side, for any number of clusters at once.
 
-use std::collections::VecDeque;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use anyhow::Result;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
+use khost_engine::listing::{self, Gap, Listing};
 
 use crate::exit::bad_input;
 use crate::gateway::SharedReads;
-use crate::item::{self, Fault, Item};
+use crate::item::{Fault, Item};
 use crate::plugin::Connected;
 use crate::plugin::manifest::Source;
-use crate::survey::{Query, Wanted};
+use crate::survey::{Finding, Query, Wanted};
 
 /// Twenty times the largest cluster that khost is measured on.
 const MOST_ITEMS: usize = 200_000;
 
-/// What was found, and what could not be looked for.
-#[derive(Default)]
-pub struct Listing {
-    pub items: Vec<Arc<Item>>,
-    pub gaps: Vec<Gap>,
+/// What every listing of a run is told of the user's wishes.
+#[derive(Clone, Default)]
+pub struct Focus {
+    pub brief: bool,
+    pub leftovers: bool,
+    pub skipped_kinds: BTreeSet<String>,
 }
 
-/// A source that failed.
-#[derive(Clone, Debug)]
-pub struct Gap {
-    pub kinds: Vec<String>,
-    pub fault: Fault,
+/// Clusters by name, each with what is remembered of it.
+pub type Sought = BTreeMap<String, Vec<Arc<Item>>>;
+
+/// What one pass over the account found.
+#[derive(Default)]
+pub struct Census {
+    pub listings: BTreeMap<String, Listing>,
+    /// The clusters that one source came upon and another was not asked about.
+    pub partial: BTreeSet<String>,
+    /// What could hide a whole cluster.
+    pub gaps: Vec<Gap>,
 }
 
 /// The sources of a run, and who waits for whom.
@@ -41,6 +50,14 @@ struct Node {
     position: usize,
     suppliers: Vec<usize>,
     dependents: Vec<usize>,
+    memo: RefCell<Option<String>>,
+}
+
+/// One source's answer.
+#[derive(Default)]
+struct Report {
+    findings: BTreeMap<String, Finding>,
+    gaps: Vec<Gap>,
 }
 
 impl Node {
@@ -48,10 +65,60 @@ impl Node {
         &self.plugin.plugin.manifest.sources[self.position]
     }
 
-    /// Only within one provider, so that what was read from one cloud cannot be posted to another.
+    /// Only within one provider, so that what was read from one cloud cannot be posted to another; and never from
+    /// a file to a built-in plugin, whose verdicts it could sway.
     fn supplies(&self, kind: &String, other: &Self) -> bool {
-        self.plugin.plugin.manifest.provider == other.plugin.plugin.manifest.provider
-            && self.source().yields.contains(kind)
+        let (ours, theirs) = (&self.plugin.author, &other.plugin.author);
+        ours.provider == theirs.provider && (ours.built_in || !theirs.built_in) && self.source().yields.contains(kind)
+    }
+
+    /// A gap over all that it yields.
+    fn gap(&self, fault: Fault, tolerated: bool) -> Gap {
+        Gap { kinds: self.source().yields.clone(), fault, tolerated }
+    }
+
+    /// What the source is told of one cluster, or why it cannot be asked. Without all that it needs, it could take
+    /// a borrowed thing for the cluster's.
+    fn brief(&self, name: &str, remembered: &[Arc<Item>], reports: &[Report]) -> Result<Wanted, Gap> {
+        let Source { needs, yields, .. } = self.source();
+        let supplied = || self.suppliers.iter().filter_map(|&from| reports[from].findings.get(name));
+        let hides_needed = |gap: &&Gap| gap.kinds.is_empty() || gap.kinds.iter().any(|kind| needs.contains(kind));
+        if let Some(gap) = supplied().flat_map(|it| &it.gaps).filter(hides_needed).min_by_key(|gap| gap.tolerated) {
+            return Err(self.gap(gap.fault.clone(), gap.tolerated));
+        }
+        let is_own = |item: &Item| item.author == self.plugin.author;
+        let without_state = |item: &Arc<Item>| {
+            if is_own(item) { item.clone() } else { Arc::new(Item { state: "null".into(), ..Item::clone(item) }) }
+        };
+        let needed = supplied().flat_map(|it| &it.items).filter(|item| needs.contains(&item.key.kind));
+        let remembered = remembered.iter().filter(|item| is_own(item) && yields.contains(&item.key.kind));
+        Ok(Wanted {
+            name: name.into(),
+            known: listing::merge(needed.map(without_state)),
+            remembered: remembered.cloned().collect(),
+        })
+    }
+
+    async fn ask(&self, query: Query, mut failed: Vec<(String, Gap)>, reads: &Arc<SharedReads>) -> Report {
+        let mut report = Report::default();
+        let names = Vec::from_iter(query.clusters.iter().map(|wanted| wanted.name.clone()));
+        if query.others || !names.is_empty() {
+            match self.plugin.discover(self.source(), query, reads).await {
+                Ok(survey) => {
+                    self.memo.replace(survey.memo);
+                    report.findings.extend(survey.findings.into_iter().map(|it| (it.cluster.clone(), it)));
+                    report.gaps = survey.gaps;
+                }
+                Err(fault) => {
+                    report.gaps.push(self.gap(fault, false));
+                    failed.extend(names.into_iter().map(|name| (name, report.gaps[0].clone())));
+                }
+            }
+        }
+        for (cluster, gap) in failed {
+            report.findings.insert(cluster.clone(), Finding { cluster, gaps: vec![gap], ..Finding::default() });
+        }
+        report
     }
 }
 
@@ -59,7 +126,13 @@ impl Sources {
     pub fn new(plugins: &[Arc<Connected>]) -> Result<Self> {
         let mut nodes = Vec::new();
         for plugin in plugins {
-            let node = |position| Node { plugin: plugin.clone(), position, suppliers: vec![], dependents: vec![] };
+            let node = |position| Node {
+                plugin: plugin.clone(),
+                position,
+                suppliers: Vec::new(),
+                dependents: Vec::new(),
+                memo: RefCell::default(),
+            };
             nodes.extend((0..plugin.plugin.manifest.sources.len()).map(node));
         }
         let mut graph = petgraph::Graph::<(), ()>::new();
@@ -88,38 +161,37 @@ impl Sources {
         Ok(Self { nodes })
     }
 
-    pub async fn list(&self, cluster: &str, reads: &Arc<SharedReads>) -> Listing {
+    /// Lists the `sought` clusters, and with `others` every other one that has anything left.
+    pub async fn list(&self, sought: &Sought, others: bool, focus: &Focus, reads: &Arc<SharedReads>) -> Census {
         let nodes = &self.nodes;
         let mut waiting: Vec<usize> = nodes.iter().map(|node| node.suppliers.len()).collect();
         let mut ready: VecDeque<usize> = (0..nodes.len()).filter(|&at| waiting[at] == 0).collect();
-        let mut results: Vec<Result<Vec<Arc<Item>>, Fault>> = vec![Ok(Vec::new()); nodes.len()];
-        let (mut running, mut total) = (FuturesUnordered::new(), 0);
+        let mut reports: Vec<Report> = nodes.iter().map(|_| Report::default()).collect();
+        let mut running = FuturesUnordered::new();
         loop {
             for at in ready.drain(..) {
-                let (node, source) = (&nodes[at], nodes[at].source());
-                // Without all that it needs, a source could take a borrowed thing for the cluster's.
-                let supplied: Result<Vec<_>, _> = node.suppliers.iter().map(|&from| results[from].as_ref()).collect();
-                let known = supplied.map_err(Fault::clone).map(|lists| {
-                    item::merge(
-                        lists.into_iter().flatten().filter(|item| source.needs.contains(&item.key.kind)).cloned(),
-                    )
-                });
-                let discover = async move {
-                    let wanted = Wanted { name: cluster.into(), known: known?, remembered: Vec::new() };
-                    let query = Query { clusters: vec![wanted], ..Query::default() };
-                    let findings = node.plugin.discover(source, query, reads).await?.findings;
-                    let finding = findings.into_iter().find(|it| it.cluster == cluster).unwrap_or_default();
-                    match finding.gaps.into_iter().find(|gap| !gap.tolerated) {
-                        Some(gap) => Err(gap.fault),
-                        None => Ok(finding.items),
+                let node = &nodes[at];
+                let supplied = node.suppliers.iter().flat_map(|&from| reports[from].findings.keys());
+                let (mut clusters, mut failed) = (Vec::new(), Vec::new());
+                for name in BTreeSet::from_iter(sought.keys().chain(supplied)) {
+                    match node.brief(name, sought.get(name).map_or(&[], Vec::as_slice), &reports) {
+                        Ok(wanted) => clusters.push(wanted),
+                        Err(gap) => failed.push((name.clone(), gap)),
                     }
+                }
+                let query = Query {
+                    clusters,
+                    others,
+                    brief: focus.brief,
+                    leftovers: focus.leftovers,
+                    skipped_kinds: focus.skipped_kinds.iter().cloned().collect(),
+                    memo: node.memo.borrow().clone(),
                 };
-                running.push(async move { (at, discover.await) });
+                running.push(async move { (at, node.ask(query, failed, reads).await) });
             }
-            let Some((at, result)) = running.next().await else { break };
-            total += result.as_ref().map_or(0, Vec::len);
-            let too_many = || Err(Fault::Other(format!("the listing is over the limit of {MOST_ITEMS} resources")));
-            results[at] = if total > MOST_ITEMS { too_many() } else { result };
+            let Some((at, mut report)) = running.next().await else { break };
+            report.findings.retain(|name, _| others || sought.contains_key(name));
+            reports[at] = report;
             for &dependent in &nodes[at].dependents {
                 waiting[dependent] -= 1;
                 if waiting[dependent] == 0 {
@@ -127,13 +199,38 @@ impl Sources {
                 }
             }
         }
-        let (mut reports, mut gaps) = (Vec::new(), Vec::new());
-        for (node, result) in nodes.iter().zip(results) {
-            match result {
-                Ok(items) => reports.extend(items),
-                Err(fault) => gaps.push(Gap { kinds: node.source().yields.clone(), fault }),
+        self.join(sought, reports)
+    }
+
+    fn join(&self, sought: &Sought, mut reports: Vec<Report>) -> Census {
+        let found = reports.iter().flat_map(|report| report.findings.keys());
+        let names: BTreeSet<String> = sought.keys().chain(found).cloned().collect();
+        let mut census = Census::default();
+        for name in names {
+            let (mut listing, mut overruled) = (Listing::default(), Vec::new());
+            for (node, report) in self.nodes.iter().zip(&mut reports) {
+                let Some(finding) = report.findings.remove(&name) else {
+                    census.partial.insert(name.clone());
+                    continue;
+                };
+                listing.installers.extend(finding.installers);
+                listing.gaps.extend(finding.gaps);
+                for item in finding.items {
+                    if node.plugin.owns(&item.key.kind) { listing.items.push(item) } else { overruled.push(item) }
+                }
             }
+            if listing.items.len() > MOST_ITEMS {
+                let fault = Fault::Other(format!("the listing is over the limit of {MOST_ITEMS} resources"));
+                listing.gaps.push(Gap { kinds: Vec::new(), fault, tolerated: false });
+                listing.items.clear();
+            }
+            listing.items = listing::merge(listing.items);
+            if !overruled.is_empty() {
+                listing.overrule(overruled);
+            }
+            census.listings.insert(name, listing);
         }
-        Listing { items: item::merge(reports), gaps }
+        census.gaps = reports.into_iter().flat_map(|report| report.gaps).collect();
+        census
     }
 }

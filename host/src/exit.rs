@@ -2,18 +2,9 @@
 
 use std::process::ExitCode;
 
+pub use khost_engine::{BadInput, bad_input};
+
 use crate::text;
-
-/// Bad usage or input. Nothing was changed.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct BadInput(pub String);
-
-/// Builds a [`BadInput`] error from a format string.
-macro_rules! bad_input {
-    ($($format:tt)*) => { anyhow::Error::from($crate::exit::BadInput(format!($($format)*))) };
-}
-pub(crate) use bad_input;
 
 /// The end of a command that ran, and has told the user why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,21 +9,19 @@ mod config;
 mod discovery;
 mod exit;
 mod gateway;
-mod item;
 mod log;
-mod plan;
 mod plugin;
 mod report;
 mod sandbox;
 mod session;
 mod stop;
 mod survey;
-mod teardown;
 mod text;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use khost_engine::{item, plan, teardown};
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {

@@ -1,26 +1,27 @@
 //! Loaded plugins joined to their providers: what every command that reaches a cloud starts from.
 
+mod cluster;
+mod region;
+mod turns;
+
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use futures::future::try_join_all;
 use khost_guard::Dialect;
 
+pub use self::cluster::Cluster;
+pub use self::region::{Session, failure};
 use crate::cli::{CloudOptions, Global};
-use crate::config::{self, Config};
-use crate::discovery::{Listing, Sources};
+use crate::config::Config;
 use crate::exit::bad_input;
 use crate::gateway::provider::Place;
 use crate::gateway::recording::{Recorder, Replay};
-use crate::gateway::{Audit, Gateway, Logs, SharedReads, Transport, Upstream};
-use crate::item::{Fault, Item, Settings, Watch};
-use crate::plan::file::{Origin, PluginUsed};
+use crate::gateway::{Audit, Gateway, Logs, Transport, Upstream};
+use crate::item::Settings;
 use crate::plugin::{Connected, Plugin};
 use crate::stop::Stop;
-use crate::teardown::journal::Journal;
-use crate::teardown::{Answers, Cadence, Cloud};
 use crate::text;
 
 /// Settings that the host fills in, and that `--set` may therefore not.
@@ -40,20 +41,6 @@ pub struct Host {
 pub enum Wire {
     Live(Arc<Transport>),
     Replay(Arc<Replay>),
-}
-
-/// The plugins in one region.
-pub struct Session {
-    pub plugins: Vec<Arc<Connected>>,
-    sources: Sources,
-    owners: HashMap<String, Arc<Connected>>,
-    live: bool,
-}
-
-/// One cluster of a session.
-pub struct Cluster<'a> {
-    pub session: &'a Session,
-    pub name: String,
 }
 
 /// A flag's value, where an empty one counts as not given.
@@ -127,7 +114,7 @@ impl Host {
                     ));
                 }
             }
-            plugins.push(Arc::new(Connected { plugin: plugin.clone(), gateway, settings }));
+            plugins.push(Connected::new(plugin.clone(), gateway, settings));
         }
         if let Some(recorder) = &self.logs.recorder {
             let settings = plugins.iter().map(|it| (it.plugin.manifest.name.clone(), it.settings.clone()));
@@ -166,111 +153,5 @@ impl Host {
         found.map(String::from).ok_or_else(|| {
             bad_input!("there is no kind `{typed}`.{} `khost plugin inspect` lists them", text::suggest(typed, kinds()))
         })
-    }
-}
-
-impl Session {
-    fn new(plugins: Vec<Arc<Connected>>, live: bool) -> Result<Self> {
-        let mut owners = HashMap::new();
-        for plugin in &plugins {
-            for kind in &plugin.plugin.manifest.kinds {
-                if let Some(other) = owners.insert(kind.name.clone(), plugin.clone()) {
-                    let (first, second) = (&other.plugin.source, &plugin.plugin.source);
-                    return Err(bad_input!("{first} and {second} both declare the kind {}. Run them apart", kind.name));
-                }
-            }
-        }
-        Ok(Self { sources: Sources::new(&plugins)?, plugins, owners, live })
-    }
-
-    /// The first plugin's value of a setting.
-    pub fn setting(&self, name: &str) -> Option<String> {
-        self.plugins.iter().find_map(|plugin| plugin.settings.get(name).cloned())
-    }
-
-    pub fn cluster(&self, name: &str) -> Cluster<'_> {
-        Cluster { session: self, name: name.into() }
-    }
-
-    /// Every cluster that a plugin sees a trace of.
-    pub async fn cluster_names(&self, reads: &Arc<SharedReads>) -> Result<std::collections::BTreeSet<String>> {
-        let names = try_join_all(self.plugins.iter().map(|plugin| plugin.clusters(reads))).await;
-        Ok(names.map_err(|fault| failure("cannot list clusters", &fault))?.into_iter().flatten().collect())
-    }
-}
-
-/// An error whose exit code follows the fault.
-pub fn failure(what: &str, fault: &Fault) -> anyhow::Error {
-    if matches!(fault, Fault::Invalid(_)) { bad_input!("{what}: {fault}") } else { anyhow!("{what}: {fault}") }
-}
-
-impl Cluster<'_> {
-    pub fn origin(&self) -> Origin {
-        let used = |it: &Arc<Connected>| PluginUsed {
-            name: it.plugin.manifest.name.clone(),
-            source: it.plugin.source.clone(),
-            sha256: it.plugin.sha256.clone(),
-            settings: it.settings.clone(),
-        };
-        let [account, project, region] = ["account", "project", "region"].map(|name| self.session.setting(name));
-        Origin {
-            cluster: self.name.clone(),
-            account,
-            project,
-            region,
-            plugins: self.session.plugins.iter().map(used).collect(),
-        }
-    }
-
-    pub fn journals(&self) -> Vec<Journal> {
-        let Some(folder) = config::state_folder().filter(|_| self.session.live) else { return Vec::new() };
-        let journal = |it: &Arc<Connected>| {
-            let manifest = &it.plugin.manifest;
-            // A file that takes a built-in plugin's name must not leave items for that plugin to delete.
-            let author =
-                if it.plugin.is_built_in() { manifest.name.clone() } else { format!("{}:file", manifest.name) };
-            // Every setting counts, since one may choose between two clusters of a name.
-            let place = [&author].into_iter().chain(it.settings.values()).chain([&self.name]);
-            let kinds = manifest.kinds.iter().map(|kind| kind.name.clone()).collect();
-            Journal::new(&folder, &Vec::from_iter(place.map(String::as_str)), kinds)
-        };
-        self.session.plugins.iter().map(journal).collect()
-    }
-
-    /// Lists with reads that other listings of the same moment share.
-    pub async fn list_sharing(&self, reads: &Arc<SharedReads>) -> Listing {
-        self.session.sources.list(&self.name, reads).await
-    }
-
-    fn owner(&self, item: Option<&Arc<Item>>) -> Result<&Connected, Fault> {
-        let owner = item.and_then(|item| self.session.owners.get(&item.key.kind));
-        owner.map(Arc::as_ref).ok_or_else(|| Fault::Other("no plugin declares this kind".into()))
-    }
-}
-
-impl Cloud for Cluster<'_> {
-    fn max_batch(&self, kind: &str) -> usize {
-        let declared = self.session.owners.get(kind).and_then(|owner| owner.plugin.manifest.kind(kind));
-        declared.map_or(1, |kind| kind.max_batch as usize)
-    }
-
-    fn cadence(&self, kind: &str) -> Cadence {
-        match self.session.owners.get(kind).map(|owner| owner.plugin.manifest.dialect()) {
-            // Every deletion there is an operation, so delays add up along a chain; and reads have an ample quota.
-            Some(Dialect::Google) => Cadence { share: 0.1, longest: Duration::from_secs(1) },
-            _ => Cadence { share: 0.5, longest: Duration::from_millis(1250) },
-        }
-    }
-
-    async fn list(&self) -> Listing {
-        self.list_sharing(&Arc::default()).await
-    }
-
-    async fn delete(&self, items: Vec<Arc<Item>>) -> Answers {
-        self.owner(items.first())?.delete(&self.name, items).await
-    }
-
-    async fn poll(&self, watches: Vec<Watch>) -> Answers {
-        self.owner(watches.first().map(|watch| &watch.item))?.poll(&self.name, watches).await
     }
 }

@@ -1,73 +1,64 @@
-//! Ending early: Ctrl-C, SIGTERM and `--timeout`.
+//! Ending early: Ctrl-C, SIGTERM, SIGHUP and `--timeout`.
 
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use tokio_util::sync::CancellationToken;
+use anyhow::Result;
+pub use khost_engine::stop::Stop;
 
 use crate::text;
 
-/// Tells every part of a run to start nothing new.
-#[derive(Clone, Default)]
-pub struct Stop {
-    token: CancellationToken,
-    reason: Arc<OnceLock<String>>,
-}
-
-impl Stop {
-    /// Fires on a signal or after `timeout`. A second signal ends the process at once.
-    pub fn watch(timeout: Duration) -> Result<Self> {
-        let stop = Self::default();
-        let (on_signal, on_timeout) = (stop.clone(), stop.clone());
-        let mut signals = Signals::new()?;
-        tokio::spawn(async move {
-            signals.next().await;
-            text::note("Stopping: no new deletion will start. Interrupt again to quit at once.");
-            on_signal.fire("interrupted".into());
-            signals.next().await;
-            std::process::exit(1);
-        });
-        tokio::spawn(async move {
-            tokio::time::sleep(timeout).await;
-            on_timeout.fire(format!("the --timeout of {} ran out", humantime::format_duration(timeout)));
-        });
-        Ok(stop)
-    }
-
-    pub fn fire(&self, reason: String) {
-        self.reason.get_or_init(|| reason);
-        self.token.cancel();
-    }
-
-    /// Why the run must stop, if it must.
-    pub fn reason(&self) -> Option<&str> {
-        self.reason.get().map(String::as_str)
-    }
-
-    pub async fn fired(&self) {
-        self.token.cancelled().await;
-    }
-
-    /// Runs work that is safe to abandon.
-    pub async fn or<T>(&self, work: impl Future<Output = T>) -> Result<T> {
-        self.token.run_until_cancelled(work).await.ok_or_else(|| anyhow!("{}", self.reason().unwrap_or_default()))
-    }
+/// A stop that fires on a signal or after `timeout`. A second signal ends the process at once.
+pub fn watch(timeout: Duration) -> Result<Stop> {
+    let stop = Stop::default();
+    let (on_signal, on_timeout) = (stop.clone(), stop.clone());
+    let mut signals = Signals::new()?;
+    tokio::spawn(async move {
+        signals.first().await;
+        text::note("Stopping: no new deletion will start. Interrupt again to quit at once.");
+        on_signal.fire("interrupted".into());
+        signals.again().await;
+        std::process::exit(1);
+    });
+    tokio::spawn(async move {
+        tokio::time::sleep(timeout).await;
+        on_timeout.fire(format!("the --timeout of {} ran out", humantime::format_duration(timeout)));
+    });
+    Ok(stop)
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
+struct Signals {
+    interrupt: tokio::signal::unix::Signal,
+    terminate: tokio::signal::unix::Signal,
+    hangup: Option<tokio::signal::unix::Signal>,
+}
 
 #[cfg(unix)]
 impl Signals {
     fn new() -> Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+        let hangup = if ignores_hangup() { None } else { Some(signal(SignalKind::hangup())?) };
+        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())?, hangup })
     }
 
-    async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    async fn first(&mut self) {
+        let hangup = futures::future::OptionFuture::from(self.hangup.as_mut().map(|hangup| hangup.recv()));
+        tokio::select! { _ = self.interrupt.recv() => {}, _ = self.terminate.recv() => {}, Some(_) = hangup => {} }
+    }
+
+    /// A terminal that closes sends SIGHUP twice, so that one is no sign of impatience.
+    async fn again(&mut self) {
+        tokio::select! { _ = self.interrupt.recv() => {}, _ = self.terminate.recv() => {} }
+    }
+}
+
+/// Whether the process was started by `nohup` or the like, which a handler would undo.
+#[cfg(unix)]
+fn ignores_hangup() -> bool {
+    // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only writes to it.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -80,7 +71,11 @@ impl Signals {
         Ok(Self(tokio::signal::windows::ctrl_c()?))
     }
 
-    async fn next(&mut self) {
+    async fn first(&mut self) {
+        self.0.recv().await;
+    }
+
+    async fn again(&mut self) {
         self.0.recv().await;
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::item::{Fault, Item};
+pub use khost_engine::listing::Gap;
+
+use crate::item::Item;
 
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
@@ -19,13 +21,6 @@ pub struct Query {
     pub leftovers: bool,
     pub skipped_kinds: Vec<String>,
     pub memo: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Gap {
-    pub kinds: Vec<String>,
-    pub fault: Fault,
-    pub tolerated: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -21,7 +21,7 @@ pub struct Target {
     pub region: Option<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Safety options")]
 pub struct Safety {
     /// Keep what matches, and all that it holds: kind:KIND, id:ID, KIND/ID, name:PATTERN or tag:KEY[=PATTERN]. Repeats
@@ -30,6 +30,9 @@ pub struct Safety {
     /// Leave a kind alone, and go on even if it cannot be listed. Repeats
     #[arg(long = "skip-kind", value_name = "KIND", value_delimiter = ',')]
     pub skip_kinds: Vec<String>,
+    /// Lift the deletion protection of the cluster's resources of this kind, such as cloud-formation. Repeats
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    pub unprotect: Vec<String>,
     /// Refuse to delete more than this many resources
     #[arg(long, value_name = "N")]
     pub max_deletes: Option<usize>,
@@ -54,9 +57,12 @@ pub struct Run {
     /// Write an HTML page with the graph, the reasons and, after a run, the timeline
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Also delete a blocker that the preview names as not the cluster's. Repeats
+    /// Also delete a blocker or a doubtful resource that the preview names. Repeats
     #[arg(long, value_name = "KIND/ID", conflicts_with = "plan")]
     pub also: Vec<String>,
+    /// Delete only what controllers made from inside the cluster, and leave the cluster and its network
+    #[arg(long)]
+    pub leftovers: bool,
     #[command(flatten)]
     pub safety: Safety,
     #[command(flatten)]

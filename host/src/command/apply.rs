@@ -16,12 +16,12 @@ use crate::exit::{Exit, bad_input};
 use crate::item::Scope;
 use crate::plugin::Plugin;
 use crate::session::Host;
-use crate::stop::Stop;
+use crate::stop;
 use crate::{report, text};
 
 pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     let destination = destination(&args)?;
-    let stop = Stop::watch(args.cloud.timeout)?;
+    let stop = stop::watch(args.cloud.timeout)?;
     let host = stop.or(Host::load(global, std::slice::from_ref(&args.plugin), &args.cloud, &stop)).await??;
     let plugin = &host.plugins[0];
     let kinds = kinds(plugin)?;
@@ -37,7 +37,7 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     stop.or(validated).await?.map_err(mistakes)?;
     args.replace.iter().try_for_each(|key| spec.require(key)).map_err(|cause| bad_input!("--replace: {cause}"))?;
 
-    let policy = super::run::policy(&host, &Safety { protect: Vec::new(), skip_kinds: Vec::new(), max_deletes: None })?;
+    let policy = super::safety::policy(&host, &Safety::default())?;
     let session = stop.or(host.connect(args.region.as_deref(), spec.cluster())).await??;
     let cloud = Bridge { cluster: session.cluster(spec.cluster()), policy: &policy, stop: &stop };
 

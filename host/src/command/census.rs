@@ -2,32 +2,37 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
+use khost_engine::listing::{self, Listing};
 use serde::Serialize;
 
-use super::{cluster_name, run};
+use super::cluster_name;
 use crate::cli::Area;
+use crate::discovery::Sought;
 use crate::exit::bad_input;
-use crate::item::{Claim, Item};
-use crate::plan::graph::Link;
+use crate::gateway::SharedReads;
 use crate::plan::{Plan, Policy};
 use crate::session::{Cluster, Host, Session};
+use crate::stop::Stop;
+use crate::teardown::Memory;
 use crate::teardown::ledger::Ledger;
 use crate::{teardown, text};
 
-/// Each listing is itself a few dozen requests at once.
-const LISTINGS_AT_ONCE: usize = 4;
+/// Clusters whose journals are being checked against the cloud.
+const SURVEYS_AT_ONCE: usize = 16;
 
 /// One cluster in one region.
 pub struct Found<'a> {
     pub cluster: Cluster<'a>,
     pub plan: Plan,
     pub ledger: Ledger,
+    /// What the plan was made from.
+    listing: Listing,
+    memory: Memory,
 }
 
 /// What `clusters` and `sweep` both say of a cluster.
@@ -36,6 +41,7 @@ pub struct Found<'a> {
 pub struct Summary {
     pub name: String,
     pub region: Option<String>,
+    pub installers: BTreeSet<String>,
     /// Since its oldest resource was made.
     pub age_seconds: Option<u64>,
     /// Since its newest was, a group's replacements aside.
@@ -45,83 +51,106 @@ pub struct Summary {
     pub problems: Vec<String>,
 }
 
-pub async fn connect(host: &Host, area: &Area) -> Result<Vec<Session>> {
+pub async fn connect(host: &Host, area: &Area, policy: &Policy) -> Result<Vec<Session>> {
     let regions: BTreeSet<_> = area.regions.iter().map(|region| region.trim().to_lowercase()).collect();
     if regions.len() > 1 && host.logs.recorder.is_some() {
         return Err(bad_input!("a recording holds one region. Give --region once"));
     }
-    if regions.is_empty() {
-        return Ok(vec![host.connect(None, "").await?]);
-    }
-    try_join_all(regions.iter().map(|region| host.connect(Some(region), ""))).await
+    let mut sessions = if regions.is_empty() {
+        vec![host.connect(None, "").await?]
+    } else {
+        try_join_all(regions.iter().map(|region| host.connect(Some(region), ""))).await?
+    };
+    sessions.iter_mut().for_each(|session| session.follow(policy));
+    Ok(sessions)
 }
 
-/// Plans each `wanted` cluster that has anything of its own left, in order of name.
+/// Plans each `wanted` cluster that has anything of its own left, in order of name. The plans are fit to be carried
+/// out only if `policy` is a sweep's.
 pub async fn take<'a>(
     sessions: &'a [Session],
     policy: &Policy,
+    stop: &Stop,
     wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<Found<'a>>> {
-    let region = async |session: &'a Session| {
-        let reads = Arc::default();
-        let names = session.cluster_names(&reads).await?;
-        // Names come from tags, which anyone can write.
-        let sound = |name: &&String| {
-            let sound = cluster_name::parse(name).is_ok_and(|parsed| parsed == **name);
-            if !sound {
-                text::note(format_args!("warning: passing over {name:?}, which is not a cluster's name"));
-            }
-            sound
-        };
-        let plan = async |name: &String| {
-            let cluster = session.cluster(name);
-            let listing = cluster.list_sharing(&reads).await;
-            let (plan, ledger) = teardown::survey(&cluster, listing, policy, &run::recall(&cluster)?).await?;
-            anyhow::Ok(Found { cluster, plan, ledger })
-        };
-        let plans = stream::iter(names.iter().filter(|name| wanted(name)).filter(sound)).map(plan);
-        plans.buffered(LISTINGS_AT_ONCE).try_collect::<Vec<_>>().await
-    };
-    let mut found: Vec<_> = try_join_all(sessions.iter().map(region)).await?.into_iter().flatten().collect();
-    found.retain(|it| it.owned().next().is_some() || !it.ledger.problems.is_empty());
+    let region = async |session| take_region(session, policy, &wanted, &Arc::default()).await;
+    let found = stop.or(try_join_all(sessions.iter().map(region))).await?;
+    // Expired keys or a full disk fail every kind, and skipping kinds would not help.
+    if let Some(cause) = stop.reason() {
+        bail!("{cause}");
+    }
+    let mut found: Vec<_> = found?.into_iter().flatten().collect();
     found.sort_by(|a, b| a.cluster.name.cmp(&b.cluster.name));
+    let warnings: BTreeSet<_> = found.iter().flat_map(|it| &it.ledger.warnings).collect();
+    warnings.into_iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
     Ok(found)
 }
 
+async fn take_region<'a>(
+    session: &'a Session,
+    policy: &Policy,
+    wanted: impl Fn(&str) -> bool,
+    reads: &Arc<SharedReads>,
+) -> Result<Vec<Found<'a>>> {
+    let mut census = session.census(reads).await?;
+    census.listings.retain(|name, _| wanted(name) && is_sound(name));
+    if census.listings.is_empty() {
+        listing::describe(&census.gaps).iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
+    }
+
+    // The first pass was brief, and knew neither the names nor their journals.
+    let (brief, mut memories, mut again) = (policy.age.is_none(), Vec::new(), Sought::new());
+    for name in census.listings.keys() {
+        let memory = session.cluster(name).recall(policy)?;
+        let remembered = memory.remembered();
+        if !brief || !remembered.is_empty() || census.partial.contains(name) {
+            again.insert(name.clone(), remembered);
+        }
+        memories.push(memory);
+    }
+    census.listings.append(&mut session.list(&again, brief, reads).await.listings);
+
+    let plan = async |((name, listing), memory): ((String, Listing), Memory)| {
+        let cluster = session.cluster(&name);
+        let (plan, ledger) = teardown::survey(&cluster, listing.clone(), policy, &memory).await?;
+        anyhow::Ok(Found { cluster, plan, ledger, listing, memory })
+    };
+    let plans = stream::iter(census.listings.into_iter().zip(memories)).map(plan);
+    let mut found: Vec<_> = plans.buffered(SURVEYS_AT_ONCE).try_collect().await?;
+    found.retain(|it| it.plan.owned().next().is_some() || !it.ledger.problems.is_empty());
+    Ok(found)
+}
+
+/// Names come from tags, which anyone can write.
+fn is_sound(name: &str) -> bool {
+    let sound = cluster_name::parse(name).is_ok_and(|parsed| parsed == name);
+    if !sound {
+        text::note(format_args!("warning: passing over {name:?}, which is not a cluster's name"));
+    }
+    sound
+}
+
 impl Found<'_> {
-    pub fn owned(&self) -> impl Iterator<Item = &Item> {
-        self.plan.items().filter(|item| item.claim == Claim::Owned)
+    /// Judges the same listing under another policy.
+    pub async fn plan_again(&mut self, policy: &Policy) -> Result<()> {
+        (self.plan, self.ledger) = teardown::survey(&self.cluster, self.listing.clone(), policy, &self.memory).await?;
+        Ok(())
     }
 
     pub fn summary(&self, now: Timestamp) -> Summary {
-        let since = |created: u64| now.as_second().unsigned_abs().saturating_sub(created);
-        let (entries, graph) = (&self.plan.entries, &self.plan.graph);
-        // A group replaces its members for as long as it lives, so their youth says nothing.
-        let replaceable = |at: usize| {
-            graph.earlier[at]
-                .iter()
-                .any(|edge| edge.link == Link::Recreates && entries[edge.other].item.created.is_some())
-        };
-        let lasting = (0..entries.len()).filter(|&at| entries[at].item.claim == Claim::Owned && !replaceable(at));
         let mut kinds = BTreeMap::new();
-        for item in self.owned() {
+        for item in self.plan.owned() {
             *kinds.entry(item.key.kind.clone()).or_default() += 1;
         }
         Summary {
             name: self.cluster.name.clone(),
             region: self.cluster.session.setting("region"),
-            age_seconds: self.owned().filter_map(|item| item.created).min().map(since),
-            idle_seconds: lasting.filter_map(|at| entries[at].item.created).max().map(since),
-            resources: self.owned().count(),
+            installers: self.plan.installers.clone(),
+            age_seconds: self.plan.age_seconds(now),
+            idle_seconds: self.plan.idle_seconds(now),
+            resources: self.plan.owned().count(),
             kinds,
             problems: self.ledger.problems.clone(),
         }
     }
-}
-
-/// The two largest units: "3days 4h".
-pub fn age(seconds: Option<u64>) -> String {
-    let Some(seconds) = seconds else { return "unknown".into() };
-    let whole = humantime::format_duration(Duration::from_secs(seconds)).to_string();
-    Vec::from_iter(whole.split(' ').take(2)).join(" ")
 }

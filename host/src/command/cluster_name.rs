@@ -8,7 +8,6 @@ use crate::cli::Target;
 use crate::exit::bad_input;
 use crate::item::Claim;
 use crate::session::Cluster;
-use crate::teardown::Cloud;
 use crate::text;
 
 /// The longest DNS name.
@@ -52,8 +51,16 @@ pub async fn check_capitals(cluster: &Cluster<'_>) -> Result<()> {
         return Ok(());
     }
     // The oldest clusters' leftovers have no tag to be listed by.
-    let untagged =
-        async || cluster.session.cluster(&lower).list().await.items.iter().any(|it| it.claim == Claim::Owned);
+    let untagged = async || {
+        cluster
+            .session
+            .cluster(&lower)
+            .list_sharing(&Arc::default())
+            .await
+            .items
+            .iter()
+            .any(|it| it.claim == Claim::Owned)
+    };
     match names.iter().find(|name| name.eq_ignore_ascii_case(&lower)) {
         Some(meant) => Err(wrong_case(&cluster.name, meant)),
         None if untagged().await => Err(wrong_case(&cluster.name, &lower)),

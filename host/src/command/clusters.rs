@@ -9,19 +9,16 @@ use crate::exit::Exit;
 use crate::plan::Policy;
 use crate::report::{self, table};
 use crate::session::Host;
-use crate::stop::Stop;
-use crate::text;
+use crate::{stop, text};
 
 pub async fn run(global: &Global, args: Clusters) -> Result<Exit> {
-    let stop = Stop::watch(args.cloud.timeout)?;
-    let work = async {
-        let host = Host::load(global, &args.area.plugins, &args.cloud, &stop).await?;
-        let skip_kinds = args.skip_kinds.iter().map(|kind| host.kind(kind)).collect::<Result<_>>()?;
-        let sessions = census::connect(&host, &args.area).await?;
-        let found = census::take(&sessions, &Policy { skip_kinds, ..Policy::default() }, |_| true).await?;
-        anyhow::Ok(Vec::from_iter(found.iter().map(|it| it.summary(jiff::Timestamp::now()))))
-    };
-    let clusters = stop.or(work).await??;
+    let stop = stop::watch(args.cloud.timeout)?;
+    let host = stop.or(Host::load(global, &args.area.plugins, &args.cloud, &stop)).await??;
+    let skip_kinds = args.skip_kinds.iter().map(|kind| host.kind(kind)).collect::<Result<_>>()?;
+    let policy = Policy { skip_kinds, ..Policy::default() };
+    let sessions = stop.or(census::connect(&host, &args.area, &policy)).await??;
+    let found = census::take(&sessions, &policy, &stop, |_| true).await?;
+    let clusters = Vec::from_iter(found.iter().map(|it| it.summary(jiff::Timestamp::now())));
     let document = json!({"version": 1, "clusters": clusters});
     text::print(match args.output {
         Format::Json => report::json(&document)?,
@@ -43,8 +40,8 @@ fn row(cluster: &Summary) -> [String; 6] {
     [
         cluster.name.clone(),
         cluster.region.clone().unwrap_or_default(),
-        census::age(cluster.age_seconds),
-        census::age(cluster.idle_seconds),
+        text::age(cluster.age_seconds),
+        text::age(cluster.idle_seconds),
         cluster.resources.to_string(),
         Vec::from_iter(kinds.iter().take(3).map(|(kind, count)| format!("{count} {kind}"))).join(", "),
     ]

@@ -12,11 +12,11 @@ use crate::exit::Exit;
 use crate::item::{Claim, Item};
 use crate::plugin::Connected;
 use crate::session::{Cluster, Host, failure};
-use crate::stop::Stop;
+use crate::stop;
 use crate::{report, text};
 
 pub async fn run(global: &Global, args: Dump) -> Result<Exit> {
-    let (stop, name) = (Stop::watch(args.cloud.timeout)?, cluster_name::typed(&args.target)?);
+    let (stop, name) = (stop::watch(args.cloud.timeout)?, cluster_name::typed(&args.target)?);
     let work = async {
         let host = Host::load(global, &args.target.plugins, &args.cloud, &stop).await?;
         dump(&host.connect(args.target.region.as_deref(), &name).await?.cluster(&name)).await
@@ -30,15 +30,19 @@ async fn dump(cluster: &Cluster<'_>) -> Result<Map<String, Value>> {
     cluster_name::check_capitals(cluster).await?;
     let reads = Arc::default();
     let mut listing = cluster.list_sharing(&reads).await;
-    if let Some(gap) = listing.gaps.first() {
-        return Err(failure(&format!("cannot list {}", gap.kinds.join(",")), &gap.fault));
+    if let Some(gap) = listing.gaps.iter().find(|gap| !gap.tolerated) {
+        let what = if gap.kinds.is_empty() { "the cluster".into() } else { gap.kinds.join(",") };
+        return Err(failure(&format!("cannot list {what}"), &gap.fault));
     }
-    listing.items.retain(|item| item.claim != Claim::Foreign);
+    for warning in khost_engine::listing::describe(&listing.gaps) {
+        text::note(format_args!("warning: {warning}"));
+    }
+    listing.items.retain(|item| matches!(item.claim, Claim::Owned | Claim::Shared));
     if listing.items.is_empty() {
         cluster_name::explain_absence(cluster).await?;
     }
     let part = |plugin: &'_ Arc<Connected>| {
-        let own = |item: &&Arc<Item>| plugin.plugin.manifest.kind(&item.key.kind).is_some();
+        let own = |item: &&Arc<Item>| plugin.owns(&item.key.kind);
         let (plugin, items, reads) = (plugin.clone(), listing.items.iter().filter(own).cloned().collect(), &reads);
         async move { plugin.dump(&cluster.name, items, reads).await }
     };

@@ -13,6 +13,8 @@ mod plugin_new;
 mod plugin_policy;
 mod plugin_push;
 mod run;
+mod safety;
+mod saved_plan;
 mod sweep;
 
 use anyhow::Result;

@@ -12,7 +12,7 @@ use crate::gateway::recording::Replay;
 use crate::item::{Item, Progress, Watch};
 use crate::plan::Policy;
 use crate::session::{Cluster, Host, Wire};
-use crate::stop::Stop;
+use crate::stop;
 use crate::teardown::{self, Cloud, Event, Memory, Teardown};
 use crate::text;
 
@@ -21,14 +21,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 const TIMINGS: usize = 1000;
 
 pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: bool) -> Result<Exit> {
-    let stop = Stop::watch(TIME_LIMIT)?;
+    let stop = stop::watch(TIME_LIMIT)?;
     let options = CloudOptions { replay: Some(replay), ..CloudOptions::default() };
     let host = Host::load(global, plugins, &options, &stop).await?;
     let Wire::Replay(replay) = &host.wire else { bail!("no recording was loaded") };
     let session = host.connect(None, &replay.header.cluster).await?;
     let (cluster, policy) = (session.cluster(&replay.header.cluster), Policy::default());
 
-    let (plan, mut ledger) = teardown::survey(&cluster, cluster.list().await, &policy, &Memory::default()).await?;
+    let (plan, mut ledger) =
+        teardown::survey(&cluster, cluster.list(Vec::new()).await, &policy, &Memory::default()).await?;
     let mut checks = vec![("every source answers, with evidence for each item", ledger.problems.clone())];
     if ledger.problems.is_empty() {
         if plan.deletions().next().is_none() {

@@ -1,27 +1,25 @@
 //! `khost sweep`: preview or delete many clusters at once.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use anyhow::Result;
 use futures::future::join_all;
-use jiff::{Timestamp, civil};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 use wildmatch::WildMatch;
 
 use super::census::{self, Found, Summary};
-use super::run;
+use super::safety;
 use crate::cli::{Global, Sweep, SweepFormat};
 use crate::exit::{Exit, bad_input};
+use crate::plan::Policy;
+use crate::plan::age::{self, AgeLimit};
 use crate::report::progress::Progress;
 use crate::report::{self, Report, markdown, table};
 use crate::session::Host;
-use crate::stop::Stop;
-use crate::text;
-
-/// Google's label keys cannot hold a slash.
-const KEEP_TAGS: [&str; 3] = ["keep-until", "khost-keep-until", "khost/keep-until"];
+use crate::teardown::ledger::{Ledger, Record, Status};
+use crate::{stop, text};
 
 #[derive(Serialize)]
 struct Row {
@@ -32,8 +30,11 @@ struct Row {
     why: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     outcome: Option<&'static str>,
-    /// "KIND/ID: reason" for each resource that is left.
+    /// "KIND/ID: reason" for each resource that is left, or in a preview cannot go as things stand.
     remaining: Vec<String>,
+    /// It has no age, and is stuck: most likely the rest of a teardown that failed.
+    #[serde(skip)]
+    stuck: bool,
 }
 
 pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
@@ -42,80 +43,101 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     }
     let patterns =
         Vec::from_iter(args.patterns.iter().map(|pattern| WildMatch::new(pattern.trim().trim_end_matches('.'))));
-    let stop = Stop::watch(args.cloud.timeout)?;
+    let stop = stop::watch(args.cloud.timeout)?;
     let host = stop.or(Host::load(global, &args.area.plugins, &args.cloud, &stop)).await??;
-    let mut policy = run::policy(&host, &args.safety)?;
-    let sessions = stop.or(census::connect(&host, &args.area)).await??;
-    let found = stop.or(census::take(&sessions, &policy, |name| patterns.iter().any(|it| it.matches(name)))).await??;
-    if !found.is_empty() && found.iter().all(|it| it.ledger.problems.is_empty()) {
+    let now = Timestamp::now();
+    let policy =
+        Policy { age: Some(AgeLimit { older_than: args.older_than, now }), ..safety::policy(&host, &args.safety)? };
+    let sessions = stop.or(census::connect(&host, &args.area, &policy)).await??;
+    let mut found = census::take(&sessions, &policy, &stop, |name| patterns.iter().any(|it| it.matches(name))).await?;
+    if found.iter().any(|it| it.ledger.problems.is_empty()) {
         policy.check_matches(found.iter().flat_map(|it| it.plan.items()))?;
     }
+    stop.or(keep_global_resources(&mut found, &policy)).await??;
 
-    // IAM and DNS are global, so a reason to keep a name in one region keeps it in all.
-    let now = Timestamp::now();
-    let keep = |it: &Found| Some((it.cluster.name.clone(), reason_to_keep(it, args.older_than, now)?));
-    let kept: HashMap<_, _> = found.iter().filter_map(keep).collect();
-    let doomed = found.iter().filter(|it| !kept.contains_key(&it.cluster.name));
-    let refusal = policy.over_limit(doomed.map(|it| it.plan.deletions().count()).sum());
-    policy.max_deletes = None;
+    // IAM and DNS are global, so a reason to spare a name in one region spares it in all.
+    let spare = |it: &Found| Some((it.cluster.name.clone(), reason_to_spare(it)?));
+    let spared: HashMap<_, _> = found.iter().filter_map(spare).collect();
+    let doomed = found.iter_mut().filter(|it| !spared.contains_key(&it.cluster.name));
+    let refusal = doomed.fold(None, |refusal, it| it.ledger.admit(&policy).or(refusal));
 
     let (progress, deleting) = (Progress::new(), args.yes && refusal.is_none());
     let settle = async |it: Found| {
         let mut summary = it.summary(now);
-        let Found { cluster, plan, mut ledger } = it;
-        if let Some(why) = kept.get(&cluster.name) {
-            return Row { summary, action: "keep", why: why.clone(), outcome: None, remaining: Vec::new() };
+        let Found { cluster, plan, mut ledger, .. } = it;
+        if let Some(why) = spared.get(&cluster.name) {
+            let remaining = if why == age::UNKNOWN { held(&ledger) } else { Vec::new() };
+            let stuck = args.yes && !remaining.is_empty();
+            return Row { summary, action: "keep", why: why.clone(), outcome: None, remaining, stuck };
         }
         if deleting {
-            run::tear_down(&cluster, &policy, &stop, plan, &mut ledger, &progress).await;
+            cluster.tear_down(&policy, &stop, plan, &mut ledger, |event| progress.observe(event)).await;
             summary.problems.clone_from(&ledger.problems);
         }
-        let why = format!("nothing was made in it for {}", census::age(summary.idle_seconds));
+        let why = match summary.idle_seconds {
+            Some(_) => format!("nothing was made in it for {}", text::age(summary.idle_seconds)),
+            None => "an earlier run began to delete it".into(),
+        };
         let outcome = deleting.then(|| Report { origin: &cluster.origin(), ledger: &ledger }.outcome());
-        Row {
-            summary,
-            action: "delete",
-            why,
-            outcome,
-            remaining: if deleting { ledger.remaining() } else { Vec::new() },
-        }
+        let remaining = if deleting { ledger.remaining() } else { held(&ledger) };
+        Row { summary, action: "delete", why, outcome, remaining, stuck: false }
     };
     let rows = join_all(found.into_iter().map(settle)).await;
     progress.finish();
 
     text::print(render(&rows, args.output, args.yes)?)?;
     refusal.iter().for_each(|refusal| text::note(format_args!("error: {refusal}")));
-    let fine = |row: &Row| row.summary.problems.is_empty() && row.outcome.is_none_or(|outcome| outcome == "done");
+    stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
+    let fine = |row: &Row| row.summary.problems.is_empty() && !row.stuck && row.outcome.is_none_or(|it| it == "done");
     Ok(Exit::done_if(refusal.is_none() && rows.iter().all(fine)))
 }
 
-fn reason_to_keep(found: &Found, older_than: Duration, now: Timestamp) -> Option<String> {
-    if !found.ledger.problems.is_empty() {
-        return Some("it could not be listed whole".into());
-    }
-    for item in found.owned() {
-        for tag in item.tags.iter().filter(|tag| KEEP_TAGS.iter().any(|name| name.eq_ignore_ascii_case(&tag.name))) {
-            match keep_until(&tag.value) {
-                Some(end) if end <= now => {}
-                Some(_) => return Some(format!("{} has {}={}", item.key, tag.name, tag.value)),
-                None => return Some(format!("{} has {}={}, which is no date", item.key, tag.name, tag.value)),
-            }
-        }
-    }
-    match found.summary(now).idle_seconds {
-        None => Some("its age is unknown".into()),
-        Some(idle) if idle < older_than.as_secs() => {
-            Some(format!("something in it is only {} old", census::age(Some(idle))))
-        }
-        Some(_) => None,
+fn reason_to_spare(found: &Found) -> Option<String> {
+    if found.ledger.problems.is_empty() {
+        found.plan.spared.clone()
+    } else {
+        Some("it could not be listed whole".into())
     }
 }
 
-/// A moment with an offset; or a date, which lasts until it has ended everywhere on earth.
-fn keep_until(value: &str) -> Option<Timestamp> {
-    let whole_day =
-        || format!("{}T00:00-12:00", value.trim().parse::<civil::Date>().ok()?.tomorrow().ok()?).parse().ok();
-    value.trim().parse().ok().or_else(whole_day)
+/// "KIND/ID: reason" for each deletion that cannot start.
+fn held(ledger: &Ledger) -> Vec<String> {
+    let line = |record: &Record| match &record.status {
+        Status::Held(reason) => Some(format!("{}: {reason}", record.entry.item.key)),
+        _ => None,
+    };
+    ledger.records.values().filter_map(line).collect()
+}
+
+/// For a name that is in several regions: a global resource that stays for one of them stays for all.
+async fn keep_global_resources(found: &mut [Found<'_>], policy: &Policy) -> Result<()> {
+    for regions in found.chunk_by_mut(|a, b| a.cluster.name == b.cluster.name).filter(|regions| regions.len() > 1) {
+        let mut stricter = policy.clone();
+        for here in regions.iter() {
+            let region = here.cluster.session.setting("region").unwrap_or_default();
+            let stays = |record: &&Record| !record.is_open();
+            let is_in_use = here.ledger.records.values().filter(stays).any(|it| it.entry.item.traits.control_plane);
+            for Record { entry, .. } in here.ledger.records.values().filter(|it| is_in_use || stays(it)) {
+                // A plugin of the first interface version marks nothing as global, but one key in two regions is a sign.
+                let is_elsewhere =
+                    || regions.iter().filter(|it| it.ledger.records.contains_key(&entry.item.key)).count() > 1;
+                if entry.item.traits.global || entry.item.author.recreates_members && is_elsewhere() {
+                    stricter
+                        .kept_elsewhere
+                        .insert(entry.item.key.clone(), format!("it is global, and stays for {region}"));
+                }
+            }
+        }
+        for here in regions.iter_mut() {
+            // What stays here by itself keeps its own reason, and fails the sweep if it is held.
+            let mut own = stricter.clone();
+            own.kept_elsewhere.retain(|key, _| here.ledger.records.get(key).is_some_and(Record::is_open));
+            if !own.kept_elsewhere.is_empty() {
+                here.plan_again(&own).await?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn render(rows: &[Row], format: SweepFormat, yes: bool) -> Result<String> {
@@ -141,17 +163,4 @@ fn render(rows: &[Row], format: SweepFormat, yes: bool) -> Result<String> {
                 + &String::from_iter(lines.chain(hint).map(|line| text::clean(&line) + "\n"))
         }
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_date_is_kept_through_its_last_hour_anywhere() {
-        let end = |value| keep_until(value).map(|end| end.to_string());
-        assert_eq!(end("2030-01-31").unwrap(), "2030-02-01T12:00:00Z");
-        assert_eq!(end(" 2030-01-31T10:00:00+02:00").unwrap(), "2030-01-31T08:00:00Z");
-        assert_eq!([end("forever"), end("01/02/2030"), end("")], [None, None, None]);
-    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Plugin;
 use super::manifest::Source;
 use crate::gateway::{Access, Gateway, Port, SharedReads};
-use crate::item::{Fault, Item, Progress, Scope, Settings, Watch};
+use crate::item::{Author, Fault, Item, Progress, Scope, Settings, Watch};
 use crate::survey::{Query, Survey};
 
 /// Longer than any ARN or resource URL.
@@ -15,9 +15,44 @@ pub struct Connected {
     pub plugin: Arc<Plugin>,
     pub gateway: Arc<Gateway>,
     pub settings: Settings,
+    pub author: Arc<Author>,
+    /// The kinds of a built-in plugin that a plugin file has taken over.
+    ceded: Vec<String>,
 }
 
 impl Connected {
+    pub fn new(plugin: Arc<Plugin>, gateway: Arc<Gateway>, settings: Settings) -> Self {
+        let author = Arc::new(Author {
+            name: plugin.manifest.name.clone(),
+            sha256: plugin.sha256.clone(),
+            provider: plugin.manifest.provider.clone(),
+            built_in: plugin.is_built_in(),
+            recreates_members: plugin.component.has_first_interface(),
+        });
+        Self { plugin, gateway, settings, author, ceded: Vec::new() }
+    }
+
+    /// The kinds that it deletes.
+    pub fn kinds(&self) -> impl Iterator<Item = &String> {
+        self.plugin.manifest.kinds.iter().map(|kind| &kind.name).filter(|kind| !self.ceded.contains(kind))
+    }
+
+    pub fn owns(&self, kind: &str) -> bool {
+        self.kinds().any(|own| own == kind)
+    }
+
+    pub fn cede(&mut self, kind: String) {
+        self.ceded.push(kind);
+    }
+
+    /// Fills in what the host knows of one of its items: whose report it is, and what its writes can harm.
+    pub fn vouch_for(&self, item: &mut Item) {
+        let manifest = &self.plugin.manifest;
+        let permits = manifest.kind(&item.key.kind).map_or(&[][..], |kind| &kind.permits);
+        item.subjects = khost_guard::subjects(manifest.dialect(), permits, &item.selector);
+        item.author = self.author.clone();
+    }
+
     pub fn scope(&self, cluster: &str) -> Scope {
         Scope { cluster: cluster.into(), settings: self.settings.clone() }
     }
@@ -30,12 +65,15 @@ impl Connected {
     pub async fn discover(&self, source: &Source, query: Query, reads: &Arc<SharedReads>) -> Result<Survey, Fault> {
         let wanted = Vec::from_iter(query.clusters.iter().map(|wanted| wanted.name.clone()));
         let port = || self.port(Access::List(reads.clone()));
-        let survey = self.plugin.component.discover(port, self.scope(""), source, query).await?;
+        let mut survey = self.plugin.component.discover(port, self.scope(""), source, query).await?;
         let answered = std::collections::HashSet::<_>::from_iter(survey.findings.iter().map(|it| &it.cluster));
         if let Some(name) = wanted.iter().find(|name| !answered.contains(name)) {
             return Err(self.breach(&format!("it gave no finding for the cluster {name}")));
         }
-        for item in survey.findings.iter().flat_map(|finding| &finding.items) {
+        if answered.len() < survey.findings.len() {
+            return Err(self.breach("it gave two findings for one cluster"));
+        }
+        for item in survey.findings.iter_mut().flat_map(|finding| &mut finding.items) {
             let breach = if !source.yields.contains(&item.key.kind) {
                 "is of a kind that its source does not yield"
             } else if !(1..=LONGEST_ID).contains(&item.key.id.len()) {
@@ -43,23 +81,12 @@ impl Connected {
             } else if item.evidence.iter().all(|evidence| evidence.to_string().trim().is_empty()) {
                 "has no evidence"
             } else {
+                self.vouch_for(Arc::make_mut(item));
                 continue;
             };
             return Err(self.breach(&format!("{} {breach}", item.key)));
         }
         Ok(survey)
-    }
-
-    pub async fn clusters(&self, reads: &Arc<SharedReads>) -> Result<Vec<String>, Fault> {
-        let mut names = Vec::new();
-        for source in self.plugin.manifest.sources.iter().filter(|source| source.needs.is_empty()) {
-            let survey = self.discover(source, Query { others: true, brief: true, ..Query::default() }, reads).await?;
-            if let Some(gap) = survey.gaps.into_iter().find(|gap| !gap.tolerated) {
-                return Err(gap.fault);
-            }
-            names.extend(survey.findings.into_iter().map(|finding| finding.cluster));
-        }
-        Ok(names)
     }
 
     #[expect(dead_code)]
@@ -89,7 +116,9 @@ impl Connected {
     }
 
     pub async fn delete(&self, cluster: &str, items: Vec<Arc<Item>>) -> Result<Vec<Progress>, Fault> {
-        let (asked, port) = (items.len(), self.port(Access::delete(&items, false)));
+        // The engine passes on a protected item only if the user asked to lift that, and in a batch of its own.
+        let unprotect = items.iter().all(|item| item.protection.is_some());
+        let (asked, port) = (items.len(), self.port(Access::delete(&items, unprotect)));
         self.one_each(asked, self.plugin.component.delete(port, self.scope(cluster), items).await?)
     }
 

@@ -30,6 +30,7 @@ pub(super) fn render(report: Report) -> Result<String> {
             let style = match edge.link {
                 Link::Blocks => "",
                 Link::Recreates => " [style=dashed]",
+                Link::TakesAlong => " [style=bold]",
                 Link::Evidence => " [style=dotted]",
             };
             out += &format!("  n{at} -> n{}{style};\n", edge.other);

@@ -82,6 +82,7 @@ impl<'a> Report<'a> {
             PlanFormat::Dot => dot::render(self)?,
             PlanFormat::Markdown => markdown::render(self)?,
         })?;
+        self.ledger.warnings.iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
         self.ledger.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
         // Not as bad input: by now things may have been deleted.
         let write = |path: &Path| text::write(path, html::render(self)?).map_err(|error| anyhow::anyhow!("{error}"));
@@ -184,7 +185,11 @@ impl<'a> Report<'a> {
             };
             return format!("{} to delete, {kept} to keep.{next}", ledger.deletions().count());
         };
-        let deleted = format!("Deleted {} in {:.1} s", text::count(ledger.gone(), "resource"), elapsed.as_secs_f64());
+        let mut deleted =
+            format!("Deleted {} in {:.1} s", text::count(ledger.deleted(), "resource"), elapsed.as_secs_f64());
+        if ledger.already_gone() > 0 {
+            deleted += &format!(" ({} already gone)", ledger.already_gone());
+        }
         let left = count(&Record::remains);
         match &ledger.interruption {
             Some(reason) => format!("Stopped: {reason}. {deleted}, with {left} left. Run the same command to finish."),

@@ -42,6 +42,8 @@ impl Progress {
                 self.show_under_way();
             }
             Event::Gone(item) => self.end(item, "deleted", ""),
+            Event::AlreadyGone(item) => self.end(item, "gone   ", " already"),
+            Event::Held(_) | Event::Carrying(_) => {}
             Event::Failed(item, fault) => self.end(item, "failed ", &format!(": {fault}")),
             Event::Checking if self.bar.is_hidden() => self.line("checking by id, and listing again"),
             Event::Checking => self.bar.set_message("checking by id, and listing again"),

@@ -9,6 +9,10 @@ use crate::plugin::manifest::{Manifest, Source};
 use crate::survey::{Query, Survey};
 
 impl Component {
+    pub fn has_first_interface(&self) -> bool {
+        matches!(self.exports, Exports::V0_1(_))
+    }
+
     pub async fn describe(self: &Arc<Self>) -> Result<Manifest, Fault> {
         match self.exports {
             Exports::V0_1(_) => v0_1::describe(self).await,

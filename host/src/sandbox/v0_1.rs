@@ -11,7 +11,7 @@ use self::generated::khost::plugin::{cloud, types};
 use super::common::{all, call, convert_common_types};
 use super::{Component, State};
 use crate::gateway::{Port, SendError};
-use crate::item::{Claim, Evidence, Fault, Field, Item, Key, Progress, Scope, Traits, Watch};
+use crate::item::{Claim, Evidence, Fault, Field, Item, Key, Progress, Scope, Watch};
 use crate::plugin::manifest::{Kind, Manifest, Setting, Source, TaskKind};
 use crate::survey::{Finding, Gap, Query, Survey, Wanted};
 use crate::text::clean;
@@ -156,16 +156,12 @@ impl From<types::Item> for Item {
             incarnation: item.incarnation,
             created: item.created,
             tags: all(item.tags),
-            traits: Traits::default(),
-            protection: None,
-            data: None,
             blocks: all(item.blocks),
             blocked_by: all(item.blocked_by),
-            // This version has one edge for both.
-            takes_along: all(item.recreates.clone()),
             recreates: all(item.recreates),
             batch: item.batch,
             state: item.state,
+            ..Self::default()
         }
     }
 }

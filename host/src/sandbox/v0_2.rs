@@ -208,6 +208,7 @@ impl From<types::Item> for Item {
             takes_along: all(item.takes_along),
             batch: item.batch,
             state: item.state,
+            ..Self::default()
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use khost_converge::{Action, Failure, Format, Intent, Leftover, Observation, Rendering, Step, Task};
+use khost_engine::listing::{self, Listing};
 
-use crate::discovery::Listing;
 use crate::gateway::Access;
-use crate::item::{self, Fault, Item, Progress, Scope, Watch};
+use crate::item::{Fault, Item, Progress, Scope, Watch};
 use crate::plan::Policy;
 use crate::plugin::Connected;
 use crate::sandbox::Component;
@@ -55,8 +55,8 @@ impl Bridge<'_> {
                     "the plugin reported {key} with an undeclared kind, or no evidence"
                 )));
             }
-            if let Some(rule) = self.policy.protect.iter().find(|rule| rule.matches(&leftover.item)) {
-                (leftover.owned, leftover.why) = (false, vec![format!("protected by {rule}")]);
+            if let Some(reason) = self.policy.protection(&leftover.item) {
+                (leftover.owned, leftover.why) = (false, vec![reason]);
             }
         }
         Ok(())
@@ -64,7 +64,7 @@ impl Bridge<'_> {
 
     async fn tear_down(&self, items: &[Arc<Item>]) -> anyhow::Result<Ledger> {
         let cloud = Only { cluster: &self.cluster, items };
-        let listing = Listing { items: item::merge(items.iter().cloned()), gaps: Vec::new() };
+        let listing = Listing { items: listing::merge(items.iter().cloned()), ..Listing::default() };
         let (plan, mut ledger) = teardown::survey(&cloud, listing, self.policy, &Memory::default()).await?;
         Teardown { cloud: &cloud, policy: self.policy, stop: self.stop, observe: &|_| {} }.run(plan, &mut ledger).await;
         Ok(ledger)
@@ -134,10 +134,15 @@ impl teardown::Cloud for Only<'_> {
         self.cluster.cadence(kind)
     }
 
-    async fn list(&self) -> Listing {
+    /// Its listing only repeats the given items, so it could never show a change.
+    fn is_live(&self) -> bool {
+        false
+    }
+
+    async fn list(&self, _: Vec<Arc<Item>>) -> Listing {
         let answers = teardown::look_up(self.cluster, self.items.to_vec()).await;
         let left = answers.into_iter().filter(|(_, progress)| *progress != Progress::Gone);
-        Listing { items: left.map(|(item, _)| item).collect(), gaps: Vec::new() }
+        Listing { items: left.map(|(item, _)| item).collect(), ..Listing::default() }
     }
 
     async fn delete(&self, items: Vec<Arc<Item>>) -> Answers {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
-use crate::item::Item;
+use crate::item::{Item, Key};
 
 const FORMS: &str = "kind:KIND, id:ID, KIND/ID, name:PATTERN, tag:KEY or tag:KEY=PATTERN";
 
@@ -58,13 +58,25 @@ impl fmt::Display for Rule {
 
 impl Rule {
     pub fn matches(&self, item: &Item) -> bool {
+        match &self.test {
+            Test::Name(pattern) => pattern.matches(&item.name),
+            Test::Tag(name, value) => {
+                item.tags.iter().any(|tag| name.eq_ignore_ascii_case(&tag.name) && value.matches(&tag.value))
+            }
+            // An id is protected wherever a write could name it.
+            Test::Id(id) if item.subjects.iter().any(|subject| id.eq_ignore_ascii_case(&subject.value)) => true,
+            _ => self.matches_key(&item.key),
+        }
+    }
+
+    /// For a resource of which nothing else is known.
+    pub fn matches_key(&self, key: &Key) -> bool {
         let same = str::eq_ignore_ascii_case;
         match &self.test {
-            Test::Kind(kind) => same(kind, &item.key.kind),
-            Test::Id(id) => same(id, &item.key.id),
-            Test::Key(kind, id) => same(kind, &item.key.kind) && same(id, &item.key.id),
-            Test::Name(pattern) => pattern.matches(&item.name),
-            Test::Tag(name, value) => item.tags.iter().any(|tag| same(name, &tag.name) && value.matches(&tag.value)),
+            Test::Kind(kind) => same(kind, &key.kind),
+            Test::Id(id) => same(id, &key.id),
+            Test::Key(kind, id) => same(kind, &key.kind) && same(id, &key.id),
+            Test::Name(_) | Test::Tag(..) => false,
         }
     }
 }

@@ -1,7 +1,6 @@
-//! A plan as JSON: what `-o json` prints and `--out` saves.
+//! A plan as JSON: what `-o json` prints and `--out` saves. Fields are only ever added.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,14 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::graph::Graph;
-use super::{Action, Entry, Plan, Policy};
-use crate::exit::bad_input;
-use crate::item::{Item, Key, Settings};
-use crate::text;
+use super::{Action, Cause, Entry, History, Plan, Policy};
+use crate::item::{Claim, Item};
+use crate::listing::{self, Listing};
+use crate::{bad_input, stored};
 
 pub const VERSION: u32 = 1;
-const MOST_MIB: usize = 256;
 
 /// Where a plan was made, and by what code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +30,7 @@ pub struct PluginUsed {
     pub name: String,
     pub source: String,
     pub sha256: String,
-    pub settings: Settings,
+    pub settings: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,22 +44,30 @@ enum SavedAction {
 #[serde(rename_all = "camelCase")]
 pub struct Resource {
     #[serde(flatten)]
-    item: Arc<Item>,
+    item: stored::Item,
     action: SavedAction,
     why: Vec<String>,
+    /// Why its deletion cannot start as things stand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held: Option<String>,
 }
 
 impl From<&Entry> for Resource {
     fn from(entry: &Entry) -> Self {
         let action = if entry.action == Action::Delete { SavedAction::Delete } else { SavedAction::Keep };
-        Self { item: entry.item.clone(), action, why: entry.why() }
+        Self { item: entry.item.as_ref().into(), action, why: entry.why(), held: None }
     }
 }
 
 impl From<&Resource> for Entry {
-    fn from(Resource { item, action, why }: &Resource) -> Self {
-        let action = if *action == SavedAction::Delete { Action::Delete } else { Action::Keep };
-        Self { item: item.clone(), action, reason: why.first().filter(|_| why.len() > item.evidence.len()).cloned() }
+    fn from(resource: &Resource) -> Self {
+        let mut entry = Self::delete(Arc::new(Item::from(&resource.item)));
+        if resource.action == SavedAction::Keep {
+            let cause = if entry.item.claim == Claim::Owned { Cause::Rule } else { Cause::Claim };
+            (entry.action, entry.cause) = (Action::Keep, Some(cause));
+        }
+        entry.reason = resource.why.first().filter(|_| resource.why.len() > entry.why().len()).cloned();
+        entry
     }
 }
 
@@ -76,7 +81,16 @@ pub struct PlanFile {
     problems: Vec<String>,
     protect: Vec<String>,
     skip_kinds: BTreeSet<String>,
-    also: BTreeSet<Key>,
+    also: BTreeSet<stored::Key>,
+    /// Absent only in the first release's plans.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    installers: Option<BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    leftovers: bool,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    unprotect: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
     resources: Vec<Resource>,
     /// Tells damage, not forgery.
     digest: String,
@@ -91,28 +105,39 @@ fn digest(mut document: Value) -> String {
     hex::encode(Sha256::digest(document.to_string()))
 }
 
+impl Plan {
+    /// What a reader should know, though it stops nothing.
+    pub fn warnings(&self) -> Vec<String> {
+        [listing::describe(&self.tolerated), self.notes.clone()].concat()
+    }
+}
+
 impl PlanFile {
     pub fn new(origin: &Origin, policy: &Policy, plan: &Plan) -> Result<Self> {
+        let holds = plan.holds(|_| false).into_iter().map(|hold| hold.map(|hold| hold.reason));
         let mut file = Self {
             version: VERSION,
             origin: origin.clone(),
             complete: plan.gaps.is_empty(),
             problems: plan.problems(),
-            protect: policy.protect.iter().map(ToString::to_string).collect(),
+            protect: policy.rules().map(ToString::to_string).collect(),
             skip_kinds: policy.skip_kinds.clone(),
-            also: policy.also.clone(),
-            resources: plan.entries.iter().map(Resource::from).collect(),
+            also: policy.also.iter().map(stored::Key::from).collect(),
+            installers: Some(plan.installers.clone()),
+            leftovers: policy.leftovers,
+            unprotect: policy.unprotect.clone(),
+            warnings: plan.warnings(),
+            resources: plan.entries.iter().zip(holds).map(|(entry, held)| Resource { held, ..entry.into() }).collect(),
             digest: String::new(),
         };
         file.digest = digest(serde_json::to_value(&file)?);
         Ok(file)
     }
 
-    pub fn load(path: &Path) -> Result<Self> {
-        let name = path.display();
+    /// `name` is the file's, for errors.
+    pub fn parse(name: &str, source: &str) -> Result<Self> {
         let damaged = |cause: String| bad_input!("the plan {name} is damaged: {cause}. Save a new one with --out");
-        let source = text::read(path, "plan", MOST_MIB)?;
-        let document: Value = serde_json::from_str(&source).map_err(|error| damaged(error.to_string()))?;
+        let document: Value = serde_json::from_str(source).map_err(|error| damaged(error.to_string()))?;
         if let Some(version) = document["version"].as_u64().filter(|&version| version > VERSION.into()) {
             return Err(bad_input!("the plan {name} has version {version}. Upgrade khost to read it"));
         }
@@ -126,24 +151,44 @@ impl PlanFile {
         Ok(file)
     }
 
-    /// The plan as it was when it was saved.
-    pub fn plan(&self) -> Result<Plan> {
-        let items: Vec<_> = self.resources.iter().map(|resource| resource.item.clone()).collect();
-        Ok(Plan {
-            entries: self.resources.iter().map(Entry::from).collect(),
-            graph: Graph::new(&items)?,
+    /// What the plan would do if the cloud were as it was when it was saved. `policy` must be confined to it.
+    pub fn plan(&self, policy: &Policy) -> Result<Plan> {
+        let saved: Vec<Entry> = self.resources.iter().map(Entry::from).collect();
+        let listing = Listing {
+            items: saved.iter().map(|entry| entry.item.clone()).collect(),
             gaps: Vec::new(),
-        })
+            installers: self.installers.clone().unwrap_or_default(),
+            notes: self.warnings.clone(),
+        };
+        let mut plan = policy.plan(listing, &History::default())?;
+        for (entry, saved) in plan.entries.iter_mut().zip(saved).filter(|(_, saved)| saved.action == Action::Keep) {
+            *entry = saved;
+        }
+        Ok(plan)
+    }
+
+    /// Why each deletion could not start when the plan was saved, in the order of its resources. Some of this only
+    /// the plugins' manifests could tell.
+    pub fn held(&self) -> impl Iterator<Item = Option<&String>> {
+        self.resources.iter().map(|resource| resource.held.as_ref())
     }
 
     /// Confines `policy` to this plan, under the rules that it was made with.
     pub fn confine(&self, policy: &mut Policy) -> Result<()> {
+        if let Some(kind) = policy.unprotect.difference(&self.unprotect).next() {
+            return Err(bad_input!("the plan was saved without --unprotect {kind}. Save a new one with it"));
+        }
+        if policy.leftovers && !self.leftovers {
+            return Err(bad_input!("the plan was saved without --leftovers. Save a new one with it"));
+        }
         for rule in &self.protect {
-            policy.protect.push(rule.parse().map_err(|error| bad_input!("{error}"))?);
+            policy.standing.push(rule.parse().map_err(|error| bad_input!("{error}"))?);
         }
         policy.skip_kinds.extend(self.skip_kinds.iter().cloned());
-        policy.also.clone_from(&self.also);
-        policy.approved = Some(self.resources.iter().map(|it| (it.item.key.clone(), it.into())).collect());
+        policy.also = self.also.iter().map(Into::into).collect();
+        (policy.leftovers, policy.unprotect) = (self.leftovers, self.unprotect.clone());
+        let entries = self.resources.iter().map(Entry::from);
+        policy.approved = Some(entries.map(|entry| (entry.item.key.clone(), entry)).collect());
         Ok(())
     }
 

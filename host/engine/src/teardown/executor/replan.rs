@@ -1,0 +1,144 @@
+//! What a listing means for a teardown that is under way.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::Executor;
+use crate::item::{Claim, Fault, Item, Key};
+use crate::listing::Listing;
+use crate::plan::{Action, Plan};
+use crate::teardown::check::Sighting;
+use crate::teardown::ledger::{Record, Status};
+use crate::teardown::node::Phase;
+use crate::teardown::recovery::{self, Missing};
+use crate::teardown::{Cloud, Event};
+
+impl<C: Cloud> Executor<'_, C> {
+    pub(super) fn take_first_plan(&mut self) {
+        let plan = self.schedule.plan.clone();
+        let has_work = self.ledger.records.values().any(Record::is_open);
+        if !has_work || plan.spared.is_some() || !self.ledger.problems.is_empty() {
+            self.over = true;
+            return;
+        }
+        self.known_obstacles = self.obstacles();
+        let made = plan.made;
+        self.go_on(plan, made, &HashSet::new());
+    }
+
+    pub(super) fn take_listing(&mut self, Sighting { began, mut listing, mut missing, proved, survivors }: Sighting) {
+        self.pace.listing_ended(began);
+        let is_whole = listing.gaps.iter().all(|gap| gap.tolerated || gap.is_waived(&self.run.policy.skip_kinds));
+        let known: HashSet<Key> =
+            self.ledger.deletions().filter(|it| it.remains()).map(|it| it.entry.item.key.clone()).collect();
+        if is_whole {
+            proved.iter().for_each(|key| self.ledger.confirm(key));
+        }
+        survivors.iter().for_each(|key| self.ledger.revive(key));
+        self.catch_up(&mut listing, &mut missing, &survivors.iter().collect());
+        let plan = match self.run.policy.plan(listing, &self.ledger.history) {
+            Ok(plan) => plan,
+            Err(error) => return self.end_with(format!("{error:#}")),
+        };
+
+        let may_pass = plan.gaps.iter().all(|gap| matches!(gap.fault, Fault::Transient(_)));
+        self.paused = !is_whole;
+        if !is_whole && may_pass && self.pace.doubt() {
+            // What it kept is kept all the same.
+            self.ledger.history.learn(&plan);
+            self.pace.wanted = true;
+            return;
+        }
+        for (item, _) in missing.iter().filter(|(item, fate)| *fate == Missing::Gone && known.contains(&item.key)) {
+            let deleted = self.ledger.records.get(&item.key).is_some_and(|record| record.started.is_some());
+            (self.run.observe)(if deleted { Event::Gone(item) } else { Event::AlreadyGone(item) });
+            self.pace.progress();
+        }
+        self.ledger.take_in(&plan, missing);
+        if !is_whole {
+            self.over = true;
+            return;
+        }
+
+        let is_new =
+            |record: &Record| record.is_open() && record.is_first_end() && !known.contains(&record.entry.item.key);
+        let newcomers = self.ledger.records.values().any(is_new);
+        // A listing that lags can show a blocker that is gone, or miss a resource that is there.
+        let obstacles = !self.obstacles().is_subset(&self.known_obstacles);
+        let unproved = !self.ledger.is_checked() && !self.pace.changed;
+        if !self.pace.learn(newcomers, obstacles && self.run.cloud.is_live(), unproved) {
+            return self.end_with("resources keep appearing. Stop whatever makes them, and run again".into());
+        }
+        self.go_on(Rc::new(plan), began, &known);
+
+        let is_refused_plane = |it: &Record| {
+            it.entry.item.traits.control_plane && matches!(it.status, Status::Blocked(_) | Status::Deleting)
+        };
+        let for_control_plane = self.ledger.records.values().any(is_refused_plane);
+        let is_pending = self.schedule.nodes.iter().any(|node| node.phase == Phase::Pending);
+        if !is_pending && self.pace.is_out_of_patience(for_control_plane) {
+            tracing::debug!("nothing has gone for too long");
+            self.over = true;
+        }
+    }
+
+    /// Corrects a listing by what happened while it was being made.
+    fn catch_up(&self, listing: &mut Listing, missing: &mut Vec<(Arc<Item>, Missing)>, survivors: &HashSet<&Key>) {
+        let records = &self.ledger.records;
+        let is_gone = |item: &Item| {
+            let record = records.get(&item.key).filter(|record| record.status == Status::Gone);
+            record.is_some_and(|record| !record.entry.item.was_replaced_by(item)) && !survivors.contains(&item.key)
+        };
+        let under_way = |key: &Key| self.schedule.node(key).is_some_and(|node| node.is_under_way());
+        listing.items.retain(|item| !is_gone(item));
+        missing.retain(|(item, _)| !is_gone(item) && !under_way(&item.key));
+
+        // A deletion that is under way changes how its item is listed, and nobody asked after it by id.
+        let claims: HashMap<&Key, Claim> = listing.items.iter().map(|item| (&item.key, item.claim)).collect();
+        let accounted: HashSet<&Key> = missing.iter().map(|(item, _)| &item.key).collect();
+        let is_unaccounted = |record: &Record| {
+            let Item { key, claim, .. } = &*record.entry.item;
+            let is_listed = claims.get(key).is_some_and(|now| now >= claim || *claim != Claim::Owned);
+            let is_due = record.entry.action == Action::Delete && record.remains() || under_way(key);
+            is_due && !is_listed && !accounted.contains(key)
+        };
+        let unaccounted = self.ledger.items_where(is_unaccounted);
+        recovery::put_back(listing, unaccounted);
+    }
+
+    /// What stands in the way and might be no more than a lagging read.
+    fn obstacles(&self) -> HashSet<Key> {
+        let is_stranger =
+            |key: &&Key| self.ledger.records.get(*key).is_some_and(|it| it.entry.item.claim != Claim::Owned);
+        let holders = self.ledger.records.values().filter_map(|record| record.holder.as_ref().filter(is_stranger));
+        let disowned = self.ledger.records.iter().filter(|(_, record)| record.is_disowned()).map(|(key, _)| key);
+        holders.chain(disowned).cloned().collect()
+    }
+
+    fn go_on(&mut self, plan: Rc<Plan>, seen: Instant, known: &HashSet<Key>) {
+        if let Some(objection) = self.ledger.admit(self.run.policy) {
+            return self.end_with(objection);
+        }
+        let is_news = |record: &Record| {
+            let item = &record.entry.item;
+            let before = self.schedule.plan.graph.position(&item.key).map(|at| self.schedule.item(at));
+            let was_idle = self.schedule.node(&item.key).is_none_or(|node| node.phase == Phase::Over);
+            !known.contains(&item.key) || before != Some(item) || was_idle && record.is_open()
+        };
+        let held = self.ledger.items_where(|record| matches!(record.status, Status::Held(_)) && is_news(record));
+        let work = self.ledger.items_where(|record| record.is_open() && is_news(record));
+        (self.run.observe)(Event::Held(&held));
+        if !work.is_empty() {
+            (self.run.observe)(Event::Round(&work));
+        }
+        self.schedule.adopt(plan, seen, |key| self.ledger.records.get(key).is_some_and(Record::is_open));
+    }
+
+    fn end_with(&mut self, problem: String) {
+        self.ledger.problems.push(problem);
+        self.over = true;
+    }
+}

@@ -1,0 +1,310 @@
+//! Where each resource stands, across all listings. Every report is drawn from this.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::check::{Before, Departed};
+use super::recovery::{Memory, Missing};
+use crate::item::{Claim, Fault, Item, Key};
+use crate::listing::Listing;
+use crate::plan::{Action, Entry, History, Plan, Policy};
+
+/// How long a listing may go on showing what was deleted, before khost deletes it again.
+const LONGEST_LAG: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    Waiting,
+    /// Cannot start, because it is protected or something that stays needs it.
+    Held(String),
+    Deleting,
+    Blocked(String),
+    /// The cloud gave no answer. Like a blocked item, it is tried again.
+    Unanswered(String),
+    Failed(Fault),
+    Gone,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub entry: Entry,
+    pub status: Status,
+    /// Whether both a look-up by id and a listing found it gone.
+    pub checked: bool,
+    /// Both since the teardown began. What is taken along starts with its taker.
+    pub started: Option<Duration>,
+    pub ended: Option<Duration>,
+    /// The last thing that it had to wait for.
+    pub after: Option<Key>,
+    /// If it is held: the resource at the root of that, which may be itself.
+    pub holder: Option<Key>,
+    /// Whether the last listing showed it.
+    listed: bool,
+    /// Whether it was once reported gone, and then found.
+    came_back: bool,
+    /// How much of it has been counted toward the limit.
+    admitted: usize,
+}
+
+impl Record {
+    fn new(entry: Entry) -> Self {
+        Self {
+            entry,
+            status: Status::Waiting,
+            checked: false,
+            started: None,
+            ended: None,
+            after: None,
+            holder: None,
+            listed: true,
+            came_back: false,
+            admitted: 0,
+        }
+    }
+
+    /// Whether it keeps the job from being done.
+    pub fn remains(&self) -> bool {
+        self.entry.action != Action::Keep && self.status != Status::Gone
+    }
+
+    /// Whether it went without this run having asked for that.
+    pub fn was_already_gone(&self) -> bool {
+        self.status == Status::Gone && self.started.is_none()
+    }
+
+    /// Why it remains.
+    pub fn obstacle(&self) -> Option<String> {
+        match &self.status {
+            _ if !self.remains() => None,
+            _ if self.entry.action == Action::Skip => self.entry.reason.clone(),
+            Status::Held(reason) | Status::Unanswered(reason) => Some(reason.clone()),
+            Status::Blocked(reason) => Some(format!("still in use: {reason}")),
+            Status::Failed(fault) => Some(fault.to_string()),
+            Status::Deleting => Some("still being deleted".into()),
+            Status::Waiting | Status::Gone => Some("not started".into()),
+        }
+    }
+
+    /// Whether its end would be news, and not one more report of the same.
+    pub(super) fn is_first_end(&self) -> bool {
+        !self.came_back
+    }
+
+    pub(super) fn is_disowned(&self) -> bool {
+        self.entry.action == Action::Skip && !self.listed
+    }
+
+    /// Whether it is to be deleted, and can be tried.
+    pub fn is_open(&self) -> bool {
+        self.entry.action == Action::Delete
+            && !matches!(self.status, Status::Held(_) | Status::Failed(_) | Status::Gone)
+    }
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    pub records: BTreeMap<Key, Record>,
+    /// Why the picture is incomplete, or the run was refused.
+    pub problems: Vec<String>,
+    /// What a reader should know, though it stops nothing.
+    pub warnings: Vec<String>,
+    /// The kinds that could not be listed, and that "verified" therefore does not speak of.
+    pub unchecked: BTreeSet<String>,
+    pub installers: BTreeSet<String>,
+    /// The kinds whose protection is to be lifted.
+    pub unprotect: BTreeSet<String>,
+    pub interruption: Option<String>,
+    /// How long the teardown took. A preview has none.
+    pub elapsed: Option<Duration>,
+    pub(super) history: History,
+    /// What the journal or a saved plan knew.
+    inherited: Memory,
+    /// Deleted resources whose records a newcomer with the same key has taken over.
+    replaced: usize,
+}
+
+impl Ledger {
+    pub(super) fn remembering(memory: &Memory, listing: &Listing) -> Self {
+        let mut ledger = Self { inherited: memory.clone(), ..Self::default() };
+        let is_known = |item: &&Arc<Item>| memory.items.get(&item.key).is_some_and(|it| !it.was_replaced_by(item));
+        ledger.history.resumed = listing.items.iter().filter(is_known).map(|item| item.key.clone()).collect();
+        ledger
+    }
+
+    /// Brings the records up to date with a new plan.
+    pub fn take_in(&mut self, plan: &Plan, missing: impl IntoIterator<Item = (Arc<Item>, Missing)>) {
+        self.history.learn(plan);
+        self.problems = plan.problems();
+        self.warnings = plan.warnings();
+        self.unchecked = plan.tolerated.iter().flat_map(|gap| gap.kinds.clone()).collect();
+        self.installers.extend(plan.installers.iter().cloned());
+        self.unprotect.clone_from(&plan.unprotect);
+        // A newcomer that has left again is nobody's business.
+        self.records.retain(|key, record| {
+            !(record.listed
+                && record.entry.action == Action::Skip
+                && record.admitted == 0
+                && plan.graph.position(key).is_none())
+        });
+        for (item, fate) in missing {
+            let record = self.records.entry(item.key.clone()).or_insert_with(|| Record::new(Entry::delete(item)));
+            record.listed = false;
+            match fate {
+                Missing::Gone => {
+                    (record.entry.action, record.status, record.checked) = (Action::Delete, Status::Gone, true)
+                }
+                Missing::Disowned => {
+                    record.entry.action = Action::Skip;
+                    record.entry.reason = Some("no longer shown to be the cluster's".into());
+                }
+            }
+        }
+        for entry in &plan.entries {
+            let record = self.records.entry(entry.item.key.clone()).or_insert_with(|| Record::new(entry.clone()));
+            match record.status {
+                Status::Gone if entry.action == Action::Keep => continue,
+                Status::Gone => {
+                    self.replaced += usize::from(!record.was_already_gone());
+                    *record = Record::new(entry.clone());
+                }
+                Status::Held(_) => (record.status, record.holder) = (Status::Waiting, None),
+                _ => {}
+            }
+            (record.entry, record.listed) = (entry.clone(), true);
+        }
+        let record = |at: usize| self.records.get(&plan.entries[at].item.key);
+        let holds = plan.holds(|at| record(at).is_some_and(|record| matches!(record.status, Status::Failed(_))));
+        for (entry, hold) in plan.entries.iter().zip(holds) {
+            if let (Some(hold), Some(record)) = (hold, self.records.get_mut(&entry.item.key)) {
+                tracing::debug!(item = %entry.item.key, reason = ?hold.reason, "held");
+                record.status = Status::Held(hold.reason);
+                record.holder = Some(plan.entries[hold.holder].item.key.clone());
+            }
+        }
+    }
+
+    /// Counts the deletions that `policy` has not seen yet toward its limit, and gives its objection.
+    pub fn admit(&mut self, policy: &Policy) -> Option<String> {
+        let mut more = 0;
+        for record in self.records.values_mut().filter(|it| it.entry.action == Action::Delete && it.remains()) {
+            let weight = record.entry.item.weight().max(record.admitted);
+            more += weight - std::mem::replace(&mut record.admitted, weight);
+        }
+        policy.admit(more)
+    }
+
+    pub fn deletions(&self) -> impl Iterator<Item = &Record> {
+        self.records.values().filter(|record| record.entry.action == Action::Delete)
+    }
+
+    /// Deleted or already gone.
+    pub fn gone(&self) -> usize {
+        self.replaced + self.deletions().filter(|record| record.status == Status::Gone).count()
+    }
+
+    /// What this run deleted, directly or by taking it along.
+    pub fn deleted(&self) -> usize {
+        self.gone() - self.already_gone()
+    }
+
+    pub fn already_gone(&self) -> usize {
+        self.deletions().filter(|record| record.was_already_gone()).count()
+    }
+
+    /// The deletions that rest on a naming rule and have no tag.
+    pub fn by_name(&self) -> usize {
+        self.deletions().filter(|record| record.entry.item.goes_by_name() && !record.was_already_gone()).count()
+    }
+
+    /// What the deletions' writes can name besides the resources themselves. It counts toward the limit.
+    pub fn also_named(&self) -> usize {
+        self.deletions().filter(|it| !it.was_already_gone()).map(|record| record.entry.item.weight() - 1).sum()
+    }
+
+    /// What stays with this claim, such as the doubtful.
+    pub fn kept(&self, claim: Claim) -> impl Iterator<Item = &Record> {
+        self.records.values().filter(move |it| it.entry.action == Action::Keep && it.entry.item.claim == claim)
+    }
+
+    /// Whether everything was listed, and nothing of the cluster's is left but what the user kept.
+    pub fn is_done(&self) -> bool {
+        self.problems.is_empty() && self.interruption.is_none() && !self.records.values().any(Record::remains)
+    }
+
+    /// "KIND/ID: reason" for each resource that remains.
+    pub fn remaining(&self) -> Vec<String> {
+        self.records.iter().filter_map(|(key, record)| Some(format!("{key}: {}", record.obstacle()?))).collect()
+    }
+
+    /// The chain of waits that ended last, first link first.
+    pub fn critical_path(&self) -> Vec<&Record> {
+        let last = self.records.values().filter(|record| record.ended.is_some()).max_by_key(|record| record.ended);
+        let chain = std::iter::successors(last, |record| self.records.get(record.after.as_ref()?));
+        let mut path: Vec<_> = chain.take(self.records.len()).collect();
+        path.reverse();
+        path
+    }
+
+    pub(super) fn items_where(&self, test: impl Fn(&Record) -> bool) -> Vec<Arc<Item>> {
+        self.records.values().filter(|record| test(record)).map(|record| record.entry.item.clone()).collect()
+    }
+
+    /// Whether all that was reported gone has been proved so.
+    pub(super) fn is_checked(&self) -> bool {
+        self.records.values().all(|record| record.status != Status::Gone || record.checked)
+    }
+
+    /// After a run, takes nobody's word a second time.
+    pub(super) fn close(&mut self, elapsed: Duration) {
+        self.elapsed = Some(elapsed);
+        for record in self.records.values_mut().filter(|record| record.came_back && !record.checked) {
+            if matches!(record.status, Status::Gone | Status::Waiting) {
+                record.status = Status::Unanswered("was reported gone, and then found again".into());
+            }
+        }
+        if self.is_done() && !self.is_checked() {
+            self.problems.push("the cloud still lists resources that it reported gone. Run again to check".into());
+        }
+    }
+
+    pub(super) fn confirm(&mut self, key: &Key) {
+        if let Some(record) = self.records.get_mut(key) {
+            record.checked = true;
+            self.history.finished.insert(key.clone());
+        }
+    }
+
+    /// For what was reported gone, and is there.
+    pub(super) fn revive(&mut self, key: &Key) {
+        if let Some(record) = self.records.get_mut(key).filter(|record| !record.checked) {
+            tracing::debug!(item = %key, "reported gone, and found again");
+            (record.status, record.ended, record.came_back) = (Status::Waiting, None, true);
+        }
+    }
+
+    /// What a listing that begins `now` is weighed against. The executor speaks for what is `under_way`.
+    pub(super) fn before_listing(&self, now: Duration, under_way: impl Fn(&Key) -> bool) -> Before {
+        let mut memory = Memory { started: self.inherited.started.clone(), ..Memory::default() };
+        let (mut remembered, mut departed) = (Vec::new(), Vec::new());
+        for (key, record) in &self.records {
+            let item = &record.entry.item;
+            if record.started.is_some() {
+                memory.started.insert(key.clone());
+            }
+            if item.claim == Claim::Owned {
+                remembered.push(item.clone());
+            }
+            if record.status == Status::Gone {
+                let is_recent = record.ended.is_some_and(|ended| now < ended + LONGEST_LAG);
+                let may_linger = record.started.is_some() && is_recent;
+                departed.push(Departed { item: item.clone(), proved: record.checked, may_linger });
+            } else if record.entry.cause.is_none() && record.admitted > 0 && !under_way(key) {
+                memory.items.insert(key.clone(), item.clone());
+            }
+        }
+        let inherited = self.inherited.remembered().into_iter();
+        remembered.extend(inherited.filter(|item| !self.records.contains_key(&item.key)));
+        Before { memory, remembered, departed }
+    }
+}

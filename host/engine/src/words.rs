@@ -1,0 +1,53 @@
+//! Turning values into words for people.
+
+use std::time::Duration;
+
+/// More than any cloud's error message, and less than a screen.
+const LONGEST_LINE: usize = 2000;
+
+/// Control characters, and changes of writing direction.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One printable line of no great length.
+pub fn clean(text: &str) -> String {
+    let spaced = text.chars().map(|c| if matches!(c, '\n' | '\t') { ' ' } else { c });
+    spaced.filter(|&c| !is_hidden(c)).take(LONGEST_LINE).collect()
+}
+
+/// " Did you mean `x`?" if one of `known` is close to `typed`, or else nothing.
+pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
+    let best = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|(score, _)| *score >= 0.6).map(|(_, name)| format!(" Did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// "1 resource", "2 resources".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The two largest units: "3days 4h".
+pub fn age(seconds: Option<u64>) -> String {
+    let Some(seconds) = seconds else { return "unknown".into() };
+    let whole = humantime::format_duration(Duration::from_secs(seconds)).to_string();
+    Vec::from_iter(whole.split(' ').take(2)).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clean_leaves_one_harmless_line() {
+        assert_eq!(clean("a\x1b[2J\u{9b}b\r\nc\u{202e}é"), "a[2Jb cé");
+        assert_eq!(clean(&"x".repeat(9000)).len(), LONGEST_LINE);
+    }
+
+    #[test]
+    fn only_close_names_are_suggested() {
+        assert_eq!(suggest("Volumes", ["vpc", "volume"]), " Did you mean `volume`?");
+        assert_eq!(suggest("zebra", ["vpc", "volume"]), "");
+    }
+}

@@ -1,0 +1,129 @@
+//! Single situations that need a clock.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use khost_engine::item::sample::item;
+use khost_engine::item::{Item, Progress, Watch};
+use khost_engine::listing::Listing;
+use khost_engine::plan::{History, Policy};
+use khost_engine::stop::Stop;
+use khost_engine::teardown::ledger::Ledger;
+use khost_engine::teardown::{Answers, Cadence, Cloud};
+use tokio::time::{Instant, sleep};
+
+use crate::run;
+use crate::world::LATENCY;
+
+/// A cloud whose answers depend on the seconds that have passed.
+struct Scene<L, A> {
+    start: Instant,
+    listing_takes: Duration,
+    list: L,
+    /// Gets the item's id, and whether the call is a write.
+    answer: A,
+}
+
+impl<L: Fn(u64) -> Vec<Arc<Item>>, A: Fn(&str, bool, u64) -> Progress> Scene<L, A> {
+    fn new(list: L, answer: A) -> Self {
+        Self { start: Instant::now(), listing_takes: LATENCY, list, answer }
+    }
+
+    async fn run(&self) -> Ledger {
+        run(self, &Policy::default(), None, &Stop::default()).await
+    }
+
+    async fn answers(&self, items: Vec<Arc<Item>>, write: bool) -> Answers {
+        sleep(LATENCY).await;
+        Ok(items.iter().map(|item| (self.answer)(&item.key.id, write, self.start.elapsed().as_secs())).collect())
+    }
+}
+
+impl<L: Fn(u64) -> Vec<Arc<Item>>, A: Fn(&str, bool, u64) -> Progress> Cloud for Scene<L, A> {
+    fn max_batch(&self, _: &str) -> usize {
+        1
+    }
+
+    fn cadence(&self, _: &str) -> Cadence {
+        Cadence { share: 0.5, shortest: LATENCY, longest: Duration::from_secs(1), always_pending: false }
+    }
+
+    fn is_live(&self) -> bool {
+        true
+    }
+
+    async fn list(&self, _: Vec<Arc<Item>>) -> Listing {
+        sleep(self.listing_takes).await;
+        Listing { items: (self.list)(self.start.elapsed().as_secs()), ..Listing::default() }
+    }
+
+    async fn delete(&self, items: Vec<Arc<Item>>) -> Answers {
+        self.answers(items, true).await
+    }
+
+    async fn poll(&self, watches: Vec<Watch>) -> Answers {
+        self.answers(watches.into_iter().map(|watch| watch.item).collect(), false).await
+    }
+}
+
+/// One item that refuses deletion until then.
+async fn refusing(until: u64, listing_takes: u64, it: Arc<Item>) -> Ledger {
+    let gone = Cell::new(false);
+    let answer = |_: &str, write: bool, seconds: u64| {
+        gone.set(gone.get() || write && seconds >= until);
+        match (gone.get(), write) {
+            (true, _) => Progress::Gone,
+            (false, true) => Progress::Blocked("busy".into()),
+            (false, false) => Progress::Present(Vec::new()),
+        }
+    };
+    let scene = Scene::new(|_| Vec::from_iter((!gone.get()).then(|| it.clone())), answer);
+    Scene { listing_takes: Duration::from_secs(listing_takes), ..scene }.run().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_orphan_that_holds_a_pending_item_is_found() {
+    let freed = Cell::new(false);
+    let list = |seconds| match seconds {
+        _ if freed.get() => vec![],
+        0..5 => vec![item("group/group", |_| {})],
+        _ => vec![item("group/group", |_| {}), item("nic/orphan", |_| {})],
+    };
+    let answer = |id: &str, write, _| {
+        freed.set(freed.get() || id == "orphan" && write);
+        if freed.get() { Progress::Gone } else { Progress::Pending(String::new()) }
+    };
+    let ledger = Scene::new(list, answer).run().await;
+    assert!(ledger.is_done() && ledger.deleted() == 2 && ledger.elapsed.unwrap().as_secs() < 60);
+}
+
+#[tokio::test(start_paused = true)]
+async fn patience_runs_out_but_not_during_a_listing_or_a_control_plane_s_upgrade() {
+    assert!(!refusing(200, 0, item("net/1", |_| {})).await.is_done());
+    assert!(refusing(400, 100, item("net/1", |_| {})).await.is_done());
+    assert!(refusing(1200, 0, item("plane/1", |it| it.traits.control_plane = true)).await.is_done());
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_stale_answer_is_no_proof_for_what_was_never_deleted() {
+    let saved = Listing { items: vec![item("disk/1", |_| {})], ..Listing::default() };
+    let entries = Policy::default().plan(saved, &History::default()).unwrap().entries;
+    let approved = entries.into_iter().map(|entry| (entry.item.key.clone(), entry)).collect();
+    let policy = Policy { approved: Some(approved), ..Policy::default() };
+    for (stale_answers, done) in [(1, false), (u32::MAX, true)] {
+        let asked = Cell::new(0);
+        let answer = |_: &str, _, _| {
+            asked.set(asked.get() + 1);
+            if asked.get() <= stale_answers { Progress::Gone } else { Progress::Present(Vec::new()) }
+        };
+        let ledger = run(&Scene::new(|_| Vec::new(), answer), &policy, None, &Stop::default()).await;
+        assert_eq!((ledger.is_done(), ledger.deleted(), ledger.already_gone()), (done, 0, usize::from(done)));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_every_listing_shows_is_never_called_gone() {
+    let ledger = Scene::new(|_| vec![item("disk/1", |_| {})], |_: &str, _, _| Progress::Gone).run().await;
+    assert_eq!(ledger.remaining(), ["disk/1: was reported gone, and then found again"]);
+}

@@ -1,0 +1,37 @@
+//! From the safety options and the configuration to the engine's policy.
+
+use anyhow::Result;
+use khost_guard::Purpose;
+
+use crate::cli::Safety;
+use crate::config::Config;
+use crate::exit::bad_input;
+use crate::plan::Policy;
+use crate::session::Host;
+
+pub fn policy(host: &Host, safety: &Safety) -> Result<Policy> {
+    let policy = policy_with(&host.config, safety, |typed| host.kind(typed))?;
+    let kinds = || host.plugins.iter().flat_map(|plugin| &plugin.manifest.kinds);
+    let liftable = kinds().filter(|kind| kind.permits.iter().any(|permit| permit.purpose == Purpose::Unprotect));
+    let liftable: Vec<_> = liftable.map(|kind| kind.name.as_str()).collect();
+    if let Some(kind) = policy.unprotect.iter().find(|kind| !liftable.contains(&kind.as_str())) {
+        let others = if liftable.is_empty() { String::new() } else { format!(" It can for {}.", liftable.join(", ")) };
+        return Err(bad_input!(
+            "--unprotect {kind}: khost cannot lift that kind's protection.{others} Lift it yourself"
+        ));
+    }
+    Ok(policy)
+}
+
+/// `kind` gives the kind that the user means, in its own spelling.
+pub fn policy_with(config: &Config, safety: &Safety, kind: impl Fn(&str) -> Result<String>) -> Result<Policy> {
+    let standing = config.protect.iter().map(|rule| rule.parse().map_err(|error| bad_input!("protect: {error}")));
+    Ok(Policy {
+        protect: safety.protect.clone(),
+        standing: standing.collect::<Result<_>>()?,
+        skip_kinds: safety.skip_kinds.iter().map(|typed| kind(typed)).collect::<Result<_>>()?,
+        unprotect: safety.unprotect.iter().map(|typed| kind(typed)).collect::<Result<_>>()?,
+        max_deletes: safety.max_deletes,
+        ..Policy::default()
+    })
+}

@@ -1,0 +1,89 @@
+//! `khost run --plan FILE`.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::safety;
+use crate::cli::{Global, Run};
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::plan::file::PlanFile;
+use crate::plan::{Action, Plan, Policy};
+use crate::report::Report;
+use crate::session::{self, Cluster};
+use crate::teardown::ledger::{Ledger, Status};
+use crate::text;
+
+const MOST_MIB: usize = 256;
+
+pub fn load(path: &Path) -> Result<PlanFile> {
+    PlanFile::parse(&path.display().to_string(), &text::read(path, "plan", MOST_MIB)?)
+}
+
+/// Shows what `--yes` would do with the same flags. Reaches no cloud, so a reviewer needs no credentials and no plugin.
+pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
+    let as_saved = {
+        let mut policy = Policy::default();
+        saved.confine(&mut policy)?;
+        saved.plan(&policy)?
+    };
+    let kind = |typed: &str| {
+        let members = as_saved.items().flat_map(|item| item.members());
+        let mut kinds = as_saved.items().map(|item| &item.key).chain(members).map(|key| key.kind.as_str());
+        Ok(kinds.find(|kind| kind.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed.trim()).to_owned())
+    };
+    let mut policy = safety::policy_with(&Config::load(global.config.as_deref())?, &args.safety, kind)?;
+    policy.leftovers = args.leftovers;
+    policy.check_matches(as_saved.items())?;
+    saved.confine(&mut policy)?;
+    let plan = saved.plan(&policy)?;
+
+    let mut ledger = Ledger::default();
+    ledger.take_in(&plan, []);
+    for (item, held) in plan.items().zip(saved.held()) {
+        let record = ledger.records.get_mut(&item.key).filter(|record| record.is_open());
+        if let (Some(record), Some(reason)) = (record, held) {
+            record.status = Status::Held(reason.clone());
+        }
+    }
+    let objection = ledger.admit(&policy);
+    ledger.problems.extend(objection);
+    let is_narrowed = plan.deletions().count() != as_saved.deletions().count();
+    let narrowed = is_narrowed.then(|| PlanFile::new(&saved.origin, &policy, &plan)).transpose()?;
+    let report = Report { origin: &saved.origin, ledger: &ledger };
+    report.publish(args.output, args.report.as_deref(), || Ok(narrowed.as_ref().unwrap_or(saved)))?;
+    Ok(Exit::done_if(ledger.problems.is_empty()))
+}
+
+/// Flags that are given stand, and are then checked against the plan.
+pub fn default_to(saved: &PlanFile, args: &mut Run) {
+    let (origin, target) = (&saved.origin, &mut args.target);
+    if target.plugins.is_empty() {
+        target.plugins = origin.plugins.iter().map(|plugin| plugin.source.clone()).collect();
+    }
+    target.cluster.get_or_insert_with(|| origin.cluster.clone());
+    for (flag, saved) in [(&mut target.region, &origin.region), (&mut args.cloud.project, &origin.project)] {
+        *flag = flag.take().filter(|value| !value.is_empty()).or_else(|| saved.clone());
+    }
+    let chosen = origin.plugins.iter().flat_map(|plugin| plugin.settings.clone());
+    args.cloud.settings.splice(..0, chosen.filter(|(name, _)| !session::HOST_SETTINGS.contains(&name.as_str())));
+}
+
+/// Where a provider names no account, another project's token looks just like a cluster that is gone.
+pub fn check_place(cluster: &Cluster<'_>, policy: &Policy, plan: &Plan) -> Result<()> {
+    let Some(approved) = &policy.approved else { return Ok(()) };
+    for plugin in &cluster.session.plugins {
+        let is_bound = plugin.settings.contains_key("account") || plugin.author.provider == "google";
+        let saved = || approved.values().filter(|entry| plugin.owns(&entry.item.key.kind));
+        let is_found = saved().any(|entry| plan.graph.position(&entry.item.key).is_some());
+        if !is_bound && !is_found && saved().any(|entry| entry.action == Action::Delete) {
+            bail!(
+                "the plugin {} finds nothing of the plan, and its provider names no account. Either all of it is gone \
+                 already, or these credentials are another account's. Nothing was changed; check the credentials",
+                plugin.author.name
+            );
+        }
+    }
+    Ok(())
+}
