@@ -20,6 +20,7 @@ use crate::gateway::provider::Place;
 use crate::gateway::recording::{Recorder, Replay};
 use crate::gateway::{Audit, Gateway, Logs, Transport, Upstream};
 use crate::item::Settings;
+use crate::plugin::source::Grants;
 use crate::plugin::{Connected, Plugin};
 use crate::stop::Stop;
 use crate::text;
@@ -58,7 +59,8 @@ impl Host {
             None => Transport::new(request_time, stop).map(|transport| Wire::Live(Arc::new(transport))),
         });
         // A replay reaches no cloud, so there is nothing to grant.
-        let lock = Some(global.lock.as_path()).filter(|_| options.replay.is_none());
+        let lock =
+            if options.replay.is_some() { Grants::Optional(&global.lock) } else { Grants::Required(&global.lock) };
         let mut plugins = try_join_all(sources.iter().map(|source| Plugin::load(source, lock, config.limits))).await?;
         let mut seen = std::collections::HashSet::new();
         plugins.retain(|plugin| seen.insert(plugin.sha256.clone()));

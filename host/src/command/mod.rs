@@ -40,13 +40,13 @@ pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
 async fn plugin(global: &Global, command: PluginCommand) -> Result<Exit> {
     let limits = || Config::load(global.config.as_deref()).map(|config| config.limits);
     // With no gateway, a plugin can be read before it is granted.
-    let open = async |source: &str| Plugin::open(source, Grants::Optional(&global.lock), limits()?).await;
+    let open = async |source: &str| Plugin::load(source, Grants::Optional(&global.lock), limits()?).await;
     match command {
         PluginCommand::Check { plugin, replay, with, time } => {
             return plugin_check::run(global, &[vec![plugin], with].concat(), replay, time).await;
         }
         PluginCommand::Grant { file, yes } => {
-            return plugin_file::grant(&Plugin::open(&file, Grants::Ignored, limits()?).await?, &global.lock, yes);
+            return plugin_file::grant(&Plugin::load(&file, Grants::Ignored, limits()?).await?, &global.lock, yes);
         }
         PluginCommand::Push { file, address } => plugin_push::run(&file, &address, limits()?).await,
         PluginCommand::Inspect { plugin, output } => plugin_inspect::run(&open(&plugin).await?, output),

@@ -6,7 +6,6 @@ pub mod manifest;
 pub mod registry;
 pub mod source;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -35,13 +34,8 @@ impl Plugin {
         source::is_built_in(&self.sha256)
     }
 
-    /// Without `lock` no grant is needed, so the caller must keep the plugin from any cloud.
-    pub async fn load(source: &str, lock: Option<&Path>, limits: Limits) -> Result<Self> {
-        Self::open(source, lock.map_or(Grants::Ignored, Grants::Required), limits).await
-    }
-
     /// Unless a grant is required, the caller must keep the plugin from any cloud.
-    pub async fn open(source: &str, grants: Grants<'_>, limits: Limits) -> Result<Self> {
+    pub async fn load(source: &str, grants: Grants<'_>, limits: Limits) -> Result<Self> {
         Self::start(source::locate(source, grants).await?, limits).await
     }
 
