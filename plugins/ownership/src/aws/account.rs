@@ -6,7 +6,7 @@ use super::installers::{self, controllers, eks};
 use super::leads::Leads;
 use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use super::{edges, leftovers, network, region, service_interfaces, signs, stacks, vpc_choice};
-use crate::{Judgement, Key, Life, Question, Reference, Relation, Stance, Stop, Tags, dns};
+use crate::{Evidence, Judgement, Key, Life, Question, Reference, Relation, Stance, Stop, Tags, dns};
 
 /// The tag by which an instance names its scaling group.
 const GROUP_TAG: &str = "aws:autoscaling:groupName";
@@ -129,7 +129,7 @@ impl Account {
             }
         }
         let elsewhere = |host: &str| region::balancer_region(host).filter(|other| *other != here).map(String::from);
-        inquiry.settle(|inquiry| {
+        let rules = |inquiry: &mut Inquiry<'a>| {
             for rules in installers::ALL {
                 (rules.claim)(inquiry, here);
             }
@@ -137,7 +137,18 @@ impl Account {
             network::claim(inquiry);
             service_interfaces::claim(inquiry);
             dns::apply(inquiry, &elsewhere);
-        });
+        };
+        inquiry.settle(rules);
+        // Only now, since evidence that is still there also orders the plan.
+        let unproven = outlived_its_proof(&inquiry);
+        if !unproven.is_empty() {
+            inquiry.settle(|inquiry| {
+                rules(inquiry);
+                for fact in &unproven {
+                    inquiry.claim(fact, Evidence::note("an earlier listing proved it, and the proof has gone since"));
+                }
+            });
+        }
         let namesakes = self.inventory.name_starts(&format!("{}-", question.cluster));
         for fact in namesakes.filter(|fact| matches!(fact.tags, Tags::Unreadable(_))) {
             inquiry.mention(fact, "it is named after the cluster");
@@ -163,6 +174,13 @@ impl Account {
         }
         (kept, stops)
     }
+}
+
+/// What was ours by a tie or a name, and no rule claims now. A record may have been pointed elsewhere since.
+fn outlived_its_proof<'a>(inquiry: &Inquiry<'a>) -> Vec<&'a Fact> {
+    let untagged = inquiry.question.remembered.iter().filter(|earlier| !earlier.tagged);
+    let listed = untagged.filter_map(|earlier| inquiry.inventory.get(&earlier.key));
+    listed.filter(|fact| !inquiry.is_ours(&fact.key) && fact.record.is_none()).collect()
 }
 
 /// Adds the references that follow from a fact's place and tags. `addresses` has elastic IPs by their public IP.

@@ -1,4 +1,4 @@
-//! Interfaces that AWS makes for a balancer, a gateway, an endpoint, a mount target or a control plane.
+//! Interfaces that AWS makes for a balancer, a gateway, an endpoint, a mount target, a control plane or a Fargate pod.
 //! Nobody else can delete one, so its owner stands for it.
 
 use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
@@ -38,10 +38,23 @@ fn owner<'a>(inventory: &'a Inventory, interface: &Fact) -> Option<&'a Fact> {
     plane.or_else(|| namers.find(|namer| OWNERS.contains(&namer.key.kind)))
 }
 
+/// Our Fargate profiles that it may serve. Nothing in a pod's interface names its profile, so this goes by its place:
+/// a profile's subnet and the cluster's own security group. If it outlives the profiles, it is named as a blocker.
+fn fargate_profiles<'a>(inquiry: &Inquiry<'a>, interface: &Fact) -> Vec<&'a Fact> {
+    let Some(plane) = inquiry.inventory.find(kind::EKS_CLUSTER, inquiry.cluster()) else { return Vec::new() };
+    let is_managed = matches!(interface.detail, Detail::Interface { managed: true, .. });
+    let has = |key: &Key| interface.related(Relation::Uses).any(|used| used == key);
+    if !is_managed || interface.referred(kind::INSTANCE).next().is_some() || !plane.related(Relation::Contains).any(has)
+    {
+        return Vec::new();
+    }
+    inquiry.ours(kind::FARGATE_PROFILE).into_iter().filter(|profile| profile.referred(kind::SUBNET).any(has)).collect()
+}
+
 /// Whether it is about to follow an owner that has gone.
 fn is_lingering(inquiry: &Inquiry, interface: &Fact) -> bool {
-    let is_gateways = matches!(&interface.detail, Detail::Interface { sort, .. } if sort == "nat_gateway");
-    is_gateways
+    let is_owners_sort = |sort: &str| sort == "nat_gateway" || sort == "vpc_endpoint";
+    matches!(&interface.detail, Detail::Interface { sort, .. } if is_owners_sort(sort))
         || description(interface).starts_with(BALANCER_PREFIX)
         || control_plane_of(interface) == Some(inquiry.cluster())
         || mount_target_of(interface).is_some_and(|id| inquiry.was_ours(&Key::new(kind::MOUNT_TARGET, id)))
@@ -73,13 +86,14 @@ pub fn order(report: &mut Report) {
     let inquiry = report.inquiry;
     let inventory = inquiry.inventory;
     for interface in nearby(inquiry) {
-        if let Some(owner) = owner(inventory, interface) {
+        let owners = owner(inventory, interface).map_or_else(|| fargate_profiles(inquiry, interface), |one| vec![one]);
+        if !owners.is_empty() || is_lingering(inquiry, interface) {
             report.hide(interface);
+        }
+        for owner in owners {
             for used in interface.related(Relation::Uses).filter_map(|key| inventory.get(key)) {
                 report.link(owner, Relation::Uses, used);
             }
-        } else if is_lingering(inquiry, interface) {
-            report.hide(interface);
         }
     }
 }

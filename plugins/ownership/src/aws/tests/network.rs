@@ -146,5 +146,6 @@ cases! {
         blocker lb/a      in=vpc-1 uses=subnet-1
         unseen  eni-1     in=vpc-1 uses=subnet-1 managed about=ELB_a
         unseen  eni-2     in=vpc-1 uses=subnet-1 managed about=ELB_net/gone/1
+        unseen  eni-4     in=vpc-1 uses=subnet-1 managed sort=vpc_endpoint
         blocker eni-3     in=vpc-1 uses=subnet-1 about=ELB_lookalike",
 }

@@ -63,6 +63,15 @@ cases! {
         edge eks/$ blocks sg-2
         edge eks/$ takes sg-1",
 
+    nor_are_those_of_its_fargate_pods: "
+        ours    eks/$        contains=sg-1
+        ours    fargate/$/a  uses=eks/$ names=subnet-1
+        ours    sg-1         in=vpc-1
+        unseen  eni-1        in=vpc-1 uses=sg-1,subnet-1 managed
+        blocker eni-2        in=vpc-1 uses=sg-1,subnet-2 managed
+        blocker eni-3        in=vpc-1 uses=sg-1,subnet-1
+        edge fargate/$/a blocks sg-1",
+
     a_neighbours_control_plane_holds_what_its_interfaces_use: "
         ours   subnet-1  in=vpc-1 owned
         unseen eni-1     in=vpc-1 uses=subnet-1 managed about=Amazon_EKS_other
