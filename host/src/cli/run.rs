@@ -10,7 +10,7 @@ use crate::plan::protect::Rule;
 /// One cluster.
 #[derive(Args)]
 pub struct Target {
-    /// aws, gce, spotinst, or a file ending in .wasm. Repeats
+    /// aws, gce, hetzner, spotinst, a file ending in .wasm, or an oci:// address. Repeats
     #[arg(long = "plugin", value_name = "PLUGIN")]
     pub plugins: Vec<String>,
     /// The cluster's full name [default: KOPS_CLUSTER_NAME]

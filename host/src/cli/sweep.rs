@@ -9,7 +9,7 @@ use super::{CloudOptions, Format, Safety, duration};
 /// Every cluster of some regions.
 #[derive(Args)]
 pub struct Area {
-    /// aws, gce, spotinst, or a file ending in .wasm. Repeats
+    /// aws, gce, hetzner, spotinst, a file ending in .wasm, or an oci:// address. Repeats
     #[arg(long = "plugin", value_name = "PLUGIN", required = true)]
     pub plugins: Vec<String>,
     /// A region to look in. Repeats [default: the provider's own setting]
