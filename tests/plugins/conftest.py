@@ -54,10 +54,11 @@ def rogue(khost, fake):
     return Rogue(khost, built("rogue").read_bytes())
 
 
-@pytest.fixture(params=["rogue", "rogue-v0-2"])
+@pytest.fixture(params=["0.1.0", "0.2"])
 def any_rogue(request, khost, fake):
     """The same plugin on each version of the interface."""
-    return Rogue(khost, built(request.param).read_bytes())
+    package = "rogue" if request.param == "0.1.0" else "rogue-v0-2"
+    return Rogue(khost, built(package).read_bytes(), request.param)
 
 
 @pytest.fixture

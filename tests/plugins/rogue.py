@@ -62,9 +62,9 @@ def send(*args, **named):
 
 
 class Rogue:
-    def __init__(self, khost, wasm):
+    def __init__(self, khost, wasm, version="0.1.0"):
         assert wasm.count(SLOT) == 1
-        self.khost, self.wasm = khost, wasm
+        self.khost, self.wasm, self.version = khost, wasm, version
         # What `run` changes in the provider's usual manifest.
         self.changes = {}
 

@@ -73,6 +73,14 @@ impl Gateway {
         }
     }
 
+    /// Whether the scope tells this account from any other. If not, its `account` is only the endpoint.
+    pub fn names_account(&self) -> bool {
+        match &self.upstream {
+            Upstream::Live { provider: Provider::Rest(rest), .. } => rest.names_account(),
+            _ => true,
+        }
+    }
+
     fn region_of(&self, service: &str) -> &str {
         match &self.upstream {
             Upstream::Live { provider, .. } => provider.region_of(service),

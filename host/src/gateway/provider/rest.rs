@@ -157,6 +157,10 @@ impl Rest {
         Ok(settings.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect())
     }
 
+    pub fn names_account(&self) -> bool {
+        self.account.is_some() || self.account_read.is_some()
+    }
+
     fn named_account(&self, AccountRead { path, field, .. }: &AccountRead, answer: &Response) -> Result<String> {
         let name = &self.name;
         if answer.status != 200 {
