@@ -58,12 +58,18 @@ def test_a_failed_action_is_tried_again(khost, hetzner):
     assert (hetzner.ids(), hetzner.writes()) == (set(), [f"DELETE /v1/servers/{server['id']}"] * 2)
 
 
-@pytest.mark.parametrize("change", [{"protection": {"delete": True}}, {"labels": {LABEL: NAME, "khost-keep": ""}}])
-def test_a_protected_server_stays_with_all_that_it_needs(khost, hetzner, change):
+@pytest.mark.parametrize(
+    ("change", "reason", "status"),
+    [
+        ({"protection": {"delete": True}}, "deletion protection is on", 1),
+        ({"labels": {LABEL: NAME, "khost-keep": ""}}, "protected by the tag khost-keep", 0),
+    ],
+)
+def test_a_protected_server_stays_with_all_that_it_needs(khost, hetzner, change, reason, status):
     cluster = hetzner.cluster(NAME)
     cluster["servers"].update(change)
-    assert rows(khost(*RUN, "-o", "json", status=None))[cluster["servers"]["id"]]["action"] == "keep"
-    khost(*RUN, "--yes", status=1)
+    assert reason in khost(*RUN).stdout
+    khost(*RUN, "--yes", status=status)
     assert hetzner.ids() == ids(cluster, "servers", "volumes", "networks", "firewalls")
     assert (hetzner.refused, hetzner.cut_off) == ([], [])
 
@@ -76,7 +82,7 @@ def test_protection_that_comes_on_during_the_run_is_named(khost, hetzner):
 
 def test_the_command_that_keeps_a_resource_is_printed(khost, hetzner):
     volume = hetzner.add("volumes", "data", NAME)
-    result = khost(*RUN, "--yes", "--protect", "kind:volume", status=None)
+    result = khost(*RUN, "--yes", "--protect", "kind:volume")
     assert f"hcloud volume add-label {volume['id']} khost-keep=true" in result.stdout + result.stderr
 
 

@@ -42,3 +42,10 @@ def test_a_plugin_for_version_0_1_runs_from_the_first_releases_lock_file(khost, 
     left = khost("clusters", "--plugin", plugin).stdout
     assert "other" in left and "demo" not in left
     khost("plugin", "check", plugin, "--replay", "demo.rec")
+
+
+def test_a_recording_of_the_first_release_replays(khost):
+    plugin, recording = built("released"), ROOT / "tests/plugins/released.rec"
+    report = khost("run", "--plugin", plugin, "--cluster", "demo", "--yes", "-o", "json", "--replay", recording).json()
+    assert [(each["id"], each["status"]) for each in report["resources"]] == [("w-1", "deleted"), ("w-2", "deleted")]
+    khost("plugin", "check", plugin, "--replay", recording)

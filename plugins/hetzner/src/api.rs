@@ -12,8 +12,8 @@ use crate::resource::{Collection, Reference, Resource};
 
 /// The provider, and its one service.
 pub const SERVICE: &str = "hetzner";
-/// The most that Hetzner gives.
-const PAGE_SIZE: &str = "50";
+/// The first is the most that Hetzner gives.
+const PAGE_SIZES: [u32; 5] = [50, 49, 48, 47, 46];
 
 #[derive(Deserialize)]
 pub struct Action {
@@ -48,20 +48,31 @@ pub enum Reply {
     InUse(String),
 }
 
-pub async fn list(Collection { kind, plural, .. }: Collection) -> Result<Vec<Resource>> {
-    let first = Request::new(SERVICE, "GET", format!("/{plural}")).query("per_page", PAGE_SIZE);
+pub async fn list(collection: Collection) -> Result<Vec<Resource>> {
+    // Within one listing the host answers a repeated read from memory, so each new start takes another page size.
+    for page_size in PAGE_SIZES {
+        if let Some(resources) = read_pages(collection, page_size).await? {
+            return Ok(resources);
+        }
+    }
+    Err(Error::Transient(format!("{} are being deleted too fast to be listed", collection.plural)))
+}
+
+/// `None` if the list shrank meanwhile, which moves unread entries to pages that have been read.
+async fn read_pages(Collection { kind, plural, .. }: Collection, size: u32) -> Result<Option<Vec<Resource>>> {
+    let first = Request::new(SERVICE, "GET", format!("/{plural}")).query("per_page", &size.to_string());
     let (mut found, mut page, mut total) = (BTreeMap::new(), 1, None);
     loop {
         let body: Value = first.clone().query("page", &page.to_string()).send().await?.ok()?.json()?;
         let resources: Vec<Resource> = part(&body, &format!("/{plural}"))?;
         found.extend(resources.into_iter().map(|resource| (resource.id, resource.of_kind(kind))));
         let Pagination { next_page, total_entries } = part(&body, "/meta/pagination")?;
-        // Pages are counted from the start, so a deletion moves an unread entry to a page that has been read.
-        let has_shrunk = total_entries.zip(total).is_some_and(|(now, before)| now < before);
+        if total_entries.zip(total).is_some_and(|(now, before)| now < before) {
+            return Ok(None);
+        }
         total = total_entries;
         page = match next_page {
-            _ if has_shrunk && page > 1 => 1,
-            None => return Ok(found.into_values().collect()),
+            None => return Ok(Some(found.into_values().collect())),
             Some(next) if next > page => next,
             Some(next) => return Err(Error::Other(format!("page {page} of {plural} leads back to page {next}"))),
         };
