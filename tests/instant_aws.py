@@ -1,9 +1,11 @@
 """An AWS that answers at once. It holds instances, volumes and launch configurations; every other list is empty."""
 
 import asyncio
+import json
+import re
 import threading
 import time
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 from xml.sax.saxutils import escape
 
 LONG_AGO = "2020-01-01T00:00:00Z"
@@ -12,6 +14,34 @@ LISTS = {
     "DescribeInstances": ("i-", "reservationSet", "instance-id"),
     "DescribeVolumes": ("vol-", "volumeSet", "volume-id"),
 }
+# The operations that are known by their path.
+ROUTES = {
+    "GET /": "ListBuckets",
+    "GET /clusters": "ListClusters",
+    "GET /2015-02-01/file-systems": "DescribeFileSystems",
+    "GET /2015-02-01/access-points": "DescribeAccessPoints",
+    "GET /2013-04-01/hostedzone": "ListHostedZones",
+    "GET /2013-04-01/hostedzone/[^/]+/rrset/?": "ListResourceRecordSets",
+    "POST /2013-04-01/hostedzone/[^/]+/rrset/?": "ChangeResourceRecordSets",
+}
+EMPTY = {
+    "ListBuckets": "<ListAllMyBucketsResult><Buckets/></ListAllMyBucketsResult>",
+    "ListClusters": '{"clusters": []}',
+    "DescribeFileSystems": '{"FileSystems": []}',
+    "DescribeAccessPoints": '{"AccessPoints": []}',
+}
+
+
+def decode(line, headers, body):
+    """A request's action and parameters, in any protocol."""
+    if target := headers.get("x-amz-target"):
+        return target, json.loads(body or "{}")
+    if "Action" in (form := dict(parse_qsl(body))):
+        return form["Action"], form
+    method, url = line.split()[0], urlsplit(line.split()[1])
+    route = f"{method} {url.path}"
+    action = next((name for pattern, name in ROUTES.items() if re.fullmatch(pattern, route)), route)
+    return action, dict(parse_qsl(url.query)) | {"body": body}
 
 
 def error(status, code, message="no"):
@@ -28,6 +58,7 @@ class InstantAws:
         self.account = "123456789012"
         self.things = {}
         self.unrelated = 0
+        self.latency = 0.0
         self.calls = []
         self.heads = []
         self.first_request = None
@@ -59,10 +90,11 @@ class InstantAws:
                 self.first_request = self.first_request or time.perf_counter()
                 headers = dict(line.split(": ", 1) for line in head.splitlines()[1:] if line)
                 body = (await reader.readexactly(int(headers.get("content-length", 0)))).decode()
-                form = dict(parse_qsl(body))
-                action = form.get("Action") or headers.get("x-amz-target") or "ListHostedZones"
+                action, form = decode(head.splitlines()[0], headers, body)
                 self.calls.append(action)
                 self.heads[:] = [headers]
+                if self.latency:
+                    await asyncio.sleep(self.latency)
                 answer = self.spoil(action, lambda action=action, form=form: self._answer(action, form))
                 if answer == "hang":
                     await reader.read()
@@ -77,6 +109,8 @@ class InstantAws:
     def _answer(self, action, form):
         if "." in action:
             return 200, "{}"
+        if action in EMPTY:
+            return 200, EMPTY[action]
         inner = ""
         if action == "GetCallerIdentity":
             inner = f"<Account>{self.account}</Account>"

@@ -2,18 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_aws_client::{Answer, AwsResult, Mark, ec2, judge};
-use khost_sdk::{Claim, Item, Operation, Value, json, try_join_all};
+use khost_ownership::Life;
+use khost_ownership::aws::kind::{BALANCER, EKS_CLUSTER, INSTANCE, SUBNET, VPC};
+use khost_ownership::aws::{Interest, node_roles};
+use khost_sdk::v0_2::{Claim, Item, Operation, Value, json};
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen};
-use crate::kinds::{self, instance, load_balancer, subnet, vpc};
-use crate::reading::{each_found, text};
+use crate::api::ec2::List;
+use crate::api::{AwsResult, all, each_found};
+use crate::kind::Kind;
+use crate::kinds;
+use crate::resource::Resource;
 
-const ROLE_TAG_PREFIX: &str = "k8s.io/role/";
+const IMAGES: List = List::new("DescribeImages", "imagesSet");
 /// The accounts that publish well-known images, by the user that those let in.
 const SSH_USERS: [(&str, &[&str]); 6] = [
-    ("ec2-user", &["137112412989", "309956199498"]), // Amazon Linux, Red Hat
+    ("ec2-user", &["137112412989", "309956199498", "602401143452"]), // Amazon Linux, Red Hat, EKS
     ("centos", &["679593333241"]),
     ("admin", &["379101102735", "136693071363", "383156758163"]), // Debian twice, kope.io
     ("ubuntu", &["099720109477"]),
@@ -22,88 +26,113 @@ const SSH_USERS: [(&str, &[&str]); 6] = [
 ];
 
 pub fn images() -> Operation {
-    Operation::new("ec2", "DescribeImages")
+    IMAGES.operation()
 }
 
 pub async fn dump(cluster: &str, items: &[Item]) -> AwsResult<Value> {
+    let (ours, anyones) = (Interest::new(&[cluster], false), Interest::new(&[], true));
     // Others' resources are in the plan only as blockers.
-    let used = |item: &&Item| item.claim != Claim::Foreign && !matches!(judge(cluster, &item.tags), Mark::Other(_));
-    let items: Vec<_> = items.iter().filter(used).collect();
-    let records = try_join_all(kinds::ALL.iter().map(|kind| read(kind, &items))).await?;
+    let is_used = |item: &&Item| {
+        let tags: Vec<_> = item.tags.iter().map(|tag| khost_ownership::Tag::new(&tag.name, &tag.value)).collect();
+        let is_anothers = anyones.is_marked(&tags) && !ours.is_marked(&tags);
+        !matches!(item.claim, Claim::Foreign | Claim::Doubtful) && !is_anothers
+    };
+    let items: Vec<_> = items.iter().filter(is_used).collect();
+    let records = all(kinds::ALL.iter().map(|kind| read(kind, &items))).await?;
     let records: Vec<_> = records.into_iter().flatten().collect();
     let of = |kind: &'static str| records.iter().filter(move |(item, _)| item.key.kind == kind);
+    let raw_of = |kind| of(kind).map(|(_, resource)| &resource.handle.raw);
 
-    let users = ssh_users(of(instance::NAME).filter_map(|(_, seen)| seen.raw["ImageId"].as_str()).collect()).await?;
-    let instances: Vec<_> = of(instance::NAME).map(|(_, seen)| machine(seen, &users)).collect();
-    let balancers: Vec<_> = of(load_balancer::NAME)
-        .map(|(_, seen)| json!({"name": seen.raw["LoadBalancerName"], "dnsName": seen.raw["DNSName"]}))
-        .collect();
+    let users = ssh_users(raw_of(INSTANCE).filter_map(|raw| raw["ImageId"].as_str()).collect()).await?;
+    let instances: Vec<_> = of(INSTANCE).map(|(_, instance)| machine(instance, &users)).collect();
+    let balancers: Vec<_> =
+        raw_of(BALANCER).map(|raw| json!({"name": raw["LoadBalancerName"], "dnsName": raw["DNSName"]})).collect();
     let subnets: Vec<_> =
-        of(subnet::NAME).map(|(_, seen)| json!({"id": seen.id, "zone": seen.raw["AvailabilityZone"]})).collect();
-    let resources: Vec<_> = records.iter().map(|(item, seen)| resource(item, seen)).collect();
+        raw_of(SUBNET).map(|raw| json!({"id": raw["SubnetId"], "zone": raw["AvailabilityZone"]})).collect();
+    let resources: Vec<_> = records.iter().map(|(item, resource)| entry(item, resource)).collect();
     let mut dump =
         json!({"resources": resources, "instances": instances, "loadBalancers": balancers, "subnets": subnets});
     // A borrowed VPC has no tag, so only what is in it tells.
-    let placed = of(vpc::NAME).chain(of(subnet::NAME)).chain(of(instance::NAME));
-    if let Some(id) = placed.map(|(item, _)| item).min_by_key(|item| !item.is_owned()).and_then(|item| item.vpc()) {
+    let placed = of(VPC).chain(of(SUBNET)).chain(of(EKS_CLUSTER)).chain(of(INSTANCE));
+    if let Some(id) = placed.min_by_key(|(item, _)| !item.is_owned()).and_then(|(_, one)| one.fact.network.as_ref()) {
         dump["vpc"] = json!({"id": id});
     }
     Ok(dump)
 }
 
-async fn read<'a>(kind: &Kind, items: &[&'a Item]) -> AwsResult<Vec<(&'a Item, Seen)>> {
+async fn read<'a>(kind: &Kind, items: &[&'a Item]) -> AwsResult<Vec<(&'a Item, Resource)>> {
     let items: Vec<_> = items.iter().copied().filter(|item| item.key.kind == kind.name).collect();
-    if items.is_empty() {
-        return Ok(Vec::new());
+    let mut seen = BTreeMap::new();
+    for mut resource in kind.look_at(&items).await?.into_iter().filter(|one| one.fact.life != Life::Ended) {
+        null_what_is_absent(&mut resource.handle.raw);
+        seen.insert(resource.id().to_owned(), resource);
     }
-    let mut seen: BTreeMap<_, _> = (kind.look)(&items).await?.into_iter().map(|seen| (seen.id.clone(), seen)).collect();
     Ok(items.iter().filter_map(|&item| Some((item, seen.remove(&item.key.id)?))).collect())
 }
 
-fn resource(item: &Item, seen: &Seen) -> Value {
-    let mut raw = seen.raw.clone();
+/// A member that AWS left out has been read as empty text.
+fn null_what_is_absent(value: &mut Value) {
+    match value {
+        Value::String(text) if text.is_empty() => *value = Value::Null,
+        Value::Array(entries) => entries.iter_mut().for_each(null_what_is_absent),
+        Value::Object(members) => members.values_mut().for_each(null_what_is_absent),
+        _ => {}
+    }
+}
+
+fn entry(item: &Item, resource: &Resource) -> Value {
+    let mut raw = resource.handle.raw.clone();
     if !item.tags.is_empty() {
         raw["Tags"] = item.tags.iter().map(|tag| json!({"Key": tag.name, "Value": tag.value})).collect();
     }
     json!({"id": item.key.id, "type": item.key.kind, "raw": raw})
 }
 
-fn machine(seen: &Seen, users: &BTreeMap<&str, &str>) -> Value {
+fn machine(instance: &Resource, users: &BTreeMap<&str, &str>) -> Value {
+    let raw = &instance.handle.raw;
     let addresses = |pointer: &str, main: &str| {
-        let interfaces = seen.raw["NetworkInterfaces"].as_array().into_iter().flatten();
-        let main = seen.raw[main].as_str();
+        let interfaces = raw["NetworkInterfaces"].as_array().into_iter().flatten();
+        let main = raw[main].as_str();
         let others = interfaces.filter_map(|interface| interface.pointer(pointer)?.as_str());
         main.into_iter().chain(others.filter(|&other| Some(other) != main)).collect::<Vec<_>>()
     };
     let mut private = addresses("/PrivateIpAddress", "PrivateIpAddress");
     if private.is_empty() {
-        private.extend(seen.raw["Ipv6Address"].as_str());
+        private.extend(raw["Ipv6Address"].as_str());
     }
-    let roles: BTreeSet<_> = seen.tags.iter().filter_map(|tag| tag.name.strip_prefix(ROLE_TAG_PREFIX)).collect();
     let mut machine = json!({
-        "name": seen.id,
+        "name": instance.id(),
         "publicAddresses": addresses("/Association/PublicIp", "PublicIpAddress"),
         "privateAddresses": private,
-        "roles": roles,
+        "roles": node_roles(instance.fact.known_tags()),
     });
-    if let Some(user) = users.get(text(seen.raw["ImageId"].as_str())) {
+    if let Some(user) = raw["ImageId"].as_str().and_then(|image| users.get(image)) {
         machine["sshUser"] = json!(user);
     }
     machine
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Image {
+    name: String,
+    image_owner_id: String,
+}
+
+impl Image {
+    fn ssh_user(self) -> Option<&'static str> {
+        let known = SSH_USERS.iter().find(|(_, owners)| owners.contains(&self.image_owner_id.as_str()));
+        known.map(|&(user, _)| user).or(self.name.to_ascii_lowercase().starts_with("centos").then_some("centos"))
+    }
+}
+
 /// One call an image, since one that has been withdrawn fails the call.
 async fn ssh_users(images: BTreeSet<&str>) -> AwsResult<BTreeMap<&str, &'static str>> {
     let users = each_found(images, async |id| {
-        let answer = match ec2().describe_images().image_ids(id).send().await.aws() {
-            Err(error) if error.code.starts_with("InvalidAMIID") => return Ok(None),
-            answer => answer?,
-        };
-        Ok(answer.images().first().and_then(|image| {
-            let known = SSH_USERS.iter().find(|(_, owners)| owners.contains(&text(image.owner_id())));
-            let centos = text(image.name()).to_ascii_lowercase().starts_with("centos").then_some("centos");
-            Some((id, known.map(|&(user, _)| user).or(centos)?))
-        }))
+        match IMAGES.call(&[]).with("ImageId.1", id).xml_list(IMAGES.paging(), &Image::ssh_user).await {
+            Err(error) if error.code.starts_with("InvalidAMIID") => Ok(None),
+            answer => Ok(answer?.pop().map(|user| (id, user))),
+        }
     });
-    Ok(users.await?.into_iter().collect())
+    Ok(users.await?.into_iter().flatten().collect())
 }

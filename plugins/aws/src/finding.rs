@@ -1,67 +1,84 @@
-//! Adding to an item what a listing finds out beyond its tags.
+//! The judge's verdicts as items.
 
-use khost_aws_client::DateTime;
-use khost_sdk::{Claim, Evidence, Item, Key};
+use khost_ownership::aws::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP};
+use khost_ownership::aws::{Fact, served};
+use khost_ownership::{self as judge, Judgement, Verdict};
+use khost_sdk::v0_2::{Claim, Data, Evidence, Field, Finding, Gap, Item, Key, Protection, Traits, json};
 
-use crate::kind::stamp;
+use crate::resource::{given, tag_fields};
+use crate::survey::Stock;
 
-pub trait Finding: Sized {
-    /// Whether no cluster's tag is on it and nothing has claimed it yet.
-    fn is_unclaimed(&self) -> bool;
-    /// Makes an unclaimed item the cluster's by a naming rule.
-    fn named(self, rule: impl Into<String>) -> Self;
-    /// Makes an unclaimed item the cluster's, if any of the cluster's items refers to it.
-    fn reached_from(self, referrers: impl IntoIterator<Item = Key>) -> Self;
-    /// Keeps it whatever else was found.
-    fn kept(self, why: impl Into<String>) -> Self;
-    /// Notes the VPC that it belongs with. This is all that an item's state holds.
-    fn within(self, vpc: Option<&str>) -> Self;
-    fn vpc(&self) -> Option<String>;
-    fn made(self, time: Option<&DateTime>) -> Self;
-    /// As `made`, for a resource whose name can be used again.
-    fn incarnated(self, time: Option<&DateTime>) -> Self;
+pub fn finding(cluster: String, judgement: &Judgement, gaps: Vec<Gap>, stock: &Stock) -> Finding {
+    Finding {
+        cluster,
+        installers: judgement.installers.iter().map(|installer| installer.name().into()).collect(),
+        items: judgement.verdicts.iter().filter_map(|verdict| item(verdict, judgement, stock)).collect(),
+        gaps,
+    }
 }
 
-fn claimed(item: Item, evidence: Vec<Evidence>) -> Item {
-    if item.is_unclaimed() && !evidence.is_empty() { Item { claim: Claim::Owned, evidence, ..item } } else { item }
+fn item(verdict: &Verdict, judgement: &Judgement, stock: &Stock) -> Option<Item> {
+    let (fact, handle) = (stock.facts.get(&verdict.key)?, stock.handles.get(&verdict.key)?);
+    let label = handle.label.as_deref().or(fact.tag("Name").and_then(given)).unwrap_or(&fact.name);
+    // To hold what never goes says nothing, and would have a balancer wait for its interfaces.
+    let may_go = |key: &&judge::Key| judgement.verdict(key).is_some_and(|other| other.claim != judge::Claim::Shared);
+    let protection = verdict.protection.clone();
+    Some(Item {
+        key: key(&verdict.key),
+        label: label.into(),
+        claim: claim(verdict.claim),
+        evidence: verdict.evidence.iter().map(evidence).collect(),
+        selector: [Field::new("id", &fact.key.id)].into_iter().chain(handle.selector.iter().cloned()).collect(),
+        incarnation: handle.incarnation.clone(),
+        created: created(fact, verdict, stock),
+        tags: tag_fields(fact),
+        traits: traits(verdict.traits),
+        protection: protection.map(|judge::Protection { reason, liftable }| Protection { reason, liftable }),
+        data: handle.data.as_ref().map(|data| Data { bytes: data.bytes, served: served(fact.known_tags()) }),
+        blocks: verdict.blocks.iter().filter(may_go).map(key).collect(),
+        blocked_by: verdict.blocked_by.iter().map(key).collect(),
+        recreates: verdict.recreates.iter().map(key).collect(),
+        takes_along: verdict.takes_along.iter().map(key).collect(),
+        batch: handle.batch.clone(),
+        state: json!(fact.network).to_string(),
+    })
 }
 
-impl Finding for Item {
-    fn is_unclaimed(&self) -> bool {
-        self.claim == Claim::Foreign
-    }
+/// A sweep ignores the age of what another item recreates. So a stack is no older than the parts of EKS in it.
+fn created(fact: &Fact, verdict: &Verdict, stock: &Stock) -> Option<u64> {
+    let is_of_eks = |key: &&judge::Key| [EKS_CLUSTER, NODE_GROUP, FARGATE_PROFILE].contains(&key.kind);
+    let parts = verdict.recreates.iter().filter(is_of_eks).filter_map(|key| stock.facts.get(key)?.created);
+    parts.chain(fact.created).max()
+}
 
-    fn named(self, rule: impl Into<String>) -> Self {
-        claimed(self, vec![Evidence::Name(rule.into())])
-    }
+fn key(key: &judge::Key) -> Key {
+    Key::new(key.kind, &key.id)
+}
 
-    fn reached_from(self, referrers: impl IntoIterator<Item = Key>) -> Self {
-        let mut evidence = Vec::new();
-        for via in referrers.into_iter().map(Evidence::Via) {
-            if !evidence.contains(&via) {
-                evidence.push(via);
-            }
-        }
-        claimed(self, evidence)
+fn claim(claim: judge::Claim) -> Claim {
+    match claim {
+        judge::Claim::Owned => Claim::Owned,
+        judge::Claim::Shared => Claim::Shared,
+        judge::Claim::Foreign => Claim::Foreign,
+        judge::Claim::Doubtful => Claim::Doubtful,
+        judge::Claim::Unsupported => Claim::Unsupported,
     }
+}
 
-    fn kept(self, why: impl Into<String>) -> Self {
-        Self { claim: Claim::Shared, evidence: vec![Evidence::Note(why.into())], ..self }
+fn evidence(evidence: &judge::Evidence) -> Evidence {
+    match evidence {
+        judge::Evidence::Tag(tag) => Evidence::Tag(Field::new(&tag.name, &tag.value)),
+        judge::Evidence::Name(rule) => Evidence::Name(rule.clone()),
+        judge::Evidence::Tie { to, reason } => Evidence::tie(key(to), reason),
+        judge::Evidence::Note(note) => Evidence::Note(note.clone()),
     }
+}
 
-    fn within(self, vpc: Option<&str>) -> Self {
-        self.with_state(&vpc)
-    }
-
-    fn vpc(&self) -> Option<String> {
-        self.state().ok()?
-    }
-
-    fn made(self, time: Option<&DateTime>) -> Self {
-        Self { created: time.and_then(|time| time.secs().try_into().ok()), ..self }
-    }
-
-    fn incarnated(self, time: Option<&DateTime>) -> Self {
-        Self { incarnation: stamp(time), ..self.made(time) }
-    }
+fn traits(given: judge::Traits) -> Traits {
+    let flags = [
+        (given.control_plane, Traits::CONTROL_PLANE),
+        (given.global, Traits::GLOBAL),
+        (given.leftover, Traits::LEFTOVER),
+    ];
+    flags.into_iter().filter(|&(is_set, _)| is_set).fold(Traits::empty(), |all, (_, flag)| all | flag)
 }

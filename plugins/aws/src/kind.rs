@@ -1,78 +1,72 @@
 //! What each kind of resource provides.
 
-use std::pin::Pin;
+use khost_sdk::v0_2::{Item, Operation, Permit, Progress};
 
-use khost_aws_client::{AwsResult, DateTime};
-use khost_sdk::{Field, Item, Operation, Permit, Progress, Value};
+use crate::api::{AwsError, AwsResult, Service, Task};
+use crate::reading::{Reading, Wave};
+use crate::resource::Resource;
 
-use crate::listing::Listing;
+pub type Found = AwsResult<Vec<Resource>>;
+/// What came of deleting each item, in order.
+pub type Outcomes = Vec<AwsResult<Progress>>;
 
-/// Work in progress, boxed so that all kinds have one type.
-pub type Task<'a, T> = Pin<Box<dyn Future<Output = AwsResult<T>> + 'a>>;
-
-/// One kind of resource, under kOps' name for it.
 pub struct Kind {
     pub name: &'static str,
-    /// The kinds that its listing must be shown.
-    pub needs: &'static [&'static str],
-    /// The most items for one `delete`.
-    pub max_batch: u32,
     pub reads: fn() -> Vec<Operation>,
     pub permits: fn() -> Vec<Permit>,
-    /// What is the cluster's, what it borrows, and what holds either.
-    pub list: for<'a> fn(&'a Listing<'a>) -> Task<'a, Vec<Item>>,
-    /// Reads items afresh. Those that are gone are left out; others may be added.
-    pub look: for<'a> fn(&'a [&'a Item]) -> Task<'a, Vec<Seen>>,
-    /// Answers once for each item, in order.
-    pub delete: for<'a> fn(&'a [Item]) -> Task<'a, Vec<Progress>>,
+    /// The most items for one `delete`.
+    pub max_batch: u32,
+    /// The first wave: all that can be found knowing only the clusters' names.
+    pub list: for<'a> fn(&'a Reading<'a>) -> Task<'a, Found>,
+    /// Whether `list` and `details` give all that the judge could ask for, so that what they lack does not exist.
+    pub is_listed_whole: bool,
+    /// Later waves: what the facts so far point to.
+    pub follow: for<'a> fn(&'a Wave<'a>) -> Task<'a, Found>,
+    /// The costly reads, for candidates only. Gives them back completed, with whatever hangs on them.
+    pub details: for<'a> fn(&'a Reading<'a>, Vec<Resource>) -> Task<'a, Found>,
+    /// The kind that goes unlisted if `details` fails, if not this one.
+    pub details_kind: Option<&'static str>,
+    /// Reads resources afresh, with their tags. Those that are gone are left out; others may be added.
+    pub look: for<'a> fn(&'a [&'a str]) -> Task<'a, Found>,
+    /// The selector value that `look` takes, if not the id.
+    pub looked_up_by: Option<&'static str>,
+    pub delete: for<'a> fn(&'a [Item]) -> Task<'a, Outcomes>,
 }
 
-/// A resource as it is now.
-pub struct Seen {
-    pub id: String,
-    pub tags: Vec<Field>,
-    pub incarnation: Option<String>,
-    pub progress: Progress,
-    /// The main fields of its record, under AWS's names.
-    pub raw: Value,
-}
+/// What a kind does unless its file says otherwise: it finds nothing, and deletes nothing.
+pub const BASE: Kind = Kind {
+    name: "",
+    reads: Vec::new,
+    permits: Vec::new,
+    max_batch: 20,
+    list: |_| Box::pin(async { Ok(Vec::new()) }),
+    is_listed_whole: false,
+    follow: |_| Box::pin(async { Ok(Vec::new()) }),
+    details: |_, _| Box::pin(async { Ok(Vec::new()) }),
+    details_kind: None,
+    look: |_| Box::pin(async { Ok(Vec::new()) }),
+    looked_up_by: None,
+    delete: |items| {
+        let refusal = AwsError::refusal("", "", "khost cannot delete this kind; remove it yourself");
+        Box::pin(async move { vec![Err(refusal); items.len()] })
+    },
+};
 
-impl Seen {
-    pub fn new<'a>(id: impl Into<Option<&'a str>>, tags: Vec<Field>, raw: Value) -> Self {
-        let progress = Progress::Blocked("it still exists".into());
-        Self { id: id.into().unwrap_or_default().into(), tags, incarnation: None, progress, raw }
-    }
-
-    /// Says whether AWS is deleting it.
-    pub fn ending(mut self, ending: bool) -> Self {
-        if ending {
-            self.progress = pending();
+impl Kind {
+    /// Looks items up, by whichever value this kind takes.
+    pub async fn look_at(&self, items: &[&Item]) -> Found {
+        let value = |item: &&'_ Item| self.looked_up_by.and_then(|name| item.selected(name)).map(String::from);
+        let mut values: Vec<_> = items.iter().map(|item| value(item).unwrap_or(item.key.id.clone())).collect();
+        values.sort();
+        values.dedup();
+        if values.is_empty() {
+            return Ok(Vec::new());
         }
-        self
-    }
-
-    pub fn incarnation(mut self, incarnation: Option<impl Into<String>>) -> Self {
-        self.incarnation = incarnation.map(Into::into);
-        self
+        (self.look)(&values.iter().map(String::as_str).collect::<Vec<_>>()).await
     }
 }
 
-/// The answer for a deletion that AWS has accepted and not finished.
-pub fn pending() -> Progress {
-    Progress::Pending("deleting".into())
-}
-
-/// A time in RFC 3339.
-pub fn stamp(time: Option<&DateTime>) -> Option<String> {
-    time.map(ToString::to_string)
-}
-
-/// Operations of one service.
-pub fn operations(service: &str, names: &[&str]) -> Vec<Operation> {
-    names.iter().map(|name| Operation::new(service, name)).collect()
-}
-
-/// The permit of an action whose one field is the item's id.
-pub fn by_id(service: &str, action: &str, field: &str) -> Permit {
-    Operation::new(service, action).bind(field, "id")
+/// The permit of an action whose subject is the item's id.
+pub fn by_id(service: Service, action: &str, field: &str) -> Permit {
+    service.operation(action).subject(field, "id")
 }

@@ -1,27 +1,32 @@
-//! Finds and deletes what a kOps cluster has on AWS. Each kind is one file in `kinds/`.
+//! Reads and deletes what Kubernetes clusters have on AWS. Each kind is one file in `kinds/`.
+//! Whose a thing is gets decided in `khost-ownership`.
 
-#[macro_use]
-mod reading;
-
-mod clusters;
+mod account;
+mod api;
+mod discovery;
 mod dump;
+mod ec2_record;
 mod finding;
+mod gaps;
+mod keep;
 mod kind;
 mod kinds;
-mod listing;
-mod poll;
-mod read_ahead;
+mod memo;
+mod progress;
+mod reading;
+mod resource;
+mod survey;
+mod tag_reads;
+mod tagging;
 mod writing;
-mod wrong_region;
 
-use khost_sdk::{Description, Error, Item, Plugin, Progress, Result, Scope, Value, Watch};
+use khost_sdk::v0_2::{Description, Error, Item, Plugin, Progress, Query, Result, Scope, Survey, Value, Watch};
 
 use crate::kind::Kind;
-use crate::listing::Listing;
 
 struct Aws;
 
-khost_sdk::export!(Aws);
+khost_sdk::v0_2::export!(Aws);
 
 impl Plugin for Aws {
     fn describe() -> Description {
@@ -29,40 +34,38 @@ impl Plugin for Aws {
             .setting("region", "The region that the cluster is in", true)
             .setting("vpc", "The VPC that is meant, if several carry the cluster's tags", false)
             .read(dump::images());
+        description = account::reads().into_iter().fold(description, Description::read);
         for kind in kinds::ALL {
             description = (kind.reads)().into_iter().fold(description, Description::read);
-            // One source a kind, so that a kind that may not be listed can be skipped alone.
             description = description.kind(kind.name, kind.max_batch, (kind.permits)());
-            description = description.source(kind.name, kind.needs, &[kind.name]);
         }
-        description.source(read_ahead::SOURCE, &[], &[])
+        description.source("account", &[], &kinds::ALL.iter().map(|kind| kind.name).collect::<Vec<_>>())
     }
 
-    async fn discover(scope: &Scope, source: &str, known: &[Item]) -> Result<Vec<Item>> {
-        if source == read_ahead::SOURCE {
-            read_ahead::read_ahead(scope).await;
-            return Ok(Vec::new());
-        }
-        let listing = Listing::start(scope, known).await?;
-        let items = match source {
-            kinds::iam_role::NAME => wrong_region::roles(&listing, scope.require("region")?).await?,
-            _ => (kind_named(source)?.list)(&listing).await?,
-        };
-        Ok(listing.finish(items))
+    async fn survey(scope: &Scope, query: &Query) -> Result<Survey> {
+        discovery::discover(scope, query).await
     }
 
     async fn delete(_: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
         let Some(first) = items.first() else { return Ok(Vec::new()) };
-        Ok((kind_named(&first.key.kind)?.delete)(items).await?)
+        Ok(progress::delete(kind_of(first)?, items).await)
     }
 
-    async fn poll(scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
+    async fn poll(_: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
         let Some(first) = watches.first() else { return Ok(Vec::new()) };
-        Ok(poll::poll(&scope.cluster, kind_named(&first.item.key.kind)?, watches).await?)
+        Ok(progress::poll(kind_of(&first.item)?, watches).await?)
     }
 
-    async fn clusters(scope: &Scope) -> Result<Vec<String>> {
-        Ok(clusters::clusters(scope.require("region")?).await?)
+    async fn regions(_: &Scope) -> Result<Vec<String>> {
+        Ok(account::regions().await?)
+    }
+
+    async fn alias(_: &Scope) -> Result<Option<String>> {
+        Ok(account::alias().await?)
+    }
+
+    fn keep_command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
+        keep::command(scope, item)
     }
 
     async fn dump(scope: &Scope, items: &[Item]) -> Result<Value> {
@@ -70,7 +73,7 @@ impl Plugin for Aws {
     }
 }
 
-fn kind_named(name: &str) -> Result<&'static Kind> {
-    let found = kinds::ALL.iter().find(|kind| kind.name == name);
-    found.copied().ok_or_else(|| Error::Invalid(format!("the AWS plugin has no kind `{name}`")))
+fn kind_of(item: &Item) -> Result<&'static Kind> {
+    let name = &item.key.kind;
+    kinds::named(name).ok_or_else(|| Error::Invalid(format!("the AWS plugin has no kind `{name}`")))
 }

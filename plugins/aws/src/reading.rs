@@ -1,105 +1,95 @@
-//! Reading AWS's lists a page at a time.
+//! What a kind's file is told while the account is read.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use khost_aws_client::ec2::types::Filter;
-use khost_aws_client::{AwsResult, each_page};
-use khost_sdk::{Item, try_join_all};
+use khost_ownership::aws::{Interest, Leads};
+use khost_sdk::v0_2::Query;
 
-use crate::kind::Task;
+use crate::api::ec2::{Selection, any_of, everything};
+use crate::api::{AwsError, AwsResult};
+use crate::memo::Memo;
+use crate::resource::Resource;
 
-/// EC2 takes 200 filter values a call. This leaves room for a filter on the state.
-const FILTER_VALUES: usize = 190;
+/// One listing of the account, for any number of clusters.
+pub struct Reading<'a> {
+    pub region: &'a str,
+    /// The clusters that are looked for. None stands for all.
+    pub clusters: Option<BTreeSet<String>>,
+    /// Whether to leave out the reads that only a deletion needs.
+    pub brief: bool,
+    pub interest: Interest,
+    pub memo: RefCell<Memo>,
+    /// Refusals that leave a detail unknown, and every kind listed.
+    pub warnings: RefCell<Vec<AwsError>>,
+}
 
-/// The filters of one EC2 call. A record must pass all of them.
-pub type Query = Vec<Filter>;
-/// Fetches one page of records and the token of the next.
-pub type Page<T> = fn(Query, Option<String>) -> Task<'static, (Vec<T>, Option<String>)>;
-
-/// Defines `page`, a [`Page`] of an EC2 operation.
-macro_rules! ec2_page {
-    ($record:ty, $operation:ident, $list:ident, $size:literal) => {
-        ec2_page!($record, $operation, $list, $size, set_filters);
-    };
-    ($record:ty, $operation:ident, $list:ident, $size:literal, $set_filters:ident) => {
-        pub fn page(
-            query: $crate::reading::Query,
-            token: Option<String>,
-        ) -> $crate::kind::Task<'static, (Vec<$record>, Option<String>)> {
-            Box::pin(async {
-                let request = khost_aws_client::ec2().$operation().$set_filters((!query.is_empty()).then_some(query));
-                let page = request.max_results($size).set_next_token(token).send().await?;
-                Ok((page.$list.unwrap_or_default(), page.next_token))
-            })
+impl<'a> Reading<'a> {
+    pub fn new(region: &'a str, query: &Query) -> Self {
+        let names: Vec<_> = query.clusters.iter().map(|wanted| wanted.name.as_str()).collect();
+        Self {
+            region,
+            clusters: (!query.others).then(|| names.iter().map(|&name| name.into()).collect()),
+            brief: query.brief,
+            interest: Interest::new(&names, query.others),
+            memo: RefCell::new(serde_json::from_str(&query.memo).unwrap_or_default()),
+            warnings: RefCell::default(),
         }
-    };
-}
+    }
 
-/// Any service's tags as fields. Each service has a type of its own for them.
-macro_rules! tags {
-    ($tags:expr) => {
-        $tags
-            .iter()
-            .map(|tag| khost_sdk::Field::new($crate::reading::text(tag.key()), $crate::reading::text(tag.value())))
-            .collect::<Vec<_>>()
-    };
-}
+    /// The resource, unless it cannot matter to any cluster that is looked for.
+    pub fn keep(&self, resource: Resource) -> Option<Resource> {
+        self.interest.matters(&resource.fact).then_some(resource)
+    }
 
-/// A member that the SDK may or may not type as optional.
-pub fn text<'a>(member: impl Into<Option<&'a str>>) -> &'a str {
-    member.into().unwrap_or_default()
-}
+    /// Selections for all that EC2 has with a mark of these clusters.
+    pub fn marked(&self) -> Vec<Selection> {
+        match self.clusters {
+            Some(_) => any_of("tag-key", self.interest.tag_keys().iter().map(String::as_str)),
+            None => everything(),
+        }
+    }
 
-pub fn filter(name: &str, values: &[&str]) -> Filter {
-    Filter::builder().name(name).set_values(Some(values.iter().map(|&value| value.into()).collect())).build()
-}
+    pub fn warn(&self, error: AwsError) {
+        let mut warnings = self.warnings.borrow_mut();
+        if warnings.iter().all(|earlier| earlier.operation != error.operation) {
+            warnings.push(error);
+        }
+    }
 
-/// The one query that matches all.
-pub fn everything() -> Vec<Query> {
-    vec![Query::new()]
-}
-
-/// Queries that together match any of `values`, and none if there are no values.
-/// Unlike a list of ids, a filter does not fail when one of them is gone.
-pub fn any_of<'a>(name: &str, values: impl IntoIterator<Item = &'a str>) -> Vec<Query> {
-    // Sorted, so that sources ask in the same bytes and share the answer.
-    let values = Vec::from_iter(BTreeSet::from_iter(values));
-    values.chunks(FILTER_VALUES).map(|chunk| vec![filter(name, chunk)]).collect()
-}
-
-/// Queries for these items, by the filter that takes their ids.
-pub fn these(name: &str, items: &[&Item]) -> Vec<Query> {
-    any_of(name, items.iter().map(|item| item.key.id.as_str()))
-}
-
-/// Runs the queries side by side to their last pages, and keeps only what `pick` makes of each record.
-pub async fn select<T, R>(page: Page<T>, queries: Vec<Query>, pick: &dyn Fn(T) -> Option<R>) -> AwsResult<Vec<R>> {
-    let run = async |query: Query| {
-        let mut picked = Vec::new();
-        each_page(async |token| {
-            let (records, next) = page(query.clone(), token).await?;
-            picked.extend(records.into_iter().filter_map(pick));
-            Ok(next)
-        })
-        .await?;
-        AwsResult::Ok(picked)
-    };
-    Ok(try_join_all(queries.into_iter().map(run)).await?.into_iter().flatten().collect())
-}
-
-/// `None` where AWS says that the resource does not exist, as when it went between two calls.
-pub fn unless_gone<T>(result: AwsResult<T>) -> AwsResult<Option<T>> {
-    match result {
-        Err(error) if error.is_not_found() => Ok(None),
-        other => other.map(Some),
+    /// Turns a denial into a warning. For a read that only foretells what AWS would refuse anyway.
+    pub fn unless_denied<T>(&self, result: AwsResult<T>) -> AwsResult<Option<T>> {
+        match result {
+            Err(error) if error.is_denied() => {
+                self.warn(error);
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
     }
 }
 
-/// Asks about each input side by side, and leaves out those that are gone or give nothing.
-pub async fn each_found<I, R>(
-    inputs: impl IntoIterator<Item = I>,
-    ask: impl AsyncFn(I) -> AwsResult<Option<R>>,
-) -> AwsResult<Vec<R>> {
-    let answers = try_join_all(inputs.into_iter().map(async |input| unless_gone(ask(input).await))).await?;
-    Ok(answers.into_iter().flatten().flatten().collect())
+/// Where the facts so far point, less what earlier waves have read.
+pub struct Wave<'a> {
+    pub reading: &'a Reading<'a>,
+    pub leads: &'a Leads,
+    /// VPCs in which to look for what holds a cluster's things.
+    pub networks: Vec<String>,
+    /// The ARNs of instance profiles whose users are wanted.
+    pub profiles: Vec<String>,
+    /// IP addresses whose holders are wanted.
+    pub addresses: Vec<String>,
+    /// Zones and names of records.
+    pub records: Vec<(String, String)>,
+}
+
+impl Wave<'_> {
+    pub fn keep(&self, resource: Resource) -> Option<Resource> {
+        if self.leads.matters(&resource.fact) { Some(resource) } else { self.reading.keep(resource) }
+    }
+
+    /// Selections for all that EC2 has in the VPCs.
+    pub fn nearby(&self) -> Vec<Selection> {
+        any_of("vpc-id", self.networks.iter().map(String::as_str))
+    }
 }

@@ -1,59 +1,93 @@
-//! Sending deletions, and what their answers mean.
+//! Sending deletions, and what a refusal means.
 
-use khost_aws_client::{AwsError, AwsResult};
-use khost_sdk::{Error, Item, Progress, join, join_all};
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{Error, join, join_all};
 
-use crate::kind::Task;
+use crate::api::{AwsError, AwsResult, Call, Task};
+use crate::kind::Outcomes;
 
-const IN_USE: [&str; 6] = [
+const IN_USE: [&str; 9] = [
+    "BucketNotEmpty",
     "DependencyViolation",
     "DeleteConflict",
+    "HostedZoneNotEmpty",
     "IncorrectState",
+    "OperationAbortedException",
     "PriorRequestNotComplete",
     "ResourceContention",
     "ScalingActivityInProgress",
 ];
+/// These codes say too little, so the message must fit as well. It alone will not do, since it may quote any name.
+const GENERAL: [&str; 5] = [
+    "InvalidParameterValue",
+    "InvalidRequestException",
+    "OperationNotPermitted",
+    "ValidationError",
+    "ValidationException",
+];
+const PROTECTIONS: [&str; 5] = [
+    "deletion protection",
+    "deletionprotection",
+    "disableapitermination",
+    "termination protection",
+    "terminationprotection",
+];
+
+/// The answer for a deletion that AWS has accepted and not finished.
+pub fn pending() -> Progress {
+    Progress::Pending("deleting".into())
+}
 
 /// Where an item stands whose deletion AWS refused.
 pub fn refused(error: AwsError) -> Progress {
-    let says = |words: &str| error.message.to_ascii_lowercase().contains(words);
-    // These codes are too general to go by, and the message may quote any name, so both must fit.
-    let general =
-        error.is(&["OperationNotPermitted", "ValidationError", "ValidationException", "InvalidParameterValue"]);
-    let protections =
-        ["disableapitermination", "deletion protection", "terminationprotection", "termination protection"];
+    let says = |words: &str| error.is(&GENERAL) && error.message.to_ascii_lowercase().contains(words);
+    let is_busy = ["InUse", "ConcurrentModification"].iter().any(|word| error.code.contains(word));
     if error.is_not_found() {
         Progress::Gone
-    } else if general && protections.into_iter().any(says) {
+    } else if PROTECTIONS.into_iter().any(says) {
         Progress::Failed(Error::Protected(error.message))
-    } else if error.is(&IN_USE)
-        || error.code.contains("InUse")
-        || error.code.starts_with("ConcurrentModification")
-        || general && (says("in use") || says("has targets"))
-    {
+    } else if error.is(&IN_USE) || is_busy || says("in use") || says("has targets") {
         Progress::Blocked(error.message)
     } else {
         Progress::Failed(error.into())
     }
 }
 
+/// Whether a refusal could mean that the resource is being deleted already. Each service words that in its own way.
+pub fn may_be_under_way(error: &AwsError) -> bool {
+    let is_plain = error.is(&["", "DependencyViolation", "DeleteConflict"]);
+    !is_plain && !error.is_not_found() && !error.is_denied() && !error.is_about_credentials()
+}
+
 /// Deletes each item on its own, side by side.
-pub async fn each(items: &[Item], delete: impl AsyncFn(&Item) -> AwsResult<Progress>) -> AwsResult<Vec<Progress>> {
-    Ok(join_all(items.iter().map(async |item| delete(item).await.unwrap_or_else(refused))).await)
+pub fn each<'a>(items: &'a [Item], delete: impl AsyncFn(&Item) -> AwsResult<Progress> + 'a) -> Task<'a, Outcomes> {
+    Box::pin(async move {
+        let tasks: Vec<_> = items.iter().map(|item| Box::pin(delete(item)) as Task<_>).collect();
+        join_all(tasks).await
+    })
+}
+
+/// Sends one call for each item, after which it is gone.
+pub fn at_once(items: &[Item], call: fn(&str) -> Call) -> Task<'_, Outcomes> {
+    each(items, async move |item| call(&item.key.id).send().await.map(|_| Progress::Gone))
+}
+
+/// Sends one call for each item, after which AWS is deleting it.
+pub fn slowly(items: &[Item], call: fn(&Item) -> Call) -> Task<'_, Outcomes> {
+    each(items, async move |item| call(item).send().await.map(|_| pending()))
 }
 
 /// Deletes all items in one call. One item can fail that call, so a refused batch is halved until the culprit is alone.
-pub fn together<'a>(items: &'a [Item], delete: fn(&[Item]) -> Task<'_, Progress>) -> Task<'a, Vec<Progress>> {
+pub fn together<'a>(items: &'a [Item], delete: fn(&[Item]) -> Task<'_, AwsResult<Progress>>) -> Task<'a, Outcomes> {
     Box::pin(async move {
-        let progress = match delete(items).await {
+        match delete(items).await {
             Err(error) if items.len() > 1 && !error.code.is_empty() => {
                 let (first, second) = items.split_at(items.len() / 2);
                 let (first, second) = join!(together(first, delete), together(second, delete));
-                return Ok([first?, second?].concat());
+                [first, second].concat()
             }
-            answer => answer.unwrap_or_else(refused),
-        };
-        Ok(vec![progress; items.len()])
+            outcome => vec![outcome; items.len()],
+        }
     })
 }
 

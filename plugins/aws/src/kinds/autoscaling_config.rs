@@ -1,76 +1,59 @@
-//! What scaling groups launch from. kOps has one kind for launch templates and launch configurations.
+//! What scaling groups launch from: launch templates and launch configurations, as one kind.
 
-use std::collections::BTreeMap;
+use khost_ownership::aws::kind::LAUNCH_CONFIG;
+use khost_sdk::try_join;
+use khost_sdk::v0_2::{Item, Progress};
 
-use khost_aws_client::autoscaling::types::AutoScalingGroup;
-use khost_aws_client::{AwsResult, Mark, autoscaling, ec2};
-use khost_sdk::{Item, Operation, Progress, try_join};
-
-use super::{autoscaling_group, launch_configuration, launch_template, security_group};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, operations};
-use crate::listing::Listing;
+use super::launch_configuration;
+use super::launch_template::{self, Template};
+use crate::api::{AUTOSCALING, AwsResult, EC2, each_found};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Found, Kind};
+use crate::reading::Reading;
+use crate::resource::Resource;
 use crate::writing::each;
 
-pub const NAME: &str = "autoscaling-config";
-
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[security_group::NAME],
-    max_batch: 20,
+    name: LAUNCH_CONFIG,
     reads: || {
-        [
-            operations("ec2", &["DescribeLaunchTemplates", "DescribeLaunchTemplateVersions"]),
-            operations("autoscaling", &["DescribeLaunchConfigurations", "DescribeAutoScalingGroups"]),
-        ]
-        .concat()
+        let configurations = AUTOSCALING.operation(launch_configuration::DESCRIBE);
+        vec![Template::LIST.operation(), launch_template::VERSIONS.operation(), configurations]
     },
     permits: || {
         vec![
-            Operation::new("ec2", "DeleteLaunchTemplate").bind("LaunchTemplateId", "template"),
-            Operation::new("autoscaling", "DeleteLaunchConfiguration").bind("LaunchConfigurationName", "configuration"),
+            EC2.operation("DeleteLaunchTemplate").subject("LaunchTemplateId", "template"),
+            AUTOSCALING.operation("DeleteLaunchConfiguration").subject("LaunchConfigurationName", "configuration"),
         ]
     },
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: |reading| Box::pin(list(reading)),
+    details: |_, candidates| Box::pin(details(candidates)),
+    look: |ids| Box::pin(look(ids)),
+    delete: |items| each(items, delete),
+    ..BASE
 };
 
-fn is_template(item: &Item) -> bool {
-    item.selected("template").is_some()
+async fn list(reading: &Reading<'_>) -> Found {
+    let (templates, configurations) =
+        try_join!(ec2_record::sifted::<Template>(reading), launch_configuration::list(reading))?;
+    Ok(templates.into_iter().chain(configurations).collect())
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let (templates, configurations) = try_join!(launch_template::list(listing), launch_configuration::list(listing))?;
-    // A reference to the cluster's security group counts for less than being in use by somebody else's scaling group.
-    let lent = |group: AutoScalingGroup| {
-        let template = group.launch_template().and_then(|template| template.launch_template_id());
-        let config = template.or(group.launch_configuration_name())?;
-        let item = listing.item(autoscaling_group::NAME, group.auto_scaling_group_name(), tags!(group.tags()));
-        (!item.is_owned()).then(|| (config.to_owned(), item.key.id))
-    };
-    let lent = BTreeMap::from_iter(autoscaling_group::groups(None, &lent).await?);
-    let judged = |item: Item| match lent.get(&item.key.id) {
-        Some(group) if listing.mark(&item.tags) == Mark::Untagged => {
-            item.kept(format!("the scaling group {group} uses it, and is not the cluster's"))
-        }
-        _ => item,
-    };
-    Ok(templates.into_iter().chain(configurations).map(judged).collect())
+async fn details(candidates: Vec<Resource>) -> Found {
+    let templates = candidates.into_iter().filter(|candidate| candidate.handle.selected("template").is_some());
+    each_found(templates, launch_template::with_groups).await
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let (templates, configurations): (Vec<_>, Vec<_>) = items.iter().partition(|item| is_template(item));
-    let (mut seen, others) = try_join!(launch_template::look(&templates), launch_configuration::look(&configurations))?;
-    seen.extend(others);
-    Ok(seen)
+async fn look(ids: &[&str]) -> Found {
+    let (ids, names): (Vec<_>, Vec<_>) = ids.iter().partition(|id| launch_template::is_id(id));
+    let (templates, configurations) = try_join!(launch_template::look(&ids), launch_configuration::look(&names))?;
+    Ok(templates.into_iter().chain(configurations).collect())
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    if is_template(item) {
-        ec2().delete_launch_template().launch_template_id(&item.key.id).send().await?;
-    } else {
-        autoscaling().delete_launch_configuration().launch_configuration_name(&item.key.id).send().await?;
-    }
+    let call = match item.selected("template") {
+        Some(id) => EC2.call("DeleteLaunchTemplate").with("LaunchTemplateId", id),
+        None => AUTOSCALING.call("DeleteLaunchConfiguration").with("LaunchConfigurationName", item.key.id.as_str()),
+    };
+    call.send().await?;
     Ok(Progress::Gone)
 }

@@ -1,119 +1,144 @@
-//! Auto Scaling groups. Deleting one by force stops it launching and ends its instances.
+//! Auto Scaling groups. Deleting one by force stops it launching, and ends its instances and its warm pool.
 
-use std::collections::BTreeMap;
+use khost_ownership::Life;
+use khost_ownership::Relation::{Names, Uses};
+use khost_ownership::aws::kind::{INSTANCE, LAUNCH_CONFIG, SCALING_GROUP, SUBNET};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use khost_aws_client::autoscaling::types::AutoScalingGroup;
-use khost_aws_client::{Answer, AwsResult, autoscaling, each_page};
-use khost_sdk::{Error, Item, Key, Progress, Value, json, try_join_all};
+use crate::api::{AUTOSCALING, AwsResult, Call, Paging, Tag, TagList, Time, each_found, in_batches};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Reading;
+use crate::resource::Resource;
+use crate::writing::slowly;
 
-use super::{autoscaling_config, instance, subnet};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, pending, stamp};
-use crate::listing::Listing;
-use crate::reading::{everything, select, text};
-use crate::writing::each;
-
-pub const NAME: &str = "autoscaling-group";
-/// The tag by which an instance names its group.
-pub const MEMBER_TAG: &str = "aws:autoscaling:groupName";
+const NAME: &str = "AutoScalingGroupName";
+const PAGING: Paging = Paging::by("NextToken", "AutoScalingGroups");
 const NAMES_A_CALL: usize = 50;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    // Alone, a group goes as soon as its own members have been checked.
-    max_batch: 1,
-    reads: || {
-        [
-            operations("autoscaling", &["DescribeAutoScalingGroups"]),
-            operations("ec2", &["DescribeSubnets", "DescribeInstanceAttribute"]),
-        ]
-        .concat()
+    name: SCALING_GROUP,
+    reads: || AUTOSCALING.operations(&["DescribeAutoScalingGroups", "DescribeWarmPool"]),
+    permits: || vec![by_id(AUTOSCALING, "DeleteAutoScalingGroup", NAME).fix("ForceDelete", "true")],
+    list: |reading| Box::pin(list(reading)),
+    is_listed_whole: true,
+    look: |names| Box::pin(look(names)),
+    delete: |items| {
+        slowly(items, |item| {
+            AUTOSCALING.call("DeleteAutoScalingGroup").with(NAME, item.key.id.as_str()).with("ForceDelete", true)
+        })
     },
-    permits: || vec![by_id("autoscaling", "DeleteAutoScalingGroup", "AutoScalingGroupName").fix("ForceDelete", "true")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    ..BASE
 };
 
-/// Keeps what `pick` makes of each group that has one of these names, or of every group.
-pub async fn groups<R>(names: Option<Vec<String>>, pick: &dyn Fn(AutoScalingGroup) -> Option<R>) -> AwsResult<Vec<R>> {
-    let mut picked = Vec::new();
-    each_page(async |token| {
-        let request = autoscaling().describe_auto_scaling_groups().set_auto_scaling_group_names(names.clone());
-        let page = request.max_records(100).set_next_token(token).send().await?;
-        picked.extend(page.auto_scaling_groups.unwrap_or_default().into_iter().filter_map(pick));
-        Ok(page.next_token)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Group {
+    auto_scaling_group_name: String,
+    #[serde(rename = "AutoScalingGroupARN")]
+    arn: String,
+    #[serde(rename = "VPCZoneIdentifier")]
+    subnets: String,
+    min_size: Option<u64>,
+    max_size: Option<u64>,
+    desired_capacity: Option<u64>,
+    created_time: Time,
+    /// Given only while it is being deleted.
+    status: String,
+    deletion_protection: String,
+    launch_configuration_name: String,
+    launch_template: Template,
+    mixed_instances_policy: MixedPolicy,
+    warm_pool_configuration: Option<IgnoredAny>,
+    instances: Vec<Member>,
+    tags: Vec<Tag>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Template {
+    launch_template_id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct MixedPolicy {
+    launch_template: Choice,
+}
+
+/// A mixed policy's template, or one of its overrides.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Choice {
+    launch_template_specification: Template,
+    overrides: Vec<Choice>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Member {
+    instance_id: String,
+}
+
+impl Group {
+    fn resource(&self) -> Resource {
+        let mixed = &self.mixed_instances_policy.launch_template;
+        let choices = mixed.overrides.iter().chain([mixed]).map(|choice| &choice.launch_template_specification);
+        let templates = choices.chain([&self.launch_template]).map(|template| &template.launch_template_id);
+        let protection = &self.deletion_protection;
+        let mut group = Resource::new(SCALING_GROUP, &self.auto_scaling_group_name)
+            .labelled(&self.auto_scaling_group_name)
+            .tagged(self.tags.plain())
+            .incarnated(self.created_time)
+            .refer(Uses, LAUNCH_CONFIG, templates.chain([&self.launch_configuration_name]))
+            .refer(Names, SUBNET, self.subnets.split(',').map(str::trim))
+            .running(INSTANCE, self.instances.iter().map(|member| &member.instance_id))
+            .protected_if(protection.starts_with("prevent"), &format!("deletion protection is on ({protection})"));
+        if !self.status.is_empty() {
+            group.fact.life = Life::Ending;
+        }
+        group
+    }
+
+    fn raw(&self) -> Value {
+        let members: Value = self.instances.iter().map(|member| json!({"InstanceId": member.instance_id})).collect();
+        json!({
+            NAME: self.auto_scaling_group_name,
+            "AutoScalingGroupARN": self.arn,
+            "MinSize": self.min_size,
+            "MaxSize": self.max_size,
+            "DesiredCapacity": self.desired_capacity,
+            "VPCZoneIdentifier": self.subnets,
+            "Instances": members,
+            "CreatedTime": self.created_time.stamp(),
+        })
+    }
+}
+
+fn describe() -> Call {
+    AUTOSCALING.call("DescribeAutoScalingGroups").with("MaxRecords", 100)
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    let pick = |group: Group| Some((group.resource(), group.warm_pool_configuration.is_some()));
+    each_found(describe().xml_list(PAGING, &pick).await?, async |(group, has_pool): (Resource, bool)| {
+        let is_wanted = has_pool && reading.interest.is_marked(group.fact.known_tags());
+        // Failing this, the pool's instances are still known by the tag that names their group.
+        let pool = if is_wanted { reading.unless_denied(warm_pool(group.id()).await)? } else { None };
+        Ok(group.running(INSTANCE, &pool.unwrap_or_default()))
     })
-    .await?;
-    Ok(picked)
+    .await
 }
 
-/// A group has a status only while it is being deleted.
-fn is_ending(group: &AutoScalingGroup) -> bool {
-    !text(group.status()).is_empty()
+async fn warm_pool(group: &str) -> AwsResult<Vec<String>> {
+    let call = AUTOSCALING.call("DescribeWarmPool").with(NAME, group);
+    call.xml_list(Paging::by("NextToken", "Instances"), &|member: Member| Some(member.instance_id)).await
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    // A group names no VPC, and only a choice between VPCs needs to know it.
-    let queries = if listing.chosen_vpc.is_some() { everything() } else { Vec::new() };
-    let vpcs = BTreeMap::from_iter(select(subnet::page, queries, &|subnet| subnet.subnet_id.zip(subnet.vpc_id)).await?);
-    let pick = |group: AutoScalingGroup| {
-        let name = group.auto_scaling_group_name()?;
-        let mixed =
-            group.mixed_instances_policy().and_then(|policy| policy.launch_template()?.launch_template_specification());
-        let template = group.launch_template().or(mixed).and_then(|template| template.launch_template_id());
-        let vpc = text(group.vpc_zone_identifier()).split(',').find_map(|subnet| vpcs.get(subnet));
-        let mut item = listing
-            .item(NAME, name, tags!(group.tags()))
-            .labelled(name)
-            .incarnated(group.created_time())
-            .within(vpc.map(String::as_str))
-            .blocking(autoscaling_config::NAME, template.or(group.launch_configuration_name()));
-        item.recreates =
-            group.instances().iter().map(|member| Key::new(instance::NAME, text(member.instance_id()))).collect();
-        listing.relevant(item)
-    };
-    groups(None, &pick).await
-}
-
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |group: AutoScalingGroup| {
-        let members = group.instances().iter().map(|member| json!({"InstanceId": member.instance_id()}));
-        let raw = json!({
-            "AutoScalingGroupName": group.auto_scaling_group_name(),
-            "AutoScalingGroupARN": group.auto_scaling_group_arn(),
-            "MinSize": group.min_size(),
-            "MaxSize": group.max_size(),
-            "DesiredCapacity": group.desired_capacity(),
-            "VPCZoneIdentifier": group.vpc_zone_identifier(),
-            "Instances": Value::from_iter(members),
-            "CreatedTime": stamp(group.created_time()),
-        });
-        let seen = Seen::new(group.auto_scaling_group_name(), tags!(group.tags()), raw);
-        Some(seen.incarnation(stamp(group.created_time())).ending(is_ending(&group)))
-    };
-    let calls = items
-        .chunks(NAMES_A_CALL)
-        .map(|chunk| groups(Some(chunk.iter().map(|item| item.key.id.clone()).collect()), &seen));
-    Ok(try_join_all(calls).await?.into_iter().flatten().collect())
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    // Auto Scaling would end these too: it pays no heed to termination protection.
-    let protected = instance::protected(item.recreates.iter().map(|member| member.id.as_str())).await?;
-    if !protected.is_empty() {
-        let members = protected.join(", ");
-        let advice = format!("it would end {members}, despite termination protection; lift that yourself to go on");
-        return Ok(Progress::Failed(Error::Protected(advice)));
-    }
-    let request = autoscaling().delete_auto_scaling_group().auto_scaling_group_name(&item.key.id).force_delete(true);
-    match request.send().await.aws() {
-        // The refusal may only mean that an earlier request was accepted.
-        Err(error) if error.is(&["ScalingActivityInProgress", "ResourceInUse"]) => match look(&[item]).await?.pop() {
-            Some(Seen { progress: Progress::Blocked(_), .. }) => Err(error),
-            _ => Ok(pending()),
-        },
-        answer => answer.map(|_| pending()),
-    }
+async fn look(names: &[&str]) -> Found {
+    let pick = |group: Group| Some(group.resource().raw(group.raw()));
+    let ask =
+        async |names: &[&str]| describe().numbered("AutoScalingGroupNames.member", names).xml_list(PAGING, &pick).await;
+    in_batches(names, NAMES_A_CALL, ask).await
 }

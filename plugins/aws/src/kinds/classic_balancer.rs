@@ -1,74 +1,68 @@
 //! Classic load balancers, one half of the kind `load-balancer`.
 
-use khost_aws_client::{AwsResult, each_page, elb};
-use khost_sdk::{Item, json};
+use khost_ownership::Relation::Uses;
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{BALANCER, SECURITY_GROUP, SUBNET};
+use khost_sdk::json;
+use serde::Deserialize;
 
-use super::load_balancer;
-use crate::finding::Finding;
-use crate::kind::{Seen, Task, stamp};
-use crate::listing::Listing;
-use crate::reading::text;
+use super::balancer_tags::{self, CLASSIC};
+use crate::api::{ELB, Paging, Time};
+use crate::kind::Found;
+use crate::reading::Reading;
+use crate::resource::Resource;
 
-fn describe_tags(names: Vec<String>) -> Task<'static, load_balancer::Tags> {
-    Box::pin(async {
-        let answer = elb().describe_tags().set_load_balancer_names(Some(names)).send().await?;
-        Ok(answer
-            .tag_descriptions()
-            .iter()
-            .map(|entry| (text(entry.load_balancer_name()).into(), tags!(entry.tags())))
-            .collect())
-    })
+const PAGING: Paging = Paging::by_next_marker("LoadBalancerDescriptions");
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Balancer {
+    load_balancer_name: String,
+    #[serde(rename = "DNSName")]
+    host: String,
+    #[serde(rename = "VPCId")]
+    vpc: String,
+    scheme: String,
+    subnets: Vec<String>,
+    security_groups: Vec<String>,
+    created_time: Time,
 }
 
-pub async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let mut items = Vec::new();
-    each_page(async |token| {
-        let page = elb().describe_load_balancers().set_marker(token).send().await?;
-        let balancers = page.load_balancer_descriptions();
-        let names = balancers.iter().filter_map(|balancer| balancer.load_balancer_name.clone()).collect();
-        let mut tags = load_balancer::tags_of(names, describe_tags).await?;
-        items.extend(balancers.iter().filter_map(|balancer| {
-            let name = balancer.load_balancer_name()?;
-            let item = listing
-                .item(load_balancer::NAME, name, tags.remove(name)?)
-                .select("name", name)
-                .incarnated(balancer.created_time());
-            let (subnets, public) =
-                (balancer.subnets().iter().map(String::as_str), balancer.scheme() != Some("internal"));
-            listing.relevant(load_balancer::placed(
-                listing,
-                item,
-                balancer.vpc_id(),
-                subnets,
-                balancer.security_groups(),
-                public,
-            ))
-        }));
-        Ok(page.next_marker)
-    })
-    .await?;
-    Ok(items)
+impl Balancer {
+    fn resource(&self) -> Resource {
+        let name = &self.load_balancer_name;
+        Resource::new(BALANCER, name)
+            .with_unread_tags()
+            .incarnated(self.created_time)
+            .within(&self.vpc)
+            .and(|fact| fact.at([&self.host]))
+            .with(Detail::Balancer { public: self.scheme != "internal" })
+            .refer(Uses, SUBNET, self.subnets.iter())
+            .refer(Uses, SECURITY_GROUP, self.security_groups.iter())
+            .select("name", [name])
+            .select("interfaces", [format!("ELB {name}")])
+    }
 }
 
-pub async fn look() -> AwsResult<Vec<Seen>> {
-    let mut seen = Vec::new();
-    each_page(async |token| {
-        let page = elb().describe_load_balancers().set_marker(token).send().await?;
-        seen.extend(page.load_balancer_descriptions().iter().map(|balancer| {
-            let (name, created) = (balancer.load_balancer_name(), stamp(balancer.created_time()));
-            let raw = json!({
-                "LoadBalancerName": name,
-                "DNSName": balancer.dns_name(),
-                "Scheme": balancer.scheme(),
-                "VPCId": balancer.vpc_id(),
-                "Subnets": balancer.subnets(),
-                "SecurityGroups": balancer.security_groups(),
-                "CreatedTime": created,
-            });
-            Seen::new(name, Vec::new(), raw).incarnation(created)
-        }));
-        Ok(page.next_marker)
-    })
-    .await?;
-    Ok(seen)
+pub async fn list(reading: &Reading<'_>) -> Found {
+    let pick = |balancer: Balancer| Some(balancer.resource());
+    CLASSIC.complete(reading, ELB.call("DescribeLoadBalancers").xml_list(PAGING, &pick).await?).await
+}
+
+pub async fn look(names: &[&str]) -> Found {
+    let pick = |balancer: Balancer| {
+        Some(balancer.resource().raw(json!({
+            "LoadBalancerName": balancer.load_balancer_name,
+            "DNSName": balancer.host,
+            "Scheme": balancer.scheme,
+            "VPCId": balancer.vpc,
+            "Subnets": balancer.subnets,
+            "SecurityGroups": balancer.security_groups,
+            "CreatedTime": balancer.created_time.stamp(),
+        })))
+    };
+    let describe = async |names: &[&str]| {
+        ELB.call("DescribeLoadBalancers").numbered("LoadBalancerNames.member", names).xml_list(PAGING, &pick).await
+    };
+    balancer_tags::look(names, describe, &CLASSIC).await
 }

@@ -1,133 +1,199 @@
 //! CloudFormation stacks. A stack is deleted first, and deletes its members alongside khost.
 
-use khost_aws_client::cloudformation::types::{Stack, StackStatus};
-use khost_aws_client::{AwsResult, cloudformation, each_page};
-use khost_sdk::{Error, Item, Key, Operation, Progress, json};
+use std::collections::BTreeSet;
 
-use super::{
-    autoscaling_config, autoscaling_group, dhcp_options, egress_only_gateway, eventbridge_rule, iam_instance_profile,
-    iam_role, instance, internet_gateway, load_balancer, nat_gateway, oidc_provider, route_table, security_group,
-    sqs_queue, subnet, target_group, volume, vpc,
-};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, pending, stamp};
-use crate::listing::Listing;
-use crate::reading::{each_found, text};
-use crate::writing::each;
+use khost_ownership::Relation::{Contains, PartOf, Recreates, UsedBy};
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, STACK};
+use khost_ownership::{Life, Protection, Reference};
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{json, try_join};
+use serde::Deserialize;
 
-pub const NAME: &str = "cloud-formation";
-/// The types of member whose physical id is an item's id.
-const MEMBER_KINDS: [(&str, &str); 21] = [
-    ("AutoScaling::AutoScalingGroup", autoscaling_group::NAME),
-    ("AutoScaling::LaunchConfiguration", autoscaling_config::NAME),
-    ("EC2::DHCPOptions", dhcp_options::NAME),
-    ("EC2::EgressOnlyInternetGateway", egress_only_gateway::NAME),
-    ("EC2::Instance", instance::NAME),
-    ("EC2::InternetGateway", internet_gateway::NAME),
-    ("EC2::LaunchTemplate", autoscaling_config::NAME),
-    ("EC2::NatGateway", nat_gateway::NAME),
-    ("EC2::RouteTable", route_table::NAME),
-    ("EC2::SecurityGroup", security_group::NAME),
-    ("EC2::Subnet", subnet::NAME),
-    ("EC2::VPC", vpc::NAME),
-    ("EC2::Volume", volume::NAME),
-    ("ElasticLoadBalancing::LoadBalancer", load_balancer::NAME),
-    ("ElasticLoadBalancingV2::LoadBalancer", load_balancer::NAME),
-    ("ElasticLoadBalancingV2::TargetGroup", target_group::NAME),
-    ("Events::Rule", eventbridge_rule::NAME),
-    ("IAM::InstanceProfile", iam_instance_profile::NAME),
-    ("IAM::OIDCProvider", oidc_provider::NAME),
-    ("IAM::Role", iam_role::NAME),
-    ("SQS::Queue", sqs_queue::NAME),
+use super::stack_member;
+use crate::api::{AwsResult, CLOUDFORMATION, Paging, Tag, TagList, Time, each_found};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Reading;
+use crate::resource::{Resource, given};
+use crate::writing::{each, pending};
+
+const NAME: &str = "StackName";
+const PAGING: Paging = Paging::by("NextToken", "Stacks");
+const SET_PROTECTION: &str = "UpdateTerminationProtection";
+const PROTECTION: &str = "EnableTerminationProtection";
+/// A stack with no role of its own deletes its members as the caller. The other kinds' permissions cover most of that;
+/// these are for the further types and calls in the stacks that installers make.
+const TO_DELETE: &[&str] = &[
+    "cloudformation:DeleteStack",
+    "autoscaling:DeleteLifecycleHook",
+    "autoscaling:DescribeLifecycleHooks",
+    "autoscaling:DescribeScalingActivities",
+    "autoscaling:UpdateAutoScalingGroup",
+    "ec2:AssociateDhcpOptions",
+    "ec2:DeleteNetworkAclEntry",
+    "ec2:DeleteRoute",
+    "ec2:DisassociateAddress",
+    "ec2:DisassociateSubnetCidrBlock",
+    "ec2:DisassociateVpcCidrBlock",
+    "ec2:ReplaceNetworkAclAssociation",
+    "eks:DeleteAccessEntry",
+    "eks:DeleteAddon",
+    "eks:DeletePodIdentityAssociation",
+    "eks:DescribeAccessEntry",
+    "eks:DescribeAddon",
+    "eks:DescribePodIdentityAssociation",
+    "elasticloadbalancing:DeleteListener",
+    "elasticloadbalancing:DescribeListeners",
+    "iam:DeletePolicy",
+    "iam:DeletePolicyVersion",
+    "iam:GetPolicy",
+    "iam:GetRolePolicy",
+    "iam:ListAttachedRolePolicies",
+    "iam:ListEntitiesForPolicy",
+    "iam:ListPolicyVersions",
+    "iam:ListRolePolicies",
+    "route53:GetChange",
+    "route53:GetHostedZone",
+    "sqs:SetQueueAttributes",
 ];
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
+    name: STACK,
     reads: || {
+        let permissions = ["cloudformation:DescribeStacks", "cloudformation:ListStacks"];
+        vec![CLOUDFORMATION.operation("DescribeStacks").needing(&permissions), CLOUDFORMATION.operation("ListImports")]
+    },
+    permits: || {
         vec![
-            Operation::new("cloudformation", "DescribeStacks")
-                .needing(&["cloudformation:DescribeStacks", "cloudformation:ListStacks"]),
-            Operation::new("cloudformation", "ListStackResources"),
+            CLOUDFORMATION.operation("DeleteStack").needing(TO_DELETE).subject(NAME, "id"),
+            by_id(CLOUDFORMATION, SET_PROTECTION, NAME).fix(PROTECTION, "false").unprotecting(),
         ]
     },
-    permits: || vec![by_id("cloudformation", "DeleteStack", "StackName")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: |reading| Box::pin(list(reading)),
+    details: |reading, stacks| Box::pin(details(reading, stacks)),
+    look: |ids| Box::pin(look(ids.to_vec())),
+    delete: |items| each(items, delete),
+    ..BASE
 };
 
-/// The stack with this id, or every stack. Deleted ones are left out.
-async fn stacks<R>(id: Option<&str>, pick: &dyn Fn(Stack) -> Option<R>) -> AwsResult<Vec<R>> {
-    let mut picked = Vec::new();
-    each_page(async |token| {
-        let page = cloudformation()
-            .describe_stacks()
-            .set_stack_name(id.map(String::from))
-            .set_next_token(token)
-            .send()
-            .await?;
-        let stacks = page.stacks.unwrap_or_default().into_iter();
-        picked
-            .extend(stacks.filter(|stack| stack.stack_status() != Some(&StackStatus::DeleteComplete)).filter_map(pick));
-        Ok(page.next_token)
-    })
-    .await?;
-    Ok(picked)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Stack {
+    stack_id: String,
+    stack_name: String,
+    parent_id: String,
+    stack_status: String,
+    stack_status_reason: String,
+    creation_time: Time,
+    /// May be left out unless one stack is asked for.
+    enable_termination_protection: bool,
+    outputs: Vec<Output>,
+    tags: Vec<Tag>,
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Output {
+    export_name: String,
+}
+
+impl Stack {
+    fn resource(&self) -> Resource {
+        let exports = self.outputs.iter().filter_map(|output| given(&output.export_name)).map(String::from).collect();
+        let mut stack = Resource::new(STACK, &self.stack_id)
+            .named(&self.stack_name)
+            .tagged(self.tags.plain())
+            .made(self.creation_time)
+            .with(Detail::Stack { exports })
+            .refer(PartOf, STACK, [&self.parent_id])
+            .in_state(&self.stack_status, &["DELETE_IN_PROGRESS"], &["DELETE_COMPLETE"])
+            .set_back(self.setback());
+        // A nested stack shows its root's protection, which only the root can lose.
+        let is_protected = self.enable_termination_protection && self.parent_id.is_empty();
+        stack.fact.protection =
+            is_protected.then(|| Protection { reason: "termination protection is on".into(), liftable: true });
+        stack
+    }
+
+    /// The deletion of a stack whose exports are in use is accepted, and the stack then goes back to what it was.
+    fn setback(&self) -> Option<String> {
+        let reason = given(&self.stack_status_reason).unwrap_or("see the stack's events");
+        let has_failed = self.stack_status == "DELETE_FAILED" || reason.contains("in use by");
+        has_failed.then(|| format!("CloudFormation could not delete it: {reason}"))
+    }
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    CLOUDFORMATION.call("DescribeStacks").xml_list(PAGING, &|stack: Stack| reading.keep(stack.resource())).await
+}
+
+/// Takes ids or names.
+async fn look(stacks: Vec<&str>) -> Found {
     let pick = |stack: Stack| {
-        // A nested stack goes with its parent.
-        let name = stack.stack_name().filter(|_| text(stack.parent_id()).is_empty())?;
-        let item = listing.item(NAME, stack.stack_id(), tags!(stack.tags())).labelled(name).made(stack.creation_time());
-        listing.relevant(if name == listing.cluster { item.named("the cluster's name") } else { item })
+        Some(stack.resource().raw(json!({
+            "StackId": stack.stack_id,
+            NAME: stack.stack_name,
+            "StackStatus": stack.stack_status,
+            "CreationTime": stack.creation_time.stamp(),
+        })))
     };
-    each_found(stacks(None, &pick).await?, async |item: Item| {
-        let recreates = if item.is_owned() && !listing.is_census() { members(&item.key.id).await? } else { Vec::new() };
-        Ok(Some(Item { recreates, ..item }))
-    })
-    .await
+    let get = async |id: &str| CLOUDFORMATION.call("DescribeStacks").with(NAME, id).xml_list(PAGING, &pick).await;
+    Ok(each_found(stacks, get).await?.into_iter().flatten().collect())
 }
 
-/// These wait until the stack's deletion is accepted, so a protected stack keeps them, and a protected one the stack.
-async fn members(id: &str) -> AwsResult<Vec<Key>> {
-    let mut keys = Vec::new();
-    each_page(async |token| {
-        let page = cloudformation().list_stack_resources().stack_name(id).set_next_token(token).send().await?;
-        keys.extend(page.stack_resource_summaries().iter().filter_map(|member| {
-            let sort = member.resource_type()?.strip_prefix("AWS::")?;
-            let (_, kind) = MEMBER_KINDS.iter().find(|(name, _)| *name == sort)?;
-            Some(Key::new(kind, member.physical_resource_id()?))
-        }));
-        Ok(page.next_token)
-    })
-    .await?;
-    Ok(keys)
+async fn details(reading: &Reading<'_>, stacks: Vec<Resource>) -> Found {
+    let found = each_found(stacks, async |stack| completed(reading, stack).await).await?;
+    let (stacks, others): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    // The completed stacks come last, so that they count where one is also an importer.
+    Ok(others.into_iter().flatten().chain(stacks).collect())
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |stack: Stack| {
-        let status = stack.stack_status();
-        let raw = json!({
-            "StackId": stack.stack_id(),
-            "StackName": stack.stack_name(),
-            "StackStatus": status.map(|status| status.as_str()),
-            "CreationTime": stamp(stack.creation_time()),
-        });
-        let mut seen = Seen::new(stack.stack_id(), tags!(stack.tags()), raw)
-            .ending(status == Some(&StackStatus::DeleteInProgress));
-        if status == Some(&StackStatus::DeleteFailed) {
-            let reason = stack.stack_status_reason().unwrap_or("see the stack's events");
-            seen.progress = Progress::Failed(Error::Other(format!("CloudFormation could not delete it: {reason}")));
+/// The stack with its members and protection, and then its importers and its members that have no kind.
+async fn completed(reading: &Reading<'_>, listed: Resource) -> AwsResult<(Resource, Vec<Resource>)> {
+    let for_deletion = async {
+        if reading.brief || listed.fact.life != Life::Live {
+            return Ok((Vec::new(), Vec::new()));
         }
-        Some(seen)
+        try_join!(look(vec![listed.id()]), importers(reading, &listed))
     };
-    each_found(items, async |item: &&Item| Ok(stacks(Some(&item.key.id), &seen).await?.pop())).await
+    let (members, (mut fresh, importers)) = try_join!(stack_member::of_stack(listed.id()), for_deletion)?;
+    let mut stack = fresh.pop().unwrap_or(listed).refer(UsedBy, STACK, importers.iter().map(Resource::id));
+
+    // Left to a stack, EKS's long deletions would each start late, one after the other.
+    let has_control_plane = members.keys.iter().any(|key| key.kind == EKS_CLUSTER);
+    for key in members.keys {
+        let order = match key.kind {
+            // This stack waits for its importers, and these need not.
+            NODE_GROUP | FARGATE_PROFILE if has_control_plane => Some(UsedBy),
+            NODE_GROUP | FARGATE_PROFILE | EKS_CLUSTER => Some(Recreates),
+            _ => None,
+        };
+        let references = order.into_iter().chain([Contains]).map(|relation| Reference { relation, to: key.clone() });
+        stack.fact.references.extend(references);
+    }
+    Ok((stack, importers.into_iter().chain(members.kindless).collect()))
+}
+
+/// The stacks that import any of its exports.
+async fn importers(reading: &Reading<'_>, stack: &Resource) -> Found {
+    let Detail::Stack { exports } = &stack.fact.detail else { return Ok(Vec::new()) };
+    let importing = async |export: &String| {
+        let call = CLOUDFORMATION.call("ListImports").with("ExportName", export.as_str());
+        match call.xml_list::<String, _>(Paging::by("NextToken", "Imports"), &Some).await {
+            Err(error) if error.message.contains("not imported") => Ok(Vec::new()),
+            answer => answer,
+        }
+    };
+    let lists = reading.unless_denied(each_found(exports, importing).await)?.unwrap_or_default();
+    let names: BTreeSet<_> = lists.iter().flatten().map(String::as_str).collect();
+    look(names.into_iter().collect()).await
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    cloudformation().delete_stack().stack_name(&item.key.id).send().await?;
+    let id = item.key.id.as_str();
+    if item.protection.is_some() {
+        CLOUDFORMATION.call(SET_PROTECTION).with(NAME, id).with(PROTECTION, false).send().await?;
+    }
+    CLOUDFORMATION.call("DeleteStack").with(NAME, id).send().await?;
     Ok(pending())
 }

@@ -1,52 +1,61 @@
 //! DHCP option sets.
 
-use khost_aws_client::ec2::types::DhcpOptions;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, Value, json};
+use khost_ownership::aws::kind::DHCP_OPTIONS;
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{everything, select, these};
-use crate::writing::each;
-
-pub const NAME: &str = "dhcp-options";
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeDhcpOptions"]),
-    permits: || vec![by_id("ec2", "DeleteDhcpOptions", "DhcpOptionsId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: DHCP_OPTIONS,
+    reads: || vec![Options::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteDhcpOptions", "DhcpOptionsId")],
+    list: |_| ec2_record::whole::<Options>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Options>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteDhcpOptions").with("DhcpOptionsId", id)),
+    ..BASE
 };
 
-ec2_page!(DhcpOptions, describe_dhcp_options, dhcp_options, 1000);
-
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |options: DhcpOptions| {
-        let item = listing.item(NAME, options.dhcp_options_id(), tags!(options.tags()));
-        let used = listing.vpc.as_ref().is_some_and(|vpc| vpc.blocks.contains(&item.key));
-        listing.relevant(item.within(listing.vpc_id().filter(|_| used)))
-    };
-    select(page, everything(), &pick).await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Options {
+    dhcp_options_id: String,
+    dhcp_configuration_set: Vec<Setting>,
+    tag_set: Vec<Tag>,
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |options: DhcpOptions| {
-        let settings = options.dhcp_configurations().iter().map(|setting| {
-            let values: Value = setting.values().iter().map(|value| json!({"Value": value.value()})).collect();
-            json!({"Key": setting.key(), "Values": values})
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Setting {
+    key: String,
+    value_set: Vec<Entry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Entry {
+    value: String,
+}
+
+impl Ec2Record for Options {
+    const LIST: List = List::new("DescribeDhcpOptions", "dhcpOptionsSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("dhcp-options-id");
+
+    fn resource(&self) -> Resource {
+        Resource::new(DHCP_OPTIONS, &self.dhcp_options_id).tagged(self.tag_set.plain())
+    }
+
+    fn raw(&self) -> Value {
+        let settings = self.dhcp_configuration_set.iter().map(|setting| {
+            let values: Value = setting.value_set.iter().map(|entry| json!({"Value": entry.value})).collect();
+            json!({"Key": setting.key, "Values": values})
         });
-        let raw = json!({"DhcpOptionsId": options.dhcp_options_id(), "DhcpConfigurations": Value::from_iter(settings)});
-        Some(Seen::new(options.dhcp_options_id(), tags!(options.tags()), raw))
-    };
-    select(page, these("dhcp-options-id", items), &seen).await
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_dhcp_options().dhcp_options_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+        json!({"DhcpOptionsId": self.dhcp_options_id, "DhcpConfigurations": Value::from_iter(settings)})
+    }
 }

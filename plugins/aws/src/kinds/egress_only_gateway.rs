@@ -1,52 +1,50 @@
 //! Egress-only internet gateways, for IPv6. They are deleted without a detach.
 
-use khost_aws_client::ec2::types::EgressOnlyInternetGateway;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, Value, json};
+use khost_ownership::aws::kind::EGRESS_GATEWAY;
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::vpc;
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{everything, select};
-use crate::writing::each;
+use crate::api::ec2::{List, VpcAttachment, attached_vpc};
+use crate::api::{EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
-pub const NAME: &str = "egress-only-internet-gateway";
+const DELETE: &str = "DeleteEgressOnlyInternetGateway";
+const ID: &str = "EgressOnlyInternetGatewayId";
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeEgressOnlyInternetGateways"]),
-    permits: || vec![by_id("ec2", "DeleteEgressOnlyInternetGateway", "EgressOnlyInternetGatewayId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: EGRESS_GATEWAY,
+    reads: || vec![Gateway::LIST.operation()],
+    permits: || vec![by_id(EC2, DELETE, ID)],
+    list: |_| ec2_record::whole::<Gateway>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Gateway>,
+    delete: |items| at_once(items, |id| EC2.call(DELETE).with(ID, id)),
+    ..BASE
 };
 
-ec2_page!(EgressOnlyInternetGateway, describe_egress_only_internet_gateways, egress_only_internet_gateways, 255);
-
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |gateway: EgressOnlyInternetGateway| {
-        let vpc = gateway.attachments().iter().find_map(|attachment| attachment.vpc_id());
-        let item = listing.item(NAME, gateway.egress_only_internet_gateway_id(), tags!(gateway.tags()));
-        listing.relevant(item.within(vpc).blocking(vpc::NAME, vpc))
-    };
-    select(page, everything(), &pick).await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Gateway {
+    egress_only_internet_gateway_id: String,
+    attachment_set: Vec<VpcAttachment>,
+    tag_set: Vec<Tag>,
 }
 
-/// There is no filter on the id.
-async fn look(_: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |gateway: EgressOnlyInternetGateway| {
-        let id = gateway.egress_only_internet_gateway_id();
-        let attachments: Value = gateway.attachments().iter().map(|link| json!({"VpcId": link.vpc_id()})).collect();
-        let raw = json!({"EgressOnlyInternetGatewayId": id, "Attachments": attachments});
-        Some(Seen::new(id, tags!(gateway.tags()), raw))
-    };
-    select(page, everything(), &seen).await
-}
+impl Ec2Record for Gateway {
+    const LIST: List = List::new("DescribeEgressOnlyInternetGateways", "egressOnlyInternetGatewaySet").in_pages_of(255);
+    const ID_FILTER: Option<&str> = None;
 
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_egress_only_internet_gateway().egress_only_internet_gateway_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+    fn resource(&self) -> Resource {
+        Resource::new(EGRESS_GATEWAY, &self.egress_only_internet_gateway_id)
+            .tagged(self.tag_set.plain())
+            .within(attached_vpc(&self.attachment_set))
+    }
+
+    fn raw(&self) -> Value {
+        let attachments: Value = self.attachment_set.iter().map(|link| json!({"VpcId": link.vpc_id})).collect();
+        json!({ID: self.egress_only_internet_gateway_id, "Attachments": attachments})
+    }
 }

@@ -1,88 +1,91 @@
-//! EventBridge rules on the default bus, such as the node termination handler's.
+//! EventBridge rules on the default bus.
 
-use khost_aws_client::events::types::Rule;
-use khost_aws_client::{Answer, AwsResult, each_page, events, shorten};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::EVENT_RULE;
+use khost_sdk::json;
+use khost_sdk::v0_2::{Item, Progress};
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{each_found, text, unless_gone};
+use crate::api::{AwsResult, EVENTS, Paging, Tag, TagList, each_found, unless_gone};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Reading;
+use crate::resource::{ARN, Resource};
+use crate::tag_reads::{Index, TagReads};
 use crate::writing::each;
 
-pub const NAME: &str = "eventbridge-rule";
-const PURPOSES: [&str; 5] =
-    ["ASGLifecycle", "InstanceScheduledChange", "InstanceStateChange", "RebalanceRecommendation", "SpotInterruption"];
-const LONGEST_STEM: usize = 40;
-
-pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("events", &["ListRules", "ListTagsForResource", "DescribeRule", "ListTargetsByRule"]),
-    permits: || vec![by_id("events", "RemoveTargets", "Rule").allow(&["Ids"]), by_id("events", "DeleteRule", "Name")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+const TAGS: TagReads = TagReads {
+    index: Some(Index { resource_type: "events:rule", prefix: "rule/", few: 80 }),
+    ..TagReads::one_by_one(|batch| Box::pin(each_found(batch.iter().cloned(), with_tags)))
 };
 
-/// The shortened cluster name in a rule's name, if kOps named the rule.
-fn stem_of(name: &str) -> Option<&str> {
-    name.rsplit_once('-').filter(|(_, purpose)| PURPOSES.contains(purpose)).map(|(stem, _)| stem)
+pub const KIND: Kind = Kind {
+    name: EVENT_RULE,
+    reads: || EVENTS.operations(&["ListRules", "ListTagsForResource", "DescribeRule", "ListTargetsByRule"]),
+    permits: || vec![by_id(EVENTS, "RemoveTargets", "Rule").allow(&["Ids"]), by_id(EVENTS, "DeleteRule", "Name")],
+    list: |reading| Box::pin(list(reading)),
+    look: |names| Box::pin(each_found(names, async |name: &&str| get(name).await)),
+    delete: |items| each(items, delete),
+    ..BASE
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Rule {
+    name: String,
+    arn: String,
+    managed_by: Option<String>,
+    event_pattern: Option<String>,
+    state: Option<String>,
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let stem = shorten(listing.cluster, LONGEST_STEM);
-    let mut items = Vec::new();
-    each_page(async |token| {
-        let page = events().list_rules().limit(100).set_next_token(token).send().await?;
-        // Tags take a call a rule. One that kOps named for another cluster, or that a service manages, needs none.
-        let suspect = |rule: &&Rule| {
-            let others = stem_of(text(rule.name())).is_some_and(|other| other != stem) && !listing.is_census();
-            !others && text(rule.managed_by()).is_empty()
-        };
-        let rules = page.rules().iter().filter(suspect);
-        items.extend(each_found(rules, async |rule: &Rule| item(listing, rule, &stem).await).await?);
-        Ok(page.next_token)
-    })
-    .await?;
-    Ok(items)
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct TagAnswer {
+    #[serde(default)]
+    tags: Vec<Tag>,
 }
 
-async fn item(listing: &Listing<'_>, rule: &Rule, stem: &str) -> AwsResult<Option<Item>> {
-    let name = text(rule.name());
-    let answer = events().list_tags_for_resource().resource_arn(text(rule.arn())).send().await?;
-    let item = listing.item(NAME, name, tags!(answer.tags())).labelled(name);
-    Ok(listing.relevant(if stem_of(name) == Some(stem) { item.named("<cluster>-<kind of event>") } else { item }))
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Target {
+    id: String,
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    each_found(items, async |item: &&Item| {
-        let rule = events().describe_rule().name(&item.key.id).send().await?;
-        let raw = json!({
-            "Name": rule.name(),
-            "Arn": rule.arn(),
-            "EventPattern": rule.event_pattern(),
-            "State": rule.state().map(|state| state.as_str()),
-        });
-        Ok(Some(Seen::new(rule.name(), Vec::new(), raw)))
-    })
-    .await
+impl Rule {
+    fn resource(&self) -> Resource {
+        Resource::new(EVENT_RULE, &self.name)
+            .labelled(&self.name)
+            .with_unread_tags()
+            .with(Detail::Rule { managed: self.managed_by.as_ref().is_some_and(|service| !service.is_empty()) })
+            .select(ARN, [&self.arn])
+    }
+}
+
+async fn with_tags(rule: Resource) -> AwsResult<Resource> {
+    let call = EVENTS.call("ListTagsForResource").with("ResourceARN", rule.handle.selected(ARN));
+    Ok(rule.tagged(call.json::<TagAnswer>().await?.tags.plain()))
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    let call = EVENTS.call("ListRules").with("Limit", 100);
+    let listed = call.json_list(Paging::by("NextToken", "Rules"), &|rule: Rule| Some(rule.resource())).await?;
+    TAGS.complete(reading, listed).await
+}
+
+async fn get(name: &str) -> AwsResult<Resource> {
+    let rule: Rule = EVENTS.call("DescribeRule").with("Name", name).json().await?;
+    let raw = json!({"Name": rule.name, "Arn": rule.arn, "EventPattern": rule.event_pattern, "State": rule.state});
+    with_tags(rule.resource().raw(raw)).await
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    let name = &item.key.id;
-    let mut targets = Vec::new();
-    each_page(async |token| {
-        let page = events().list_targets_by_rule().rule(name).set_next_token(token).send().await?;
-        targets.extend(page.targets().iter().map(|target| target.id().to_owned()));
-        Ok(page.next_token)
-    })
-    .await?;
+    let name = item.key.id.as_str();
+    let call = EVENTS.call("ListTargetsByRule").with("Rule", name);
+    let targets = call.json_list(Paging::by("NextToken", "Targets"), &|target: Target| Some(target.id)).await?;
     if !targets.is_empty() {
         // A target that this fails to remove makes the next call fail, with the reason.
-        unless_gone(events().remove_targets().rule(name).set_ids(Some(targets)).send().await.aws())?;
+        unless_gone(EVENTS.call("RemoveTargets").with("Rule", name).with("Ids", targets).send().await)?;
     }
-    events().delete_rule().name(name).send().await?;
+    EVENTS.call("DeleteRule").with("Name", name).send().await?;
     Ok(Progress::Gone)
 }

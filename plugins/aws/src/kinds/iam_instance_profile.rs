@@ -1,99 +1,97 @@
 //! IAM instance profiles.
 
-use khost_aws_client::iam::types::InstanceProfile;
-use khost_aws_client::{Answer, AwsResult, each_page, iam, shorten};
-use khost_sdk::{Item, Progress, Value, json};
+use khost_ownership::Relation::Uses;
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{PROFILE, ROLE};
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::iam_role;
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, stamp};
-use crate::listing::Listing;
-use crate::reading::{each_found, unless_gone};
+use super::iam_entity::remove_parts;
+use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Reading;
+use crate::resource::{ARN, Resource};
+use crate::tag_reads::TagReads;
 use crate::writing::{each, selected};
 
-pub const NAME: &str = "iam-instance-profile";
+const NAME: &str = "InstanceProfileName";
+const TAGS: TagReads =
+    TagReads::one_by_one(|batch| Box::pin(each_found(batch, async |one: &Resource| get(one.id()).await)));
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[iam_role::NAME],
-    max_batch: 20,
-    reads: || operations("iam", &["ListInstanceProfiles", "GetInstanceProfile"]),
+    name: PROFILE,
+    reads: || IAM.operations(&["ListInstanceProfiles", "GetInstanceProfile"]),
     permits: || {
-        vec![
-            by_id("iam", "RemoveRoleFromInstanceProfile", "InstanceProfileName").bind("RoleName", "role"),
-            by_id("iam", "DeleteInstanceProfile", "InstanceProfileName"),
-        ]
+        let remove_role = by_id(IAM, "RemoveRoleFromInstanceProfile", NAME).parent("RoleName", "role");
+        vec![remove_role, by_id(IAM, "DeleteInstanceProfile", NAME)]
     },
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: |reading| Box::pin(list(reading)),
+    look: |names| Box::pin(each_found(names, async |name: &&str| get(name).await)),
+    delete: |items| each(items, delete),
+    ..BASE
 };
 
-/// The list has no tags, and reading them takes a call a profile. So only those are read that may be the cluster's.
-fn is_suspect(listing: &Listing, profile: &InstanceProfile) -> bool {
-    let (name, cluster) = (profile.instance_profile_name(), listing.cluster);
-    let named = name.contains(cluster)
-        || iam_role::has_kops_name(name, cluster)
-        || name == shorten(&format!("apiservers.{cluster}"), iam_role::LONGEST_NAME);
-    named && !listing.is_census()
-        || profile.roles().is_empty()
-        || profile.roles().iter().any(|role| listing.owns(iam_role::NAME, role.role_name()))
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Profile {
+    instance_profile_name: String,
+    instance_profile_id: String,
+    arn: String,
+    path: String,
+    create_date: Time,
+    roles: Vec<Role>,
+    tags: Vec<Tag>,
 }
 
-async fn get(name: &str) -> AwsResult<Option<InstanceProfile>> {
-    Ok(iam().get_instance_profile().instance_profile_name(name).send().await?.instance_profile)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Role {
+    role_name: String,
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let mut suspects = Vec::new();
-    each_page(async |token| {
-        let page = iam().list_instance_profiles().max_items(1000).set_marker(token).send().await?;
-        let profiles = page.instance_profiles.into_iter().filter(|profile| is_suspect(listing, profile));
-        suspects.extend(profiles.map(|profile| profile.instance_profile_name));
-        Ok(page.marker.filter(|_| page.is_truncated))
-    })
-    .await?;
-    each_found(&suspects, async |name: &String| Ok(get(name).await?.and_then(|profile| item(listing, &profile)))).await
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Answer {
+    instance_profile: Profile,
 }
 
-fn item(listing: &Listing, profile: &InstanceProfile) -> Option<Item> {
-    let name = profile.instance_profile_name();
-    let roles = profile.roles().iter().map(|role| role.role_name());
-    let mut item = listing
-        .item(NAME, name, tags!(profile.tags()))
-        .labelled(name)
-        .made(Some(profile.create_date()))
-        .blocking(iam_role::NAME, roles.clone());
-    if iam_role::has_kops_name(name, listing.cluster) {
-        item = item.named(iam_role::NAME_RULE);
+impl Profile {
+    fn resource(&self) -> Resource {
+        let roles = || self.roles.iter().map(|role| &role.role_name);
+        Resource::new(PROFILE, &self.instance_profile_name)
+            .labelled(&self.instance_profile_name)
+            .global()
+            .with_unread_tags()
+            .made(self.create_date)
+            .unique(&self.instance_profile_id)
+            .with(Detail::Profile { path: self.path.clone() })
+            .refer(Uses, ROLE, roles())
+            .select("role", roles())
+            .select(ARN, [&self.arn])
     }
-    item.incarnation = Some(profile.instance_profile_id().into());
-    listing.relevant(roles.fold(item, |item, role| item.select("role", role)))
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |profile: InstanceProfile| {
-        let roles: Value = profile.roles().iter().map(|role| json!({"RoleName": role.role_name()})).collect();
-        let raw = json!({
-            "InstanceProfileName": profile.instance_profile_name(),
-            "InstanceProfileId": profile.instance_profile_id(),
-            "Arn": profile.arn(),
-            "Roles": roles,
-            "CreateDate": stamp(Some(profile.create_date())),
-        });
-        Seen::new(profile.instance_profile_name(), tags!(profile.tags()), raw)
-            .incarnation(Some(profile.instance_profile_id()))
-    };
-    each_found(items, async |item: &&Item| Ok(get(&item.key.id).await?.map(seen))).await
+async fn list(reading: &Reading<'_>) -> Found {
+    let call = IAM.call("ListInstanceProfiles").with("MaxItems", 1000);
+    let pick = |profile: Profile| Some(profile.resource());
+    TAGS.complete(reading, call.xml_list(Paging::by("Marker", "InstanceProfiles"), &pick).await?).await
+}
+
+async fn get(name: &str) -> AwsResult<Resource> {
+    let Answer { instance_profile: profile } = IAM.call("GetInstanceProfile").with(NAME, name).xml().await?;
+    let roles: Value = profile.roles.iter().map(|role| json!({"RoleName": role.role_name})).collect();
+    Ok(profile.resource().tagged(profile.tags.plain()).raw(json!({
+        NAME: profile.instance_profile_name,
+        "InstanceProfileId": profile.instance_profile_id,
+        "Arn": profile.arn,
+        "Roles": roles,
+        "CreateDate": profile.create_date.stamp(),
+    })))
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    let name = &item.key.id;
-    for role in selected(item, "role") {
-        unless_gone(
-            iam().remove_role_from_instance_profile().instance_profile_name(name).role_name(role).send().await.aws(),
-        )?;
-    }
-    iam().delete_instance_profile().instance_profile_name(name).send().await?;
+    remove_parts((NAME, item), ("RemoveRoleFromInstanceProfile", "RoleName"), selected(item, "role")).await?;
+    IAM.call("DeleteInstanceProfile").with(NAME, item.key.id.as_str()).send().await?;
     Ok(Progress::Gone)
 }

@@ -1,109 +1,120 @@
 //! IAM roles. Inline policies go with a role; managed ones are detached and stay.
 
-use khost_aws_client::iam::types::{EntityType, RoleDetail};
-use khost_aws_client::{AwsResult, each_page, iam, shorten};
-use khost_sdk::{Field, Item, Progress, json, try_join};
+use khost_ownership::Relation::{Names, UsedBy, Uses};
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{OIDC_PROVIDER, PROFILE, ROLE, STACK_MEMBER};
+use khost_sdk::json;
+use khost_sdk::v0_2::{Item, Progress};
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, stamp};
-use crate::listing::Listing;
-use crate::reading::{each_found, text};
+use super::iam_entity::{self, Policy, remove_parts};
+use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::resource::{Resource, given};
 use crate::writing::{each, selected};
 
-pub const NAME: &str = "iam-role";
-pub const NAME_RULE: &str = "masters.<cluster>, nodes.<cluster> or bastions.<cluster>";
-/// In a census, the selector value that holds the region where a role was last used.
-pub const LAST_USED_IN: &str = "last-used-in";
-pub const LONGEST_NAME: usize = 64;
+const NAME: &str = "RoleName";
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("iam", &["GetAccountAuthorizationDetails", "GetRole"]),
+    name: ROLE,
+    reads: || IAM.operations(&[iam_entity::SURVEY, "GetRole"]),
     permits: || {
         vec![
-            by_id("iam", "DeleteRolePolicy", "RoleName").bind("PolicyName", "inline"),
-            by_id("iam", "DetachRolePolicy", "RoleName").bind("PolicyArn", "managed"),
-            by_id("iam", "DeleteRole", "RoleName"),
+            by_id(IAM, "DeleteRolePolicy", NAME).parent("PolicyName", "inline"),
+            by_id(IAM, "DetachRolePolicy", NAME).parent("PolicyArn", "managed"),
+            by_id(IAM, "DeleteRole", NAME),
         ]
     },
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: |_| Box::pin(list()),
+    is_listed_whole: true,
+    look: |names| Box::pin(each_found(names, async |name: &&str| get(name).await)),
+    delete: |items| each(items, delete),
+    ..BASE
 };
 
-/// Whether a role or profile has one of the names that kOps gave them before it tagged them.
-pub fn has_kops_name(name: &str, cluster: &str) -> bool {
-    ["masters", "nodes", "bastions"].iter().any(|role| name == shorten(&format!("{role}.{cluster}"), LONGEST_NAME))
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Role {
+    role_name: String,
+    role_id: String,
+    arn: String,
+    path: String,
+    create_date: Time,
+    /// JSON, percent-encoded.
+    assume_role_policy_document: String,
+    instance_profile_list: Vec<Profile>,
+    role_policy_list: Vec<Policy>,
+    attached_managed_policies: Vec<Policy>,
+    role_last_used: LastUse,
+    tags: Vec<Tag>,
 }
 
-/// Each relevant role, with the region where it was last used if IAM knows.
-/// `ListRoles` leaves out tags and policies, which would then take three calls for each role.
-pub async fn survey(listing: &Listing<'_>) -> AwsResult<Vec<(Item, Option<String>)>> {
-    let pick = |role: &RoleDetail| Some((item(listing, role)?, last_region(role).map(String::from)));
-    let mut roles = Vec::new();
-    each_page(async |token| {
-        let request = iam().get_account_authorization_details().filter(EntityType::Role).max_items(1000);
-        let page = request.set_marker(token).send().await?;
-        roles.extend(page.role_detail_list().iter().filter_map(pick));
-        Ok(page.marker.filter(|_| page.is_truncated))
-    })
-    .await?;
-    Ok(roles)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Profile {
+    instance_profile_name: String,
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    Ok(survey(listing).await?.into_iter().map(|(item, _)| item).collect())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct LastUse {
+    region: String,
 }
 
-fn last_region(role: &RoleDetail) -> Option<&str> {
-    role.role_last_used()?.region().filter(|region| !region.is_empty())
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Answer {
+    role: Role,
 }
 
-fn item(listing: &Listing, role: &RoleDetail) -> Option<Item> {
-    let name = role.role_name()?;
-    let mut item = listing.item(NAME, name, tags!(role.tags())).labelled(name).made(role.create_date());
-    if has_kops_name(name, listing.cluster) {
-        item = item.named(NAME_RULE);
+impl Role {
+    fn resource(&self) -> Resource {
+        let managed = || self.attached_managed_policies.iter().map(|policy| &policy.policy_arn);
+        let trust = percent_decode_str(&self.assume_role_policy_document).decode_utf8_lossy();
+        let providers = trust.split('"').filter(|text| text.starts_with("arn:") && text.contains(":oidc-provider/"));
+        Resource::new(ROLE, &self.role_name)
+            .labelled(&self.role_name)
+            .global()
+            .tagged(self.tags.plain())
+            .made(self.create_date)
+            .unique(&self.role_id)
+            .with(Detail::Role {
+                path: self.path.clone(),
+                has_inline_policy: !self.role_policy_list.is_empty(),
+                has_managed_policy: !self.attached_managed_policies.is_empty(),
+                last_used_in: given(&self.role_last_used.region).map(String::from),
+            })
+            .refer(UsedBy, PROFILE, self.instance_profile_list.iter().map(|profile| &profile.instance_profile_name))
+            .refer(Uses, STACK_MEMBER, managed())
+            .refer(Names, OIDC_PROVIDER, providers)
+            .select("inline", self.role_policy_list.iter().map(|policy| &policy.policy_name))
+            .select("managed", managed())
     }
-    item.incarnation = role.role_id.clone();
-    let inline = role.role_policy_list().iter().map(|policy| Field::new("inline", text(policy.policy_name())));
-    let managed =
-        role.attached_managed_policies().iter().map(|policy| Field::new("managed", text(policy.policy_arn())));
-    item.selector.extend(inline.chain(managed));
-    if let Some(region) = last_region(role).filter(|_| listing.is_census()) {
-        item = item.select(LAST_USED_IN, region);
-    }
-    listing.relevant(item)
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    each_found(items, async |item: &&Item| {
-        let answer = iam().get_role().role_name(&item.key.id).send().await?;
-        Ok(answer.role().map(|role| {
-            let raw = json!({
-                "RoleName": role.role_name(),
-                "RoleId": role.role_id(),
-                "Arn": role.arn(),
-                "Path": role.path(),
-                "CreateDate": stamp(Some(role.create_date())),
-            });
-            Seen::new(role.role_name(), tags!(role.tags()), raw).incarnation(Some(role.role_id()))
-        }))
-    })
-    .await
+/// All are kept, since no look-up of one role gives its policies. IAM's quota bounds their number.
+async fn list() -> Found {
+    iam_entity::survey("Role")
+        .xml_list(Paging::by("Marker", "RoleDetailList"), &|role: Role| Some(role.resource()))
+        .await
+}
+
+async fn get(name: &str) -> AwsResult<Resource> {
+    let Answer { role } = IAM.call("GetRole").with(NAME, name).xml().await?;
+    Ok(role.resource().raw(json!({
+        NAME: role.role_name,
+        "RoleId": role.role_id,
+        "Arn": role.arn,
+        "Path": role.path,
+        "CreateDate": role.create_date.stamp(),
+    })))
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    let name = &item.key.id;
-    let inline = each_found(selected(item, "inline"), async |policy| {
-        Ok(Some(iam().delete_role_policy().role_name(name).policy_name(policy).send().await?))
-    });
-    let managed = each_found(selected(item, "managed"), async |arn| {
-        Ok(Some(iam().detach_role_policy().role_name(name).policy_arn(arn).send().await?))
-    });
-    try_join!(inline, managed)?;
-    iam().delete_role().role_name(name).send().await?;
+    remove_parts((NAME, item), ("DetachRolePolicy", "PolicyArn"), selected(item, "managed")).await?;
+    // Inline policies go last, since they are part of the evidence for a role that has no tags.
+    remove_parts((NAME, item), ("DeleteRolePolicy", "PolicyName"), selected(item, "inline")).await?;
+    IAM.call("DeleteRole").with(NAME, item.key.id.as_str()).send().await?;
     Ok(Progress::Gone)
 }

@@ -1,143 +1,224 @@
 //! Instances, in every state but terminated.
 
-use std::collections::BTreeSet;
+use khost_ownership::Life;
+use khost_ownership::Relation::{Contains, Uses};
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{INSTANCE, INTERFACE, PROFILE, SECURITY_GROUP, SUBNET, VOLUME};
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{Value, json, try_join};
+use serde::Deserialize;
 
-use khost_aws_client::ec2::types::{Instance, InstanceAttributeName};
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Key, Progress, Value, json};
+use super::network_interface::Interface;
+use crate::api::ec2::{Filter, Group, List, Operator, Selection, any_of, filter, narrowed};
+use crate::api::{AwsResult, EC2, Tag, TagList, Time, each_found};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::{Reading, Wave};
+use crate::resource::{Resource, given};
+use crate::writing::{pending, together};
 
-use super::{
-    autoscaling_group, elastic_ip, iam_instance_profile, internet_gateway, security_group, subnet, volume, vpc,
-};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, Task, by_id, operations, pending, stamp};
-use crate::listing::Listing;
-use crate::reading::{Query, each_found, filter, select, these};
-use crate::writing::together;
-
-pub const NAME: &str = "instance";
+const LIST: List = List::new("DescribeInstances", "reservationSet").in_pages_of(1000).with_managed();
 const ENDING: &str = "shutting-down";
-const LIVE: [&str; 5] = ["pending", "running", "stopping", "stopped", ENDING];
+const SKIP_SHUTDOWN: &str = "SkipOsShutdown";
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[
-        subnet::NAME,
-        security_group::NAME,
-        internet_gateway::NAME,
-        volume::NAME,
-        elastic_ip::NAME,
-        autoscaling_group::NAME,
-    ],
+    name: INSTANCE,
+    reads: || vec![LIST.operation(), EC2.operation("DescribeInstanceAttribute")],
+    permits: || vec![by_id(EC2, "TerminateInstances", "InstanceId.*").allow(&[SKIP_SHUTDOWN])],
     max_batch: 200,
-    reads: || operations("ec2", &["DescribeInstances"]),
-    permits: || vec![by_id("ec2", "TerminateInstances", "InstanceId.*")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
+    list: |reading| Box::pin(async { select(reading.marked(), &|one| reading.keep(one.resource())).await }),
+    follow: |wave| Box::pin(follow(wave)),
+    details: |reading, instances| Box::pin(protections(reading, instances)),
+    look: |ids| Box::pin(look(ids)),
     delete: |items| together(items, |items| Box::pin(delete(items))),
+    ..BASE
 };
 
-fn page(mut query: Query, token: Option<String>) -> Task<'static, (Vec<Instance>, Option<String>)> {
-    query.push(filter("instance-state-name", &LIVE));
-    Box::pin(async {
-        let request = ec2().describe_instances().set_filters(Some(query)).max_results(1000);
-        let page = request.set_next_token(token).send().await?;
-        let reservations = page.reservations.unwrap_or_default().into_iter();
-        Ok((reservations.flat_map(|reservation| reservation.instances.unwrap_or_default()).collect(), page.next_token))
-    })
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Reservation {
+    instances_set: Vec<Instance>,
 }
 
-fn state(instance: &Instance) -> &str {
-    instance.state().and_then(|state| state.name()).map_or("", |name| name.as_str())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Instance {
+    instance_id: String,
+    image_id: String,
+    instance_type: String,
+    key_name: String,
+    launch_time: Time,
+    instance_state: State,
+    placement: Placement,
+    iam_instance_profile: Profile,
+    operator: Operator,
+    vpc_id: String,
+    subnet_id: String,
+    private_dns_name: String,
+    private_ip_address: String,
+    /// The public one, as is `ip_address`.
+    dns_name: String,
+    ip_address: String,
+    ipv6_address: String,
+    network_interface_set: Vec<Interface>,
+    block_device_mapping: Vec<Device>,
+    group_set: Vec<Group>,
+    tag_set: Vec<Tag>,
 }
 
-fn item(listing: &Listing, instance: &Instance) -> Option<Item> {
-    let interfaces = || instance.network_interfaces().iter();
-    let subnets = interfaces().filter_map(|interface| interface.subnet_id()).chain(instance.subnet_id());
-    let groups = interfaces().flat_map(|interface| interface.groups()).chain(instance.security_groups());
-    let mapped = interfaces().filter_map(|interface| interface.association()?.public_ip());
-    let public = mapped.chain(instance.public_ip_address()).any(|address| !address.is_empty());
-    let item = listing
-        .item(NAME, instance.instance_id(), tags!(instance.tags()))
-        .made(instance.launch_time())
-        .within(instance.vpc_id())
-        .blocking(vpc::NAME, instance.vpc_id())
-        .blocking(subnet::NAME, BTreeSet::from_iter(subnets))
-        .blocking(security_group::NAME, BTreeSet::from_iter(groups.filter_map(|group| group.group_id())))
-        .blocking(internet_gateway::NAME, listing.gateway_of(instance.vpc_id()).filter(|_| public));
-    // A scaling group need not pass its tags on.
-    let group = item.tag(autoscaling_group::MEMBER_TAG).filter(|name| listing.owns(autoscaling_group::NAME, name));
-    let group = group.map(|name| Key::new(autoscaling_group::NAME, name));
-    let item = item.reached_from(group);
-    if !item.is_owned() {
-        return (state(instance) != ENDING).then_some(item);
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Placement {
+    availability_zone: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Profile {
+    arn: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Device {
+    ebs: Disk,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Disk {
+    volume_id: String,
+    delete_on_termination: bool,
+}
+
+impl Instance {
+    fn resource(&self) -> Resource {
+        let interfaces = || self.network_interface_set.iter();
+        let groups = interfaces().flat_map(|interface| interface.group_set.iter()).chain(self.group_set.iter());
+        let own_interfaces = interfaces().filter(|interface| interface.attachment.delete_on_termination);
+        let own_disks =
+            self.block_device_mapping.iter().map(|device| &device.ebs).filter(|disk| disk.delete_on_termination);
+        let main =
+            [&self.private_ip_address, &self.ip_address, &self.ipv6_address, &self.private_dns_name, &self.dns_name];
+        let public = interfaces().flat_map(Interface::public_addresses).chain(given(&self.ip_address)).next().is_some();
+        Resource::new(INSTANCE, &self.instance_id)
+            .tagged(self.tag_set.plain())
+            .made(self.launch_time)
+            .within(&self.vpc_id)
+            .and(|fact| fact.at(main).at(interfaces().flat_map(Interface::addresses)))
+            .with(Detail::Instance { public, managed: self.operator.managed })
+            .refer(Uses, SUBNET, interfaces().map(|interface| &interface.subnet_id).chain([&self.subnet_id]))
+            .refer(Uses, SECURITY_GROUP, groups.map(|group| &group.group_id))
+            .refer(Uses, PROFILE, self.iam_instance_profile.arn.rsplit('/').next())
+            .refer(Contains, INTERFACE, own_interfaces.map(|interface| &interface.network_interface_id))
+            .refer(Contains, VOLUME, own_disks.map(|disk| &disk.volume_id))
+            .in_state(&self.instance_state.name, &[ENDING], &["terminated"])
     }
-    // IAM would let the profile go first, and leave an instance that stays without its credentials.
-    let profile = instance.iam_instance_profile().and_then(|profile| profile.arn()?.rsplit('/').next());
-    Some(item.blocking(iam_instance_profile::NAME, profile))
-}
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let queries = [listing.tagged(), listing.nearby()].concat();
-    listing.with_holders((NAME, "instance-id"), page, queries, &|instance| item(listing, &instance)).await
-}
-
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |instance: Instance| {
-        Some(
-            Seen::new(instance.instance_id(), tags!(instance.tags()), raw(&instance))
-                .ending(state(&instance) == ENDING),
-        )
-    };
-    select(page, these("instance-id", items), &seen).await
-}
-
-fn raw(instance: &Instance) -> Value {
-    let interfaces = instance.network_interfaces().iter().map(|interface| {
-        let public = interface.association().and_then(|link| link.public_ip()).filter(|address| !address.is_empty());
+    fn raw(&self) -> Value {
+        let interfaces = self.network_interface_set.iter().map(|interface| {
+            json!({
+                "NetworkInterfaceId": interface.network_interface_id,
+                "PrivateIpAddress": interface.private_ip_address,
+                "Association": given(&interface.association.public_ip).map(|address| json!({"PublicIp": address})),
+            })
+        });
+        let groups =
+            self.group_set.iter().map(|group| json!({"GroupId": group.group_id, "GroupName": group.group_name}));
         json!({
-            "NetworkInterfaceId": interface.network_interface_id(),
-            "PrivateIpAddress": interface.private_ip_address(),
-            "Association": public.map(|address| json!({"PublicIp": address})),
+            "InstanceId": self.instance_id,
+            "ImageId": self.image_id,
+            "InstanceType": self.instance_type,
+            "KeyName": self.key_name,
+            "LaunchTime": self.launch_time.stamp(),
+            "State": {"Name": self.instance_state.name},
+            "Placement": {"AvailabilityZone": self.placement.availability_zone},
+            "IamInstanceProfile": given(&self.iam_instance_profile.arn).map(|arn| json!({"Arn": arn})),
+            "VpcId": self.vpc_id,
+            "SubnetId": self.subnet_id,
+            "PrivateDnsName": self.private_dns_name,
+            "PrivateIpAddress": self.private_ip_address,
+            "PublicDnsName": self.dns_name,
+            "PublicIpAddress": self.ip_address,
+            "Ipv6Address": self.ipv6_address,
+            "NetworkInterfaces": Value::from_iter(interfaces),
+            "SecurityGroups": Value::from_iter(groups),
         })
-    });
-    let groups = instance
-        .security_groups()
-        .iter()
-        .map(|group| json!({"GroupId": group.group_id(), "GroupName": group.group_name()}));
-    json!({
-        "InstanceId": instance.instance_id(),
-        "ImageId": instance.image_id(),
-        "InstanceType": instance.instance_type().map(|size| size.as_str()),
-        "KeyName": instance.key_name(),
-        "LaunchTime": stamp(instance.launch_time()),
-        "State": {"Name": state(instance)},
-        "Placement": {"AvailabilityZone": instance.placement().and_then(|place| place.availability_zone())},
-        "IamInstanceProfile": instance.iam_instance_profile().map(|profile| json!({"Arn": profile.arn()})),
-        "VpcId": instance.vpc_id(),
-        "SubnetId": instance.subnet_id(),
-        "PrivateDnsName": instance.private_dns_name(),
-        "PrivateIpAddress": instance.private_ip_address(),
-        "PublicDnsName": instance.public_dns_name(),
-        "PublicIpAddress": instance.public_ip_address(),
-        "Ipv6Address": instance.ipv6_address(),
-        "NetworkInterfaces": Value::from_iter(interfaces),
-        "SecurityGroups": Value::from_iter(groups),
-    })
+    }
 }
 
-/// Those of these instances that have termination protection. No list shows it, so each takes a call.
-pub async fn protected<'a>(ids: impl IntoIterator<Item = &'a str>) -> AwsResult<Vec<&'a str>> {
-    each_found(ids, async |id| {
-        let request = ec2().describe_instance_attribute().instance_id(id);
-        let answer = request.attribute(InstanceAttributeName::DisableApiTermination).send().await?;
-        Ok(answer.disable_api_termination().and_then(|setting| setting.value()?.then_some(id)))
+type Pick<'a> = &'a dyn Fn(&Instance) -> Option<Resource>;
+
+impl Reservation {
+    fn picked(self, pick: Pick) -> Option<Vec<Resource>> {
+        Some(self.instances_set.iter().filter_map(pick).collect()).filter(|picked: &Vec<_>| !picked.is_empty())
+    }
+}
+
+fn not_terminated() -> [Filter; 1] {
+    [filter("instance-state-name", &["pending", "running", "stopping", "stopped", ENDING])]
+}
+
+async fn select(selections: Vec<Selection>, pick: Pick<'_>) -> Found {
+    let selections = narrowed(selections, &not_terminated());
+    let picked = LIST.select(selections, &|reservation: Reservation| reservation.picked(pick)).await?;
+    Ok(picked.into_iter().flatten().collect())
+}
+
+async fn look(ids: &[&str]) -> Found {
+    select(any_of("instance-id", ids.iter().copied()), &|one| Some(one.resource().raw(one.raw()))).await
+}
+
+async fn follow(wave: &Wave<'_>) -> Found {
+    let keep = |instance: &Instance| wave.keep(instance.resource());
+    let with_profiles = async {
+        if wave.profiles.is_empty() {
+            return Ok(Vec::new());
+        }
+        let selections = any_of("iam-instance-profile.arn", wave.profiles.iter().map(String::as_str));
+        LIST.search(&not_terminated(), selections, &|reservation: Reservation| reservation.picked(&keep)).await
+    };
+    let (mut nearby, elsewhere) = try_join!(select(wave.nearby(), &keep), with_profiles)?;
+    nearby.extend(elsewhere.into_iter().flatten());
+    Ok(nearby)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attributes {
+    disable_api_termination: Switch,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Switch {
+    value: bool,
+}
+
+/// No list shows termination protection, so each instance takes a call.
+async fn protections(reading: &Reading<'_>, mut instances: Vec<Resource>) -> Found {
+    instances.retain(|instance| !reading.brief && instance.fact.life == Life::Live);
+    each_found(instances, async |instance: Resource| {
+        let call = EC2.call("DescribeInstanceAttribute").with("InstanceId", instance.id());
+        let attributes: Attributes = call.with("Attribute", "disableApiTermination").xml().await?;
+        let reason = "termination protection (disableApiTermination) is on";
+        Ok(instance.protected_if(attributes.disable_api_termination.value, reason))
     })
     .await
 }
 
+/// Skips the operating system's shutdown, which can take minutes.
 async fn delete(items: &[Item]) -> AwsResult<Progress> {
-    let ids = items.iter().map(|item| item.key.id.clone()).collect();
-    ec2().terminate_instances().set_instance_ids(Some(ids)).send().await?;
+    let call = EC2.call("TerminateInstances").numbered("InstanceId", items.iter().map(|item| &item.key.id));
+    match call.clone().with(SKIP_SHUTDOWN, true).send().await {
+        // One Xen instance fails the batch so. A record cannot tell which: it says `xen` for Nitro too.
+        Err(error) if error.message.contains(SKIP_SHUTDOWN) => call.send().await?,
+        answer => answer?,
+    };
     Ok(pending())
 }

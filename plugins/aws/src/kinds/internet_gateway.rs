@@ -1,72 +1,64 @@
-//! Internet gateways. An untagged one follows its VPC.
+//! Internet gateways.
 
-use khost_aws_client::ec2::types::InternetGateway;
-use khost_aws_client::{Answer, AwsResult, ec2};
-use khost_sdk::{Item, Progress, Value, json, try_join};
+use khost_ownership::aws::kind::INTERNET_GATEWAY;
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::{route_table, vpc};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{everything, select, text, these};
+use crate::api::ec2::{List, VpcAttachment, attached_vpc};
+use crate::api::{AwsResult, EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
 use crate::writing::each;
 
-pub const NAME: &str = "internet-gateway";
+const ID: &str = "InternetGatewayId";
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeInternetGateways", "DescribeRouteTables"]),
+    name: INTERNET_GATEWAY,
+    reads: || vec![Gateway::LIST.operation()],
     permits: || {
-        vec![
-            by_id("ec2", "DetachInternetGateway", "InternetGatewayId").bind("VpcId", "vpc"),
-            by_id("ec2", "DeleteInternetGateway", "InternetGatewayId"),
-        ]
+        vec![by_id(EC2, "DetachInternetGateway", ID).parent("VpcId", "vpc"), by_id(EC2, "DeleteInternetGateway", ID)]
     },
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: |_| ec2_record::whole::<Gateway>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Gateway>,
+    delete: |items| each(items, delete),
+    ..BASE
 };
 
-ec2_page!(InternetGateway, describe_internet_gateways, internet_gateways, 1000);
-
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let (gateways, tables) = try_join!(select(page, everything(), &Some), route_table::leading_to(listing, "igw-"))?;
-    let item = |gateway: &InternetGateway| {
-        let id = text(gateway.internet_gateway_id());
-        let vpc = gateway.attachments().iter().find_map(|attachment| attachment.vpc_id());
-        let mut item = listing.item(NAME, id, tags!(gateway.tags())).within(vpc).blocking(vpc::NAME, vpc);
-        if item.is_unclaimed() && (vpc.is_none() || listing.own_vpc(vpc).is_some()) {
-            // Between the detach and the delete, only a dead route leads here. So those tables must go later.
-            let leads = tables.iter().filter(|routes| {
-                routes.gateways.iter().any(|target| target == id)
-                    && listing.own_vpc(routes.table.vpc().as_deref()).is_some()
-            });
-            let referrers = leads.filter_map(|routes| routes.referrer.clone());
-            item = item.reached_from(listing.own_vpc(vpc).into_iter().chain(referrers)).within(listing.vpc_id());
-        }
-        listing.relevant(vpc.into_iter().fold(item, |item, vpc| item.select("vpc", vpc)))
-    };
-    Ok(gateways.iter().filter_map(item).collect())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Gateway {
+    internet_gateway_id: String,
+    attachment_set: Vec<VpcAttachment>,
+    tag_set: Vec<Tag>,
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |gateway: InternetGateway| {
-        let attachments: Value = gateway.attachments().iter().map(|link| json!({"VpcId": link.vpc_id()})).collect();
-        let raw = json!({"InternetGatewayId": gateway.internet_gateway_id(), "Attachments": attachments});
-        Some(Seen::new(gateway.internet_gateway_id(), tags!(gateway.tags()), raw))
-    };
-    select(page, these("internet-gateway-id", items), &seen).await
+impl Ec2Record for Gateway {
+    const LIST: List = List::new("DescribeInternetGateways", "internetGatewaySet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("internet-gateway-id");
+
+    fn resource(&self) -> Resource {
+        let vpc = attached_vpc(&self.attachment_set);
+        let gateway = Resource::new(INTERNET_GATEWAY, &self.internet_gateway_id);
+        gateway.tagged(self.tag_set.plain()).within(vpc).select("vpc", [vpc])
+    }
+
+    fn raw(&self) -> Value {
+        let attachments: Value = self.attachment_set.iter().map(|link| json!({"VpcId": link.vpc_id})).collect();
+        json!({ID: self.internet_gateway_id, "Attachments": attachments})
+    }
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
+    let id = item.key.id.as_str();
     if let Some(vpc) = item.selected("vpc") {
-        match ec2().detach_internet_gateway().internet_gateway_id(&item.key.id).vpc_id(vpc).send().await.aws() {
+        match EC2.call("DetachInternetGateway").with(ID, id).with("VpcId", vpc).send().await {
             Err(error) if !error.is(&["Gateway.NotAttached"]) && !error.is_not_found() => return Err(error),
             _ => {}
         }
     }
-    ec2().delete_internet_gateway().internet_gateway_id(&item.key.id).send().await?;
+    EC2.call("DeleteInternetGateway").with(ID, id).send().await?;
     Ok(Progress::Gone)
 }

@@ -1,66 +1,49 @@
 //! SSH key pairs.
 
-use khost_aws_client::ec2::types::KeyPairInfo;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::aws::kind::KEY_PAIR;
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::writing::each;
-
-pub const NAME: &str = "keypair";
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList, Time};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeKeyPairs"]),
-    permits: || vec![by_id("ec2", "DeleteKeyPair", "KeyName")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: KEY_PAIR,
+    reads: || vec![KeyPair::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteKeyPair", "KeyName")],
+    list: ec2_record::sifted::<KeyPair>,
+    look: ec2_record::look::<KeyPair>,
+    delete: |items| at_once(items, |name| EC2.call("DeleteKeyPair").with("KeyName", name)),
+    ..BASE
 };
 
-/// EC2 does not page this list.
-async fn pairs() -> AwsResult<Vec<KeyPairInfo>> {
-    Ok(ec2().describe_key_pairs().send().await?.key_pairs.unwrap_or_default())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct KeyPair {
+    key_name: String,
+    key_pair_id: String,
+    key_fingerprint: String,
+    create_time: Time,
+    tag_set: Vec<Tag>,
 }
 
-/// Only a fingerprint may follow the name: any other suffix could be part of another cluster's.
-fn has_kops_name(name: &str, cluster: &str) -> bool {
-    let is_byte = |part: &str| part.len() == 2 && part.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let is_fingerprint = |rest: &str| matches!(rest.split(':').count(), 16 | 20) && rest.split(':').all(is_byte);
-    let rest = name.strip_prefix("kubernetes.").and_then(|rest| rest.strip_prefix(cluster));
-    cluster.contains('.')
-        && rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('-').is_some_and(is_fingerprint))
-}
+impl Ec2Record for KeyPair {
+    const LIST: List = List::new("DescribeKeyPairs", "keySet");
+    const ID_FILTER: Option<&str> = None;
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |pair: KeyPairInfo| {
-        let name = pair.key_name()?;
-        let mut item = listing.item(NAME, name, tags!(pair.tags())).labelled(name).made(pair.create_time());
-        if has_kops_name(name, listing.cluster) {
-            item = item.named("kubernetes.<cluster>, alone or with a fingerprint");
-        }
-        listing.relevant(Item { incarnation: pair.key_pair_id, ..item })
-    };
-    Ok(pairs().await?.into_iter().filter_map(pick).collect())
-}
+    fn resource(&self) -> Resource {
+        Resource::new(KEY_PAIR, &self.key_name)
+            .labelled(&self.key_name)
+            .tagged(self.tag_set.plain())
+            .made(self.create_time)
+            .unique(&self.key_pair_id)
+    }
 
-async fn look(_: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |pair: &KeyPairInfo| {
-        let raw = json!({
-            "KeyName": pair.key_name(),
-            "KeyPairId": pair.key_pair_id(),
-            "KeyFingerprint": pair.key_fingerprint(),
-        });
-        Seen::new(pair.key_name(), tags!(pair.tags()), raw).incarnation(pair.key_pair_id())
-    };
-    Ok(pairs().await?.iter().map(seen).collect())
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_key_pair().key_name(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+    fn raw(&self) -> Value {
+        json!({"KeyName": self.key_name, "KeyPairId": self.key_pair_id, "KeyFingerprint": self.key_fingerprint})
+    }
 }

@@ -1,63 +1,93 @@
 //! Launch templates, one half of the kind `autoscaling-config`.
 
-use khost_aws_client::ec2::types::LaunchTemplate;
-use khost_aws_client::{AwsResult, each_page, ec2};
-use khost_sdk::{Item, Key, json};
+use khost_ownership::Relation::Names;
+use khost_ownership::aws::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::{autoscaling_config, security_group};
-use crate::finding::Finding;
-use crate::kind::{Seen, stamp};
-use crate::listing::Listing;
-use crate::reading::{any_of, each_found, everything, select};
+use crate::api::ec2::List;
+use crate::api::{AwsResult, Tag, TagList, Time, in_batches};
+use crate::ec2_record::Ec2Record;
+use crate::kind::Found;
+use crate::resource::Resource;
 
-ec2_page!(LaunchTemplate, describe_launch_templates, launch_templates, 200);
+pub const VERSIONS: List = List::new("DescribeLaunchTemplateVersions", "launchTemplateVersionSet");
+const IDS_A_CALL: usize = 100;
 
-pub async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |template: LaunchTemplate| {
-        let (id, name) = template.launch_template_id().zip(template.launch_template_name())?;
-        let item = listing.item(autoscaling_config::NAME, id, tags!(template.tags()));
-        let item = item.labelled(name).select("template", id).made(template.create_time());
-        // In 2020 kOps did not tag templates. The name spares a call for each of the account's others.
-        let suspect = item.is_unclaimed() && !listing.is_census() && name.contains(&format!(".{}", listing.cluster));
-        if suspect { Some(item) } else { listing.relevant(item) }
-    };
-    each_found(select(page, everything(), &pick).await?, async |item: Item| {
-        if !item.is_unclaimed() {
-            return Ok(Some(item));
-        }
-        let groups = own_groups(listing, &item.key.id).await?;
-        Ok(listing.relevant(item.reached_from(groups)))
-    })
-    .await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Template {
+    launch_template_id: String,
+    launch_template_name: String,
+    latest_version_number: Option<u64>,
+    create_time: Time,
+    tag_set: Vec<Tag>,
 }
 
-/// The cluster's security groups that any version of a template names.
-async fn own_groups(listing: &Listing<'_>, id: &str) -> AwsResult<Vec<Key>> {
-    let mut keys = Vec::new();
-    each_page(async |token| {
-        let page =
-            ec2().describe_launch_template_versions().launch_template_id(id).set_next_token(token).send().await?;
-        for data in page.launch_template_versions().iter().filter_map(|version| version.launch_template_data()) {
-            let groups = data.network_interfaces().iter().flat_map(|interface| interface.groups());
-            let ours = groups.chain(data.security_group_ids()).filter(|id| listing.owns(security_group::NAME, id));
-            keys.extend(ours.map(|id| Key::new(security_group::NAME, id)));
-        }
-        Ok(page.next_token)
-    })
-    .await?;
-    Ok(keys)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Version {
+    launch_template_data: Data,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Data {
+    security_group_id_set: Vec<String>,
+    network_interface_set: Vec<Interface>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Interface {
+    group_set: Vec<String>,
+}
+
+const UNPAGED: List = List::new("DescribeLaunchTemplates", "launchTemplates");
+
+impl Ec2Record for Template {
+    const LIST: List = UNPAGED.in_pages_of(200);
+    const ID_FILTER: Option<&str> = None;
+
+    fn resource(&self) -> Resource {
+        Resource::new(LAUNCH_CONFIG, &self.launch_template_id)
+            .named(&self.launch_template_name)
+            .tagged(self.tag_set.plain())
+            .made(self.create_time)
+            .select("template", [&self.launch_template_id])
+    }
+
+    fn raw(&self) -> Value {
+        json!({
+            "LaunchTemplateId": self.launch_template_id,
+            "LaunchTemplateName": self.launch_template_name,
+            "LatestVersionNumber": self.latest_version_number,
+            "CreateTime": self.create_time.stamp(),
+        })
+    }
+}
+
+/// Whether an id of the kind is a template's and not a configuration's name.
+pub fn is_id(id: &str) -> bool {
+    let digits = id.strip_prefix("lt-").unwrap_or_default();
+    digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+/// Adds the security groups that any version names.
+pub async fn with_groups(template: Resource) -> AwsResult<Resource> {
+    let groups = |version: Version| {
+        let Data { security_group_id_set: groups, network_interface_set: interfaces } = version.launch_template_data;
+        Some(interfaces.into_iter().flat_map(|interface| interface.group_set).chain(groups))
+    };
+    let named = VERSIONS.call(&[]).with("LaunchTemplateId", template.id()).xml_list(VERSIONS.paging(), &groups).await?;
+    Ok(template.refer(Names, SECURITY_GROUP, named.into_iter().flatten()))
 }
 
 /// There is no filter on the id.
-pub async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |template: LaunchTemplate| {
-        let raw = json!({
-            "LaunchTemplateId": template.launch_template_id(),
-            "LaunchTemplateName": template.launch_template_name(),
-            "LatestVersionNumber": template.latest_version_number(),
-            "CreateTime": stamp(template.create_time()),
-        });
-        Some(Seen::new(template.launch_template_id(), tags!(template.tags()), raw))
+pub async fn look(ids: &[&str]) -> Found {
+    let pick = |template: Template| Some(template.resource().raw(template.raw()));
+    let ask = async |ids: &[&str]| {
+        UNPAGED.call(&[]).numbered("LaunchTemplateId", ids).xml_list(UNPAGED.paging(), &pick).await
     };
-    select(page, any_of("launch-template-name", items.iter().map(|item| item.label.as_str())), &seen).await
+    in_batches(ids, IDS_A_CALL, ask).await
 }

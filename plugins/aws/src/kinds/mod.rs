@@ -1,70 +1,104 @@
 //! The kinds. To add one, write its file and name it here.
 
-pub mod autoscaling_config;
-pub mod autoscaling_group;
+mod autoscaling_config;
+mod autoscaling_group;
+mod balancer_tags;
+mod bucket;
 mod classic_balancer;
-pub mod cloud_formation;
-pub mod dhcp_options;
-pub mod egress_only_gateway;
-pub mod elastic_ip;
-pub mod eventbridge_rule;
-pub mod iam_instance_profile;
-pub mod iam_role;
-pub mod instance;
-pub mod internet_gateway;
-pub mod keypair;
+mod cloud_formation;
+mod dhcp_options;
+mod efs_access_point;
+mod efs_file_system;
+mod efs_mount_target;
+mod egress_only_gateway;
+mod eks_cluster;
+mod eks_fargate_profile;
+mod eks_node_group;
+mod elastic_ip;
+mod eventbridge_rule;
+mod flow_log;
+mod iam_entity;
+mod iam_instance_profile;
+mod iam_role;
+mod iam_user;
+mod instance;
+mod internet_gateway;
+mod keypair;
 mod launch_configuration;
 mod launch_template;
 pub mod load_balancer;
-pub mod nat_gateway;
-pub mod network_acl;
-pub mod network_interface;
-pub mod oidc_provider;
-pub mod route53_record;
-pub mod route_table;
-pub mod security_group;
-pub mod security_group_rule;
-pub mod sqs_queue;
-pub mod subnet;
-pub mod target_group;
+mod log_group;
+mod nat_gateway;
+mod network_acl;
+mod network_interface;
+mod oidc_provider;
+mod other;
+mod peering;
+mod record_set;
+mod route53_record;
+mod route53_zone;
+mod route_table;
+mod security_group;
+mod security_group_rule;
+mod sqs_queue;
+mod stack_member;
+mod subnet;
+mod target_group;
+mod transit_attachment;
 mod v2_balancer;
-pub mod volume;
-pub mod vpc;
-pub mod vpc_endpoint;
+mod volume;
+mod vpc;
+mod vpc_endpoint;
+mod vpn_gateway;
 
 use crate::kind::Kind;
 
 pub const ALL: &[&Kind] = &[
     &autoscaling_config::KIND,
     &autoscaling_group::KIND,
+    &bucket::KIND,
     &cloud_formation::KIND,
     &dhcp_options::KIND,
+    &efs_access_point::KIND,
+    &efs_file_system::KIND,
+    &efs_mount_target::KIND,
     &egress_only_gateway::KIND,
+    &eks_cluster::KIND,
+    &eks_fargate_profile::KIND,
+    &eks_node_group::KIND,
     &elastic_ip::KIND,
     &eventbridge_rule::KIND,
+    &flow_log::KIND,
     &iam_instance_profile::KIND,
     &iam_role::KIND,
+    &iam_user::KIND,
     &instance::KIND,
     &internet_gateway::KIND,
     &keypair::KIND,
     &load_balancer::KIND,
+    &log_group::KIND,
     &nat_gateway::KIND,
     &network_acl::KIND,
     &network_interface::KIND,
     &oidc_provider::KIND,
+    &other::KIND,
+    &peering::KIND,
     &route53_record::KIND,
+    &route53_zone::KIND,
     &route_table::KIND,
     &security_group::KIND,
     &security_group_rule::KIND,
     &sqs_queue::KIND,
+    &stack_member::KIND,
     &subnet::KIND,
     &target_group::KIND,
+    &transit_attachment::KIND,
     &volume::KIND,
     &vpc::KIND,
     &vpc_endpoint::KIND,
+    &vpn_gateway::KIND,
 ];
 
-/// Whether a kind's resources belong to no region.
-pub fn is_global(kind: &str) -> bool {
-    [iam_instance_profile::NAME, iam_role::NAME, oidc_provider::NAME, route53_record::NAME].contains(&kind)
+pub fn named(name: &str) -> Option<&'static Kind> {
+    ALL.iter().copied().find(|kind| kind.name == name)
 }

@@ -1,132 +1,76 @@
-//! NAT gateways. An untagged one is reached from a route or from a subnet's tag.
+//! NAT gateways. A deleted one stays listed for about an hour, and still leads to its address.
 
-use std::collections::{BTreeMap, BTreeSet};
+use khost_ownership::Relation::{Names, Uses};
+use khost_ownership::aws::kind::{ELASTIC_IP, INTERFACE, NAT_GATEWAY, SUBNET};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use khost_aws_client::ec2::types::{NatGateway, NatGatewayState};
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Key, Progress, Value, json, try_join};
-
-use super::{elastic_ip, internet_gateway, route_table, subnet, vpc};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, pending, stamp};
-use crate::listing::Listing;
-use crate::reading::{everything, select, text, these};
-use crate::writing::each;
-
-pub const NAME: &str = "nat-gateway";
-const GATEWAY_TAG: &str = "AssociatedNatgateway";
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList, Time};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::slowly;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[subnet::NAME, internet_gateway::NAME, elastic_ip::NAME],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeNatGateways", "DescribeSubnets", "DescribeRouteTables"]),
-    permits: || vec![by_id("ec2", "DeleteNatGateway", "NatGatewayId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: NAT_GATEWAY,
+    reads: || vec![Gateway::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteNatGateway", "NatGatewayId")],
+    list: |_| ec2_record::whole::<Gateway>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Gateway>,
+    delete: |items| slowly(items, |item| EC2.call("DeleteNatGateway").with("NatGatewayId", item.key.id.as_str())),
+    ..BASE
 };
 
-ec2_page!(NatGateway, describe_nat_gateways, nat_gateways, 1000, set_filter);
-
-/// A deleted gateway stays listed for about an hour, and a failed one holds nothing.
-pub fn has_ended(gateway: &NatGateway) -> bool {
-    matches!(gateway.state(), Some(NatGatewayState::Deleted | NatGatewayState::Failed))
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Gateway {
+    nat_gateway_id: String,
+    subnet_id: String,
+    vpc_id: String,
+    state: String,
+    create_time: Time,
+    nat_gateway_address_set: Vec<Address>,
+    tag_set: Vec<Tag>,
 }
 
-/// Each gateway of the region with the verdict on it. Ended ones count, since they still lead to their addresses.
-pub async fn survey(listing: &Listing<'_>) -> AwsResult<Vec<(NatGateway, Item)>> {
-    let (gateways, subnets, tables) = try_join!(
-        select(page, everything(), &Some),
-        subnet::survey(listing),
-        route_table::leading_to(listing, "nat-")
-    )?;
-    // By gateway: the cluster's items that lead to it, and one item that shows it to be borrowed.
-    let (mut leads, mut lenders) = (BTreeMap::<&str, Vec<Key>>::new(), BTreeMap::new());
-    for subnet in &subnets {
-        match subnet.tag(GATEWAY_TAG) {
-            Some(id) if subnet.is_owned() => leads.entry(id).or_default().push(subnet.key.clone()),
-            Some(id) => drop(lenders.insert(id, &subnet.key.id)),
-            None => {}
-        }
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Address {
+    allocation_id: String,
+    network_interface_id: String,
+    public_ip: String,
+    private_ip: String,
+}
+
+impl Ec2Record for Gateway {
+    const LIST: List = List::new("DescribeNatGateways", "natGatewaySet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("nat-gateway-id");
+
+    fn resource(&self) -> Resource {
+        let addresses = || self.nat_gateway_address_set.iter();
+        Resource::new(NAT_GATEWAY, &self.nat_gateway_id)
+            .tagged(self.tag_set.plain())
+            .made(self.create_time)
+            .within(&self.vpc_id)
+            .refer(Uses, SUBNET, [&self.subnet_id])
+            .refer(Uses, ELASTIC_IP, addresses().map(|address| &address.allocation_id))
+            .refer(Names, INTERFACE, addresses().map(|address| &address.network_interface_id))
+            .in_state(&self.state, &["deleting"], &["deleted", "failed"])
     }
-    for routes in &tables {
-        for id in &routes.gateways {
-            match &routes.referrer {
-                // On a route table, this tag is how kOps marks a gateway that it was given.
-                Some(key) if routes.table.tag(GATEWAY_TAG).is_none() => leads.entry(id).or_default().push(key.clone()),
-                _ => drop(lenders.insert(id.as_str(), &routes.table.key.id)),
-            }
-        }
-    }
-    let judged = |gateway: NatGateway| {
-        let id = text(gateway.nat_gateway_id());
-        let item = item(listing, &gateway);
-        let item = match lenders.get(id) {
-            None => item.reached_from(leads.get(id).cloned().unwrap_or_default()),
-            Some(lender) if item.is_unclaimed() && leads.contains_key(id) => {
-                item.kept(format!("{lender} shows that it is borrowed"))
-            }
-            Some(_) => item,
-        };
-        (gateway, item)
-    };
-    Ok(gateways.into_iter().map(judged).collect())
-}
 
-fn item(listing: &Listing, gateway: &NatGateway) -> Item {
-    let addresses = gateway.nat_gateway_addresses().iter().filter_map(|address| address.allocation_id());
-    let public = addresses.clone().next().is_some();
-    listing
-        .item(NAME, gateway.nat_gateway_id(), tags!(gateway.tags()))
-        .made(gateway.create_time())
-        .within(gateway.vpc_id())
-        .blocking(vpc::NAME, gateway.vpc_id())
-        .blocking(subnet::NAME, gateway.subnet_id())
-        .blocking(elastic_ip::NAME, addresses)
-        .blocking(internet_gateway::NAME, listing.gateway_of(gateway.vpc_id()).filter(|_| public))
-}
-
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let (gateways, tables) = try_join!(survey(listing), route_table::leading_to(listing, "nat-"))?;
-    let routed: BTreeSet<_> =
-        tables.iter().filter(|routes| routes.referrer.is_some()).flat_map(|routes| &routes.gateways).collect();
-    let pick = |(gateway, item): (NatGateway, Item)| match gateway.state() {
-        _ if has_ended(&gateway) => None,
-        Some(NatGatewayState::Deleting) if !item.is_owned() => None,
-        _ if item.is_unclaimed() && routed.contains(&item.key.id) => {
-            Some(item.kept("the cluster routes through it, but it is borrowed"))
-        }
-        _ if routed.contains(&item.key.id) => Some(item),
-        _ => listing.relevant(item),
-    };
-    Ok(gateways.into_iter().filter_map(pick).collect())
-}
-
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |gateway: NatGateway| {
-        let addresses = gateway.nat_gateway_addresses().iter().map(|address| {
-            json!({
-                "AllocationId": address.allocation_id(),
-                "PublicIp": address.public_ip(),
-                "PrivateIp": address.private_ip(),
-            })
+    fn raw(&self) -> Value {
+        let addresses = self.nat_gateway_address_set.iter().map(|address| {
+            json!({"AllocationId": address.allocation_id, "PublicIp": address.public_ip, "PrivateIp": address.private_ip})
         });
-        let raw = json!({
-            "NatGatewayId": gateway.nat_gateway_id(),
-            "SubnetId": gateway.subnet_id(),
-            "VpcId": gateway.vpc_id(),
+        json!({
+            "NatGatewayId": self.nat_gateway_id,
+            "SubnetId": self.subnet_id,
+            "VpcId": self.vpc_id,
             "NatGatewayAddresses": Value::from_iter(addresses),
-            "CreateTime": stamp(gateway.create_time()),
-            "State": gateway.state().map(|state| state.as_str()),
-        });
-        let seen = Seen::new(gateway.nat_gateway_id(), tags!(gateway.tags()), raw);
-        (!has_ended(&gateway)).then(|| seen.ending(gateway.state() == Some(&NatGatewayState::Deleting)))
-    };
-    select(page, these("nat-gateway-id", items), &seen).await
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_nat_gateway().nat_gateway_id(&item.key.id).send().await?;
-    Ok(pending())
+            "CreateTime": self.create_time.stamp(),
+            "State": self.state,
+        })
+    }
 }

@@ -1,50 +1,57 @@
-//! Network ACLs. kOps makes none, so they are only ever blockers, deleted if the user names them.
+//! Network ACLs.
 
-use khost_aws_client::ec2::types::NetworkAcl;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::Relation::UsedBy;
+use khost_ownership::aws::kind::{NETWORK_ACL, SUBNET};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::{subnet, vpc};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{any_of, select, text};
-use crate::writing::each;
-
-pub const NAME: &str = "network-acl";
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeNetworkAcls"]),
-    permits: || vec![by_id("ec2", "DeleteNetworkAcl", "NetworkAclId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: NETWORK_ACL,
+    reads: || vec![Acl::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteNetworkAcl", "NetworkAclId")],
+    list: |_| ec2_record::whole::<Acl>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Acl>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteNetworkAcl").with("NetworkAclId", id)),
+    ..BASE
 };
 
-ec2_page!(NetworkAcl, describe_network_acls, network_acls, 1000);
-
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |acl: NetworkAcl| {
-        let item = listing.blocker(NAME, text(acl.network_acl_id()), tags!(acl.tags()))?.within(acl.vpc_id());
-        let subnets = acl.associations().iter().filter_map(|association| association.subnet_id());
-        (acl.is_default() != Some(true)).then(|| item.blocking(vpc::NAME, acl.vpc_id()).after(subnet::NAME, subnets))
-    };
-    select(page, any_of("vpc-id", listing.vpc_id()), &pick).await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Acl {
+    network_acl_id: String,
+    vpc_id: String,
+    default: bool,
+    association_set: Vec<Association>,
+    tag_set: Vec<Tag>,
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |acl: NetworkAcl| {
-        let raw = json!({"NetworkAclId": acl.network_acl_id(), "VpcId": acl.vpc_id()});
-        Some(Seen::new(acl.network_acl_id(), tags!(acl.tags()), raw))
-    };
-    let vpcs: Vec<_> = items.iter().filter_map(|item| item.vpc()).collect();
-    select(page, any_of("vpc-id", vpcs.iter().map(String::as_str)), &seen).await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Association {
+    subnet_id: String,
 }
 
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_network_acl().network_acl_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+impl Ec2Record for Acl {
+    const LIST: List = List::new("DescribeNetworkAcls", "networkAclSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = None;
+
+    fn resource(&self) -> Resource {
+        Resource::new(NETWORK_ACL, &self.network_acl_id)
+            .tagged(self.tag_set.plain())
+            .within(&self.vpc_id)
+            .refer(UsedBy, SUBNET, self.association_set.iter().map(|association| &association.subnet_id))
+            .implicit(self.default)
+    }
+
+    fn raw(&self) -> Value {
+        json!({"NetworkAclId": self.network_acl_id, "VpcId": self.vpc_id})
+    }
 }

@@ -1,88 +1,151 @@
-//! Network interfaces, but for those that go with an instance, a NAT gateway or a balancer.
+//! Network interfaces, those that services keep too.
 
-use std::collections::BTreeSet;
+use std::net::IpAddr;
 
-use khost_aws_client::ec2::types::{NatGateway, NetworkInterface};
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json, try_join};
+use khost_ownership::Relation::{PartOf, UsedBy, Uses};
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{INSTANCE, INTERFACE, SECURITY_GROUP, SUBNET};
+use khost_sdk::{Value, json, try_join};
+use serde::Deserialize;
 
-use super::{elastic_ip, instance, internet_gateway, load_balancer, nat_gateway, security_group, subnet, vpc};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{everything, select, text, these};
-use crate::writing::each;
-
-pub const NAME: &str = "network-interface";
+use crate::api::ec2::{Group, List, Operator, any_of};
+use crate::api::{AwsResult, EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Wave;
+use crate::resource::{Resource, given};
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[subnet::NAME, security_group::NAME, internet_gateway::NAME, elastic_ip::NAME],
+    name: INTERFACE,
+    reads: || vec![Interface::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteNetworkInterface", "NetworkInterfaceId")],
     max_batch: 50,
-    reads: || operations("ec2", &["DescribeNetworkInterfaces", "DescribeNatGateways"]),
-    permits: || vec![by_id("ec2", "DeleteNetworkInterface", "NetworkInterfaceId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: ec2_record::marked::<Interface>,
+    follow: |wave| Box::pin(follow(wave)),
+    look: ec2_record::look::<Interface>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteNetworkInterface").with("NetworkInterfaceId", id)),
+    ..BASE
 };
 
-ec2_page!(NetworkInterface, describe_network_interfaces, network_interfaces, 1000);
+/// An instance's record holds its interfaces in the same form.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Interface {
+    pub network_interface_id: String,
+    pub subnet_id: String,
+    pub private_ip_address: String,
+    pub association: Association,
+    pub attachment: Attachment,
+    pub group_set: Vec<Group>,
+    vpc_id: String,
+    description: String,
+    interface_type: String,
+    status: String,
+    requester_managed: bool,
+    operator: Operator,
+    private_ip_addresses_set: Vec<PrivateAddress>,
+    ipv6_addresses_set: Vec<Ipv6Address>,
+    tag_set: Vec<Tag>,
+}
 
-fn item(listing: &Listing, interface: &NetworkInterface) -> Option<Item> {
-    let attachment = interface.attachment();
-    let instance = attachment.and_then(|attachment| attachment.instance_id()).filter(|id| !id.is_empty());
-    let public = interface.association().and_then(|link| link.public_ip()).is_some_and(|address| !address.is_empty());
-    let mut item = listing
-        .item(NAME, interface.network_interface_id(), tags!(interface.tag_set()))
-        .within(interface.vpc_id())
-        .after(instance::NAME, instance)
-        .blocking(vpc::NAME, interface.vpc_id())
-        .blocking(subnet::NAME, interface.subnet_id())
-        .blocking(security_group::NAME, interface.groups().iter().filter_map(|group| group.group_id()))
-        .blocking(internet_gateway::NAME, listing.gateway_of(interface.vpc_id()).filter(|_| public));
-    let description = text(interface.description());
-    if item.label == item.key.id && !description.is_empty() {
-        item.label = description.into();
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Association {
+    pub public_ip: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Attachment {
+    instance_id: String,
+    pub delete_on_termination: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PrivateAddress {
+    private_ip_address: String,
+    association: Association,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Ipv6Address {
+    ipv6_address: String,
+}
+
+impl Interface {
+    pub fn public_addresses(&self) -> impl Iterator<Item = &str> {
+        let links = self.private_ip_addresses_set.iter().map(|address| &address.association);
+        links.chain([&self.association]).filter_map(|link| given(&link.public_ip))
     }
-    // An untagged first interface is no blocker in its own right: its instance stands for it.
-    let part_of_instance = attachment.filter(|_| instance.is_some()).is_some_and(|attachment| {
-        attachment.delete_on_termination() == Some(true) || attachment.device_index() == Some(0) && item.is_unclaimed()
-    });
-    let part_of_balancer =
-        interface.requester_managed() == Some(true) && description.starts_with(load_balancer::INTERFACE_PREFIX);
-    (!part_of_instance && !part_of_balancer).then_some(item)
+
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        let private = self.private_ip_addresses_set.iter().map(|address| &address.private_ip_address);
+        let ipv6 = self.ipv6_addresses_set.iter().map(|address| &address.ipv6_address);
+        private.chain([&self.private_ip_address]).chain(ipv6).map(String::as_str).chain(self.public_addresses())
+    }
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let of_gateway = |gateway: NatGateway| gateway.nat_gateway_addresses;
-    let pick = |interface| item(listing, &interface);
-    let queries = [listing.tagged(), listing.nearby()].concat();
-    let (mut items, addresses) = try_join!(
-        listing.with_holders((NAME, "network-interface-id"), page, queries, &pick),
-        select(nat_gateway::page, everything(), &of_gateway),
-    )?;
-    let of_gateways: BTreeSet<_> =
-        addresses.iter().flatten().filter_map(|address| address.network_interface_id()).collect();
-    items.retain(|item| !of_gateways.contains(item.key.id.as_str()));
-    Ok(items)
+impl Ec2Record for Interface {
+    const LIST: List = List::new("DescribeNetworkInterfaces", "networkInterfaceSet").in_pages_of(1000).with_managed();
+    const ID_FILTER: Option<&str> = Some("network-interface-id");
+
+    fn resource(&self) -> Resource {
+        let instance = &self.attachment.instance_id;
+        let name = self.tag_set.iter().find(|tag| tag.key == "Name").and_then(|tag| given(&tag.value));
+        Resource::new(INTERFACE, &self.network_interface_id)
+            .labelled(name.unwrap_or(&self.description))
+            .tagged(self.tag_set.plain())
+            .within(&self.vpc_id)
+            .and(|fact| fact.at(self.addresses()))
+            .with(Detail::Interface {
+                description: self.description.clone(),
+                sort: self.interface_type.clone(),
+                managed: self.requester_managed || self.operator.managed,
+                public: self.public_addresses().next().is_some(),
+            })
+            .refer(Uses, SUBNET, [&self.subnet_id])
+            .refer(Uses, SECURITY_GROUP, self.group_set.iter().map(|group| &group.group_id))
+            .refer(UsedBy, INSTANCE, [instance])
+            .refer(PartOf, INSTANCE, self.attachment.delete_on_termination.then_some(instance))
+    }
+
+    fn raw(&self) -> Value {
+        json!({
+            "NetworkInterfaceId": self.network_interface_id,
+            "Description": self.description,
+            "SubnetId": self.subnet_id,
+            "VpcId": self.vpc_id,
+            "PrivateIpAddress": self.private_ip_address,
+            "Status": self.status,
+        })
+    }
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |interface: NetworkInterface| {
-        let raw = json!({
-            "NetworkInterfaceId": interface.network_interface_id(),
-            "Description": interface.description(),
-            "SubnetId": interface.subnet_id(),
-            "VpcId": interface.vpc_id(),
-            "PrivateIpAddress": interface.private_ip_address(),
-            "Status": interface.status().map(|status| status.as_str()),
-        });
-        Some(Seen::new(interface.network_interface_id(), tags!(interface.tag_set()), raw))
-    };
-    select(page, these("network-interface-id", items), &seen).await
+async fn follow(wave: &Wave<'_>) -> Found {
+    let (mut nearby, elsewhere) = try_join!(ec2_record::nearby::<Interface>(wave), with_addresses(wave))?;
+    nearby.extend(elsewhere);
+    Ok(nearby)
 }
 
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_network_interface().network_interface_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+async fn with_addresses(wave: &Wave<'_>) -> Found {
+    if wave.addresses.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_ipv6 = |address: &&str| address.parse::<IpAddr>().is_ok_and(|address| address.is_ipv6());
+    let (ipv6, ipv4): (Vec<_>, Vec<_>) = wave.addresses.iter().map(String::as_str).partition(is_ipv6);
+    let selections = [
+        any_of("private-ip-address", ipv4.clone()),
+        any_of("association.public-ip", ipv4),
+        any_of("ipv6-addresses.ipv6-address", ipv6),
+    ];
+    Interface::LIST.search(&[], selections.concat(), &|interface: Interface| wave.keep(interface.resource())).await
+}
+
+/// Those of these descriptions that some interface has.
+pub async fn descriptions_in_use(descriptions: Vec<&str>) -> AwsResult<Vec<String>> {
+    let pick = |interface: Interface| Some(interface.description);
+    Interface::LIST.select(any_of("description", descriptions), &pick).await
 }

@@ -1,50 +1,59 @@
 //! IAM OpenID Connect providers, through which service accounts take on roles.
 
-use khost_aws_client::{AwsResult, iam};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::aws::kind::OIDC_PROVIDER;
+use khost_sdk::json;
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, stamp};
-use crate::listing::Listing;
-use crate::reading::{each_found, text};
-use crate::writing::each;
+use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Reading;
+use crate::resource::Resource;
+use crate::tag_reads::TagReads;
+use crate::writing::at_once;
 
-pub const NAME: &str = "oidc-provider";
+const ID: &str = "OpenIDConnectProviderArn";
+const TAGS: TagReads =
+    TagReads::one_by_one(|batch| Box::pin(each_found(batch, async |one: &Resource| get(one.id()).await)));
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("iam", &["ListOpenIDConnectProviders", "GetOpenIDConnectProvider"]),
-    permits: || vec![by_id("iam", "DeleteOpenIDConnectProvider", "OpenIDConnectProviderArn")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: OIDC_PROVIDER,
+    reads: || IAM.operations(&["ListOpenIDConnectProviders", "GetOpenIDConnectProvider"]),
+    permits: || vec![by_id(IAM, "DeleteOpenIDConnectProvider", ID)],
+    list: |reading| Box::pin(list(reading)),
+    look: |arns| Box::pin(each_found(arns, async |arn: &&str| get(arn).await)),
+    delete: |items| at_once(items, |arn| IAM.call("DeleteOpenIDConnectProvider").with(ID, arn)),
+    ..BASE
 };
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let providers = iam().list_open_id_connect_providers().send().await?;
-    let arns = providers.open_id_connect_provider_list().iter().filter_map(|entry| entry.arn());
-    each_found(arns, async |arn: &str| {
-        let provider = iam().get_open_id_connect_provider().open_id_connect_provider_arn(arn).send().await?;
-        let item = listing.item(NAME, arn, tags!(provider.tags())).labelled(text(provider.url()));
-        Ok(listing.relevant(item.incarnated(provider.create_date())))
-    })
-    .await
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Entry {
+    arn: String,
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    each_found(items, async |item: &&Item| {
-        let arn = item.key.id.as_str();
-        let provider = iam().get_open_id_connect_provider().open_id_connect_provider_arn(arn).send().await?;
-        let created = stamp(provider.create_date());
-        let raw = json!({"Url": provider.url(), "ClientIDList": provider.client_id_list(), "CreateDate": created});
-        Ok(Some(Seen::new(arn, tags!(provider.tags()), raw).incarnation(created)))
-    })
-    .await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Provider {
+    url: String,
+    #[serde(rename = "ClientIDList")]
+    clients: Vec<String>,
+    create_date: Time,
+    tags: Vec<Tag>,
 }
 
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    iam().delete_open_id_connect_provider().open_id_connect_provider_arn(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+fn resource(arn: &str) -> Resource {
+    let name = arn.split_once(":oidc-provider/").map_or(arn, |(_, name)| name);
+    Resource::new(OIDC_PROVIDER, arn).named(name).global().with_unread_tags()
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    let (call, paging) = (IAM.call("ListOpenIDConnectProviders"), Paging::by("Marker", "OpenIDConnectProviderList"));
+    TAGS.complete(reading, call.xml_list(paging, &|entry: Entry| Some(resource(&entry.arn))).await?).await
+}
+
+async fn get(arn: &str) -> AwsResult<Resource> {
+    let provider: Provider = IAM.call("GetOpenIDConnectProvider").with(ID, arn).xml().await?;
+    let created = provider.create_date;
+    let raw = json!({"Url": provider.url, "ClientIDList": provider.clients, "CreateDate": created.stamp()});
+    Ok(resource(arn).tagged(provider.tags.plain()).incarnated(created).raw(raw))
 }

@@ -1,42 +1,40 @@
-//! The DNS records that kOps and its controllers publish. Hosted zones stay.
+//! DNS records. Every zone is read, since a controller may have published in any.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_aws_client::route53::types::{Change, ChangeAction, ChangeBatch, ResourceRecordSet, RrType};
-use khost_aws_client::{Answer, AwsError, AwsResult, each_page, route53};
-use khost_sdk::{Claim, Evidence, Item, Operation, Permit, Progress, Value, json, try_join_all};
+use khost_ownership::aws::kind::RECORD;
+use khost_sdk::v0_2::{Item, Permit, Progress};
 
-use crate::kind::{Kind, Seen};
-use crate::listing::Listing;
-use crate::reading::{text, unless_gone};
-use crate::writing::refused;
+use super::record_set::{self, Cursor, PAGE_SIZE, RecordSet, Zone, domain};
+use crate::api::{AwsResult, ROUTE53, Route, all};
+use crate::kind::{BASE, Found, Kind, Outcomes};
+use crate::memo::ZoneMemo;
+use crate::reading::{Reading, Wave};
+use crate::resource::Resource;
 
-pub const NAME: &str = "route53-record";
-const HOSTS: [&str; 4] = ["api", "api.internal", "bastion", "kops-controller.internal"];
-const RECORDS: &str = "/2013-04-01/hostedzone/{zone}/rrset";
-const RECORD: &str = "ChangeBatch.Changes.*.ResourceRecordSet";
+const CHANGE: Route = ROUTE53.route("POST /2013-04-01/hostedzone/{zone}/rrset", "ChangeResourceRecordSets");
+const NAMESPACE: &str = "https://route53.amazonaws.com/doc/2013-04-01/";
+const CHANGED: &str = "ChangeBatch.Changes.*.ResourceRecordSet";
 /// Route 53's limits on one change.
 const VALUES_A_BATCH: usize = 1000;
 const CHARACTERS_A_BATCH: usize = 32_000;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
+    name: RECORD,
+    reads: || vec![record_set::LIST_ZONES.operation(), record_set::LIST_RECORDS.operation()],
+    permits: || vec![permit(), permit().subject(&format!("{CHANGED}.SetIdentifier"), "set")],
     max_batch: 1000,
-    reads: || {
-        vec![
-            Operation::new("route53", "GET /2013-04-01/hostedzone").needing(&["route53:ListHostedZones"]),
-            Operation::new("route53", &format!("GET {RECORDS}")).needing(&["route53:ListResourceRecordSets"]),
-        ]
-    },
-    permits: || vec![permit(), permit().bind(&format!("{RECORD}.SetIdentifier"), "set")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(delete(items)),
+    list: |reading| Box::pin(list(reading)),
+    is_listed_whole: true,
+    follow: |wave| Box::pin(follow(wave)),
+    look: |ids| Box::pin(look(ids)),
+    delete: |items| Box::pin(async { delete(items).await.unwrap_or_else(|error| vec![Err(error); items.len()]) }),
+    ..BASE
 };
 
 fn permit() -> Permit {
     let free = [
+        "AZAffinity",
         "AliasTarget",
         "CidrRoutingConfig",
         "Failover",
@@ -49,152 +47,111 @@ fn permit() -> Permit {
         "TTL",
         "Weight",
     ];
-    let permit = Operation::new("route53", &format!("POST {RECORDS}"))
-        .needing(&["route53:ChangeResourceRecordSets"])
-        .bind("zone", "zone")
-        .bind(&format!("{RECORD}.Name"), "name")
-        .bind(&format!("{RECORD}.Type"), "type")
+    let permit = CHANGE
+        .operation()
+        .subject(&format!("{CHANGED}.Name"), "name")
+        .subject(&format!("{CHANGED}.Type"), "type")
+        .parent("zone", "zone")
         .fix("ChangeBatch.Changes.*.Action", "DELETE");
-    free.iter().fold(permit, |permit, field| permit.allow(&[&format!("{RECORD}.{field}")]))
+    free.iter().fold(permit, |permit, field| permit.allow(&[&format!("{CHANGED}.{field}")]))
 }
 
-/// What comes before `domain` in `name`, with its dot. Empty if they are the same.
-fn under<'a>(name: &'a str, domain: &str) -> Option<&'a str> {
-    let host = name.trim_end_matches('.').strip_suffix(domain.trim_end_matches('.'))?;
-    (host.is_empty() || host.ends_with('.')).then_some(host)
-}
-
-fn is_published(record: &ResourceRecordSet, cluster: &str) -> bool {
-    let Some(host) = under(record.name(), cluster).and_then(|host| host.strip_suffix('.')) else { return false };
-    let host = match record.r#type() {
-        RrType::A | RrType::Aaaa => host,
-        // external-dns notes its ownership of an AAAA record under this prefix.
-        RrType::Txt => host.strip_prefix("aaaa-").unwrap_or(host),
-        _ => return false,
+async fn list(reading: &Reading<'_>) -> Found {
+    let zones = record_set::zones().await?;
+    let read = async |zone: &Zone| match as_before(reading, zone).await? {
+        Some(found) => Ok(found),
+        None => read_whole(reading, zone).await,
     };
-    // With any further label, the record is that of a cluster under a subdomain.
-    let etcd = host.starts_with("etcd-") && !host.strip_suffix(".internal").unwrap_or(host).contains('.');
-    etcd || HOSTS.contains(&host)
+    Ok(all(zones.iter().map(read)).await?.into_iter().flatten().collect())
 }
 
-fn id_of(zone: &str, record: &ResourceRecordSet) -> String {
-    let parts = [zone, record.r#type().as_str(), record.name()].into_iter().chain(record.set_identifier());
-    parts.collect::<Vec<_>>().join("/")
-}
-
-/// The cluster's records in one zone, by id.
-/// Route 53 sorts by labels from the right, so all under one name come together.
-async fn records(zone: &str, cluster: &str) -> AwsResult<BTreeMap<String, ResourceRecordSet>> {
-    let mut found = BTreeMap::new();
-    let mut start = (format!("{cluster}."), None, None);
-    loop {
-        let (name, sort, identifier) = start.clone();
-        let request = route53().list_resource_record_sets().hosted_zone_id(zone).start_record_name(name);
-        let request = request.set_start_record_type(sort).set_start_record_identifier(identifier);
-        let Some(page) = unless_gone(request.send().await.aws())? else { return Ok(found) };
-        let published = page.resource_record_sets.into_iter().filter(|record| is_published(record, cluster));
-        found.extend(published.map(|record| (id_of(zone, &record), record)));
-        let Some(name) = page.next_record_name.filter(|name| page.is_truncated && under(name, cluster).is_some())
-        else {
-            return Ok(found);
-        };
-        let next = (name, page.next_record_type, page.next_record_identifier);
-        if next == start {
-            return Err(AwsError::other(format!("Route 53 gave the same page of zone {zone} twice")));
-        }
-        start = next;
+async fn read_whole(reading: &Reading<'_>, zone: &Zone) -> Found {
+    let (mut kept, mut cursor) = (Vec::new(), Cursor::new(zone.id(), ""));
+    let (mut names, mut unrelated) = (BTreeSet::new(), 0);
+    while cursor.next_name().is_some() {
+        let page = cursor.page().await?;
+        let matter: Vec<_> = page.iter().filter_map(|record| reading.keep(record.resource(zone.id()))).collect();
+        names.extend(matter.iter().map(|record| record.fact.name.clone()));
+        unrelated += page.iter().filter(|record| !names.contains(&record.domain())).count();
+        kept.extend(matter);
     }
+    let memo = ZoneMemo { clusters: reading.clusters.clone(), names, unrelated };
+    reading.memo.borrow_mut().zones.insert(zone.id().into(), memo);
+    Ok(kept)
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let cluster = listing.cluster;
-    // A gossip cluster publishes nothing, so a record with its name is somebody else's.
-    if listing.is_census() || cluster.ends_with(".k8s.local") {
-        return Ok(Vec::new());
-    }
-    let mut zones = Vec::new();
-    each_page(async |token| {
-        let page = route53().list_hosted_zones().set_marker(token).send().await?;
-        let enclosing = page.hosted_zones().iter().filter(|zone| under(cluster, zone.name()).is_some());
-        zones.extend(enclosing.map(|zone| zone.id().trim_start_matches("/hostedzone/").to_owned()));
-        Ok(page.next_marker.filter(|_| page.is_truncated))
-    })
-    .await?;
-    let found = try_join_all(zones.iter().map(|zone| records(zone, cluster))).await?;
-    let items = zones
-        .iter()
-        .zip(found)
-        .flat_map(|(zone, records)| records.into_values().map(|record| item(zone, cluster, &record)));
-    Ok(items.collect())
-}
-
-fn item(zone: &str, cluster: &str, record: &ResourceRecordSet) -> Item {
-    let rule = format!("{}<cluster>", text(under(record.name(), cluster)));
-    let mut item = Item::new(NAME, id_of(zone, record), Claim::Owned, Evidence::Name(rule))
-        .labelled(record.name())
-        .select("zone", zone)
-        .select("cluster", cluster)
-        .select("name", record.name())
-        .select("type", record.r#type().as_str());
-    // Records with a set identifier come under another permit, so they cannot share a call with those without.
-    item.batch = Some(format!("{zone}/{}", record.set_identifier().is_some()));
-    record.set_identifier().into_iter().fold(item, |item, identifier| item.select("set", identifier))
-}
-
-fn place(item: &Item) -> (&str, &str) {
-    (text(item.selected("zone")), text(item.selected("cluster")))
-}
-
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let places: BTreeSet<_> = items.iter().map(|item| place(item)).collect();
-    let found = try_join_all(places.into_iter().map(|(zone, cluster)| records(zone, cluster))).await?;
-    let seen = |(id, record): (&String, &ResourceRecordSet)| {
-        let values: Value = record.resource_records().iter().map(|value| json!({"Value": value.value()})).collect();
-        let alias = record
-            .alias_target()
-            .map(|alias| json!({"DNSName": alias.dns_name(), "HostedZoneId": alias.hosted_zone_id()}));
-        let raw = json!({
-            "Name": record.name(),
-            "Type": record.r#type().as_str(),
-            "SetIdentifier": record.set_identifier(),
-            "TTL": record.ttl(),
-            "ResourceRecords": values,
-            "AliasTarget": alias,
-        });
-        Seen::new(id.as_str(), Vec::new(), raw)
+/// Reads only the names that mattered last time, and is done if the zone's count shows as many other records as then.
+async fn as_before(reading: &Reading<'_>, zone: &Zone) -> AwsResult<Option<Vec<Resource>>> {
+    let memo = reading.memo.borrow().zones.get(zone.id()).cloned();
+    let (Some(memo), Some(count)) = (memo, zone.resource_record_set_count.map(|count| count as usize)) else {
+        return Ok(None);
     };
-    Ok(found.iter().flatten().map(seen).collect())
+    let was_read_for_these = match (&memo.clusters, &reading.clusters) {
+        (Some(then), Some(now)) => now.is_subset(then),
+        (then, _) => then.is_none(),
+    };
+    if !was_read_for_these || memo.names.len() > count / PAGE_SIZE {
+        return Ok(None);
+    }
+    let records = record_set::named(zone.id(), &memo.names).await?;
+    let kept = records.iter().filter_map(|record| reading.keep(record.resource(zone.id())));
+    Ok((records.len() + memo.unrelated == count).then(|| kept.collect()))
 }
 
-/// A deletion must repeat the record exactly, and a live cluster keeps changing its records.
-/// So they are read again here.
-async fn delete(items: &[Item]) -> AwsResult<Vec<Progress>> {
-    let Some((zone, cluster)) = items.first().map(place) else { return Ok(Vec::new()) };
-    let mut current = records(zone, cluster).await?;
-    let present = items.iter().enumerate().filter_map(|(index, item)| Some((index, current.remove(&item.key.id)?)));
-    let mut answers = vec![Progress::Gone; items.len()];
+/// The records of these zones and names, each with its zone.
+async fn named<'a>(places: impl Iterator<Item = (&'a str, &'a str)>) -> AwsResult<Vec<(&'a str, RecordSet)>> {
+    let mut by_zone = BTreeMap::<_, BTreeSet<_>>::new();
+    for (zone, name) in places {
+        by_zone.entry(zone).or_default().insert(domain(name));
+    }
+    let found = all(by_zone.iter().map(|(zone, names)| record_set::named(zone, names))).await?;
+    let with_zone = |(zone, records): (&'a str, Vec<_>)| records.into_iter().map(move |record| (zone, record));
+    Ok(by_zone.keys().copied().zip(found).flat_map(with_zone).collect())
+}
+
+async fn follow(wave: &Wave<'_>) -> Found {
+    let records = named(wave.records.iter().map(|(zone, name)| (zone.as_str(), name.as_str()))).await?;
+    Ok(records.iter().map(|(zone, record)| record.resource(zone)).collect())
+}
+
+/// The zone and name in an id, which is `zone/type/name` and perhaps `/set`.
+fn place(id: &str) -> Option<(&str, &str)> {
+    let mut parts = id.split('/');
+    Some((parts.next()?, parts.nth(1)?))
+}
+
+async fn look(ids: &[&str]) -> Found {
+    let records = named(ids.iter().filter_map(|id| place(id))).await?;
+    Ok(records.iter().map(|(zone, record)| record.resource(zone).raw(record.raw())).collect())
+}
+
+/// A deletion must repeat the record exactly, and a live cluster keeps changing its records. So they are read again.
+async fn delete(items: &[Item]) -> AwsResult<Outcomes> {
+    let records = named(items.iter().filter_map(|item| place(&item.key.id))).await?;
+    let zone = records.first().map_or("", |(zone, _)| zone);
+    let current: BTreeMap<_, _> = records.iter().map(|(zone, record)| (record.id(zone), record)).collect();
+    let present = items.iter().enumerate().filter_map(|(index, item)| Some((index, *current.get(&item.key.id)?)));
+    let mut outcomes = vec![Ok(Progress::Gone); items.len()];
     // One after another, since Route 53 refuses changes to a zone that overlap.
     for batch in batches(present) {
-        let (indexes, records): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-        let progress = match change(zone, records).await {
-            Ok(()) => Progress::Gone,
+        let outcome = match change(zone, batch.iter().map(|&(_, record)| record)).await {
             // One has changed or gone since it was read. The next try reads it again.
-            Err(error) if error.is(&["InvalidChangeBatch"]) => Progress::Blocked(error.message),
-            Err(error) => refused(error),
+            Err(error) if error.is(&["InvalidChangeBatch"]) => Ok(Progress::Blocked(error.message)),
+            outcome => outcome.map(|()| Progress::Gone),
         };
-        for index in indexes {
-            answers[index] = progress.clone();
+        for (index, _) in batch {
+            outcomes[index] = outcome.clone();
         }
     }
-    Ok(answers)
+    Ok(outcomes)
 }
 
-fn batches(records: impl Iterator<Item = (usize, ResourceRecordSet)>) -> Vec<Vec<(usize, ResourceRecordSet)>> {
+fn batches<'a>(records: impl Iterator<Item = (usize, &'a RecordSet)>) -> Vec<Vec<(usize, &'a RecordSet)>> {
     let mut batches: Vec<Vec<_>> = Vec::new();
     let (mut values, mut characters) = (0, 0);
     for (index, record) in records {
-        let count = record.resource_records().len().max(1);
-        let length: usize = record.resource_records().iter().map(|value| value.value().len()).sum();
+        let count = record.values().count().max(1);
+        let length: usize = record.values().map(str::len).sum();
         (values, characters) = (values + count, characters + length);
         match batches.last_mut() {
             Some(batch) if values <= VALUES_A_BATCH && characters <= CHARACTERS_A_BATCH => batch.push((index, record)),
@@ -207,14 +164,11 @@ fn batches(records: impl Iterator<Item = (usize, ResourceRecordSet)>) -> Vec<Vec
     batches
 }
 
-async fn change(zone: &str, records: Vec<ResourceRecordSet>) -> AwsResult<()> {
-    let deletion = |mut record: ResourceRecordSet| {
-        // An alias may be listed with an empty list of values, which a change may not have.
-        record.resource_records.take_if(|values| values.is_empty());
-        Change::builder().action(ChangeAction::Delete).resource_record_set(record).build()
-    };
-    let changes = records.into_iter().map(deletion).collect::<Result<_, _>>()?;
-    let batch = ChangeBatch::builder().set_changes(Some(changes)).build()?;
-    route53().change_resource_record_sets().hosted_zone_id(zone).change_batch(batch).send().await?;
-    Ok(())
+async fn change(zone: &str, records: impl Iterator<Item = &RecordSet>) -> AwsResult<()> {
+    let deletion = |record: &RecordSet| format!("<Change><Action>DELETE</Action>{}</Change>", record.element.written());
+    let changes: String = records.map(deletion).collect();
+    let root = "ChangeResourceRecordSetsRequest";
+    let body =
+        format!("<{root} xmlns=\"{NAMESPACE}\"><ChangeBatch><Changes>{changes}</Changes></ChangeBatch></{root}>");
+    CHANGE.call(&[zone]).xml_body(body).send().await.map(drop)
 }

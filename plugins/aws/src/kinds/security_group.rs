@@ -1,54 +1,70 @@
 //! Security groups. The rules that name them are items of their own.
 
-use khost_aws_client::ec2::types::SecurityGroup;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::Relation::Names;
+use khost_ownership::aws::kind::SECURITY_GROUP;
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::vpc;
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{select, these};
-use crate::writing::each;
-
-pub const NAME: &str = "security-group";
+use super::security_group_rule;
+use crate::api::ec2::{Group, List};
+use crate::api::{EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeSecurityGroups"]),
-    permits: || vec![by_id("ec2", "DeleteSecurityGroup", "GroupId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: SECURITY_GROUP,
+    reads: || vec![SecurityGroup::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteSecurityGroup", "GroupId")],
+    list: ec2_record::marked::<SecurityGroup>,
+    follow: ec2_record::nearby::<SecurityGroup>,
+    details: |_, groups| Box::pin(security_group_rule::of_groups(groups)),
+    details_kind: Some(security_group_rule::KIND.name),
+    look: ec2_record::look::<SecurityGroup>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteSecurityGroup").with("GroupId", id)),
+    ..BASE
 };
 
-ec2_page!(SecurityGroup, describe_security_groups, security_groups, 1000);
-
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |group: SecurityGroup| {
-        let name = group.group_name().filter(|&name| name != "default")?;
-        let item = listing.item(NAME, group.group_id(), tags!(group.tags())).labelled(name);
-        listing.relevant(item.within(group.vpc_id()).blocking(vpc::NAME, group.vpc_id()))
-    };
-    select(page, [listing.loosely_tagged(), listing.nearby()].concat(), &pick).await
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SecurityGroup {
+    group_id: String,
+    group_name: String,
+    group_description: String,
+    vpc_id: String,
+    ip_permissions: Vec<Permission>,
+    ip_permissions_egress: Vec<Permission>,
+    tag_set: Vec<Tag>,
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |group: SecurityGroup| {
-        let raw = json!({
-            "GroupId": group.group_id(),
-            "GroupName": group.group_name(),
-            "Description": group.description(),
-            "VpcId": group.vpc_id(),
-        });
-        Some(Seen::new(group.group_id(), tags!(group.tags()), raw))
-    };
-    select(page, these("group-id", items), &seen).await
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Permission {
+    groups: Vec<Group>,
 }
 
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_security_group().group_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+impl Ec2Record for SecurityGroup {
+    const LIST: List = List::new("DescribeSecurityGroups", "securityGroupInfo").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("group-id");
+
+    fn resource(&self) -> Resource {
+        let rules = self.ip_permissions.iter().chain(self.ip_permissions_egress.iter());
+        let named = rules.flat_map(|rule| rule.groups.iter()).map(|group| &group.group_id);
+        Resource::new(SECURITY_GROUP, &self.group_id)
+            .named(&self.group_name)
+            .tagged(self.tag_set.plain())
+            .within(&self.vpc_id)
+            .refer(Names, SECURITY_GROUP, named.filter(|&id| *id != self.group_id))
+            .implicit(self.group_name == "default")
+    }
+
+    fn raw(&self) -> Value {
+        json!({
+            "GroupId": self.group_id,
+            "GroupName": self.group_name,
+            "Description": self.group_description,
+            "VpcId": self.vpc_id,
+        })
+    }
 }

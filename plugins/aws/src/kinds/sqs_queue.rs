@@ -1,88 +1,80 @@
-//! SQS queues, such as the node termination handler's.
+//! SQS queues.
 
 use std::collections::BTreeMap;
 
-use khost_aws_client::sqs::types::QueueAttributeName;
-use khost_aws_client::{Answer, AwsResult, DateTime, each_page, shorten, sqs};
-use khost_sdk::{Field, Item, Progress, json};
+use khost_ownership::Tags;
+use khost_ownership::aws::kind::QUEUE;
+use khost_sdk::{json, try_join};
+use serde::Deserialize;
 
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::each_found;
-use crate::writing::each;
+use crate::api::{AwsResult, Paging, SQS, TagList, TagMap, Time, each_found};
+use crate::kind::{BASE, Found, Kind, by_id};
+use crate::reading::Reading;
+use crate::resource::Resource;
+use crate::tag_reads::{Index, TagReads};
+use crate::writing::at_once;
 
-pub const NAME: &str = "sqs";
-const SUFFIX: &str = "-nth";
-const LONGEST_STEM: usize = 75;
-
-pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("sqs", &["ListQueues", "ListQueueTags", "GetQueueAttributes"]),
-    permits: || vec![by_id("sqs", "DeleteQueue", "QueueUrl")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+const URL: &str = "QueueUrl";
+const TAGS: TagReads = TagReads {
+    has_own_policy: true,
+    index: Some(Index { resource_type: "sqs", prefix: "", few: 80 }),
+    ..TagReads::one_by_one(|batch| Box::pin(each_found(batch, async |one: &Resource| with_tags(one.id()).await)))
 };
 
-fn name_of(url: &str) -> &str {
-    url.rsplit('/').next().unwrap_or(url)
+pub const KIND: Kind = Kind {
+    name: QUEUE,
+    reads: || SQS.operations(&["ListQueues", "ListQueueTags", "GetQueueAttributes"]),
+    permits: || vec![by_id(SQS, "DeleteQueue", URL)],
+    list: |reading| Box::pin(list(reading)),
+    look: |urls| Box::pin(each_found(urls, async |url: &&str| get(url).await)),
+    delete: |items| at_once(items, |url| SQS.call("DeleteQueue").with(URL, url)),
+    ..BASE
+};
+
+/// SQS leaves out an empty member.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Answer {
+    tags: Option<TagMap>,
+    attributes: BTreeMap<String, String>,
 }
 
-async fn attributes(url: &str) -> AwsResult<(Option<String>, Option<String>)> {
-    let wanted = vec![QueueAttributeName::CreatedTimestamp, QueueAttributeName::QueueArn];
-    let answer = sqs().get_queue_attributes().queue_url(url).set_attribute_names(Some(wanted)).send().await?;
-    let mut values = answer.attributes.unwrap_or_default();
-    Ok((values.remove(&QueueAttributeName::CreatedTimestamp), values.remove(&QueueAttributeName::QueueArn)))
+fn resource(url: &str) -> Resource {
+    Resource::new(QUEUE, url).named(url.rsplit('/').next().unwrap_or(url)).with_unread_tags()
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let kops_name = shorten(&listing.cluster.replace('.', "-"), LONGEST_STEM) + SUFFIX;
-    let mut items = Vec::new();
-    each_page(async |token| {
-        // Without a page size, SQS cuts the list short and gives no token.
-        let page = sqs().list_queues().max_results(1000).set_next_token(token).send().await?;
-        // Tags take a call a queue. One that kOps named for another cluster needs none.
-        let suspect = |url: &&String| listing.is_census() || !url.ends_with(SUFFIX) || name_of(url) == kops_name;
-        let urls = page.queue_urls().iter().filter(suspect);
-        items.extend(each_found(urls, async |url: &String| item(listing, url, &kops_name).await).await?);
-        Ok(page.next_token)
-    })
-    .await?;
-    Ok(items)
+async fn with_tags(url: &str) -> AwsResult<Resource> {
+    let answer: Answer = SQS.call("ListQueueTags").with(URL, url).json().await?;
+    Ok(resource(url).tagged(answer.tags.unwrap_or_default().plain()))
 }
 
-async fn item(listing: &Listing<'_>, url: &str, kops_name: &str) -> AwsResult<Option<Item>> {
-    let name = name_of(url);
-    let tags = match sqs().list_queue_tags().queue_url(url).send().await.aws() {
-        // A stranger's queue may shut others out by its own policy.
-        Err(error) if error.is_denied() && name != kops_name => return Ok(None),
-        answer => BTreeMap::from_iter(answer?.tags.unwrap_or_default()),
-    };
-    let tags = tags.into_iter().map(|(name, value)| Field::new(name, value)).collect();
-    let mut item = listing.item(NAME, url, tags).labelled(name);
-    if name == kops_name {
-        item = item.named("<cluster with hyphens>-nth");
-    }
-    let Some(item) = listing.relevant(item) else { return Ok(None) };
-    let (incarnation, _) = attributes(url).await?;
-    let created = incarnation.as_ref().and_then(|seconds| seconds.parse::<f64>().ok()).map(DateTime::from_secs_f64);
-    Ok(Some(Item { incarnation, ..item.made(created.as_ref()) }))
+async fn attributes(url: &str) -> AwsResult<BTreeMap<String, String>> {
+    let call = SQS.call("GetQueueAttributes").with(URL, url);
+    Ok(call.with("AttributeNames", json!(["CreatedTimestamp", "QueueArn"])).json::<Answer>().await?.attributes)
 }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    each_found(items, async |item: &&Item| {
-        let url = item.key.id.as_str();
-        let (created, arn) = attributes(url).await?;
-        let raw = json!({"QueueUrl": url, "QueueArn": arn, "CreatedTimestamp": created});
-        Ok(Some(Seen::new(url, Vec::new(), raw).incarnation(created)))
+fn described(queue: Resource, attributes: &BTreeMap<String, String>) -> Resource {
+    let created = attributes.get("CreatedTimestamp");
+    let raw = json!({URL: queue.id(), "QueueArn": attributes.get("QueueArn"), "CreatedTimestamp": created});
+    let time = Time::from_seconds(created.and_then(|seconds| seconds.parse().ok()));
+    queue.made(time).unique(created.map_or("", String::as_str)).raw(raw)
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    // Without a page size, SQS cuts the list short and gives no token.
+    let call = SQS.call("ListQueues").with("MaxResults", 1000);
+    let listed = call.json_list(Paging::by("NextToken", "QueueUrls"), &|url: String| Some(resource(&url))).await?;
+    each_found(TAGS.complete(reading, listed).await?, async |queue: Resource| {
+        if !matches!(queue.fact.tags, Tags::Read(_)) {
+            return Ok(queue);
+        }
+        let attributes = attributes(queue.id()).await?;
+        Ok(described(queue, &attributes))
     })
     .await
 }
 
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    sqs().delete_queue().queue_url(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+async fn get(url: &str) -> AwsResult<Resource> {
+    let (queue, attributes) = try_join!(with_tags(url), attributes(url))?;
+    Ok(described(queue, &attributes))
 }

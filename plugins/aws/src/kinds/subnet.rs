@@ -1,77 +1,55 @@
 //! Subnets.
 
-use std::collections::BTreeSet;
+use khost_ownership::aws::kind::SUBNET;
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use khost_aws_client::ec2::types::Subnet;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
-
-use super::{route_table, vpc};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{everything, select, these};
-use crate::writing::each;
-
-pub const NAME: &str = "subnet";
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeSubnets", "DescribeRouteTables"]),
-    permits: || vec![by_id("ec2", "DeleteSubnet", "SubnetId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: SUBNET,
+    reads: || vec![Subnet::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteSubnet", "SubnetId")],
+    list: |_| ec2_record::whole::<Subnet>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Subnet>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteSubnet").with("SubnetId", id)),
+    ..BASE
 };
 
-ec2_page!(Subnet, describe_subnets, subnets, 1000);
-
-fn item(listing: &Listing, subnet: &Subnet) -> Item {
-    listing
-        .item(NAME, subnet.subnet_id(), tags!(subnet.tags()))
-        .within(subnet.vpc_id())
-        .blocking(vpc::NAME, subnet.vpc_id())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Subnet {
+    subnet_id: String,
+    vpc_id: String,
+    availability_zone: String,
+    cidr_block: String,
+    map_public_ip_on_launch: bool,
+    state: String,
+    tag_set: Vec<Tag>,
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    // Asked here and not through `needs`, since so many kinds wait for this one.
-    let tables = route_table::list(listing).await?;
-    let routed: BTreeSet<_> = tables
-        .iter()
-        .filter(|table| table.is_owned())
-        .flat_map(|table| &table.blocked_by)
-        .map(|key| key.id.as_str())
-        .collect();
-    let pick = |subnet: Subnet| {
-        let item = item(listing, &subnet);
-        if routed.contains(item.key.id.as_str()) { Some(item) } else { listing.relevant(item) }
-    };
-    select(page, everything(), &pick).await
-}
+impl Ec2Record for Subnet {
+    const LIST: List = List::new("DescribeSubnets", "subnetSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("subnet-id");
 
-/// Those that have the cluster's tag or are in its VPC.
-pub async fn survey(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    select(page, everything(), &|subnet| listing.relevant(item(listing, &subnet))).await
-}
+    fn resource(&self) -> Resource {
+        Resource::new(SUBNET, &self.subnet_id).tagged(self.tag_set.plain()).within(&self.vpc_id)
+    }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |subnet: Subnet| {
-        let raw = json!({
-            "SubnetId": subnet.subnet_id(),
-            "VpcId": subnet.vpc_id(),
-            "AvailabilityZone": subnet.availability_zone(),
-            "CidrBlock": subnet.cidr_block(),
-            "MapPublicIpOnLaunch": subnet.map_public_ip_on_launch(),
-            "State": subnet.state().map(|state| state.as_str()),
-        });
-        Some(Seen::new(subnet.subnet_id(), tags!(subnet.tags()), raw))
-    };
-    select(page, these("subnet-id", items), &seen).await
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_subnet().subnet_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+    fn raw(&self) -> Value {
+        json!({
+            "SubnetId": self.subnet_id,
+            "VpcId": self.vpc_id,
+            "AvailabilityZone": self.availability_zone,
+            "CidrBlock": self.cidr_block,
+            "MapPublicIpOnLaunch": self.map_public_ip_on_launch,
+            "State": self.state,
+        })
+    }
 }

@@ -1,78 +1,105 @@
 //! Network and application load balancers, one half of the kind `load-balancer`.
 
-use khost_aws_client::elbv2::types::LoadBalancerSchemeEnum;
-use khost_aws_client::{AwsResult, each_page, elbv2};
-use khost_sdk::{Item, json};
+use khost_ownership::Relation::Uses;
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{BALANCER, ELASTIC_IP, SECURITY_GROUP, SUBNET};
+use khost_sdk::json;
+use serde::Deserialize;
 
-use super::{elastic_ip, load_balancer};
-use crate::finding::Finding;
-use crate::kind::{Seen, Task, stamp};
-use crate::listing::Listing;
-use crate::reading::text;
+use super::balancer_tags::{self, V2};
+use crate::api::{AwsResult, ELBV2, Paging, Tag, Time};
+use crate::kind::Found;
+use crate::reading::Reading;
+use crate::resource::{ARN, Resource};
 
-pub fn describe_tags(arns: Vec<String>) -> Task<'static, load_balancer::Tags> {
-    Box::pin(async {
-        let answer = elbv2().describe_tags().set_resource_arns(Some(arns)).send().await?;
-        Ok(answer
-            .tag_descriptions()
-            .iter()
-            .map(|entry| (text(entry.resource_arn()).into(), tags!(entry.tags())))
-            .collect())
-    })
+const PAGING: Paging = Paging::by_next_marker("LoadBalancers");
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Balancer {
+    load_balancer_arn: String,
+    load_balancer_name: String,
+    #[serde(rename = "DNSName")]
+    host: String,
+    r#type: String,
+    scheme: String,
+    vpc_id: String,
+    availability_zones: Vec<Zone>,
+    security_groups: Vec<String>,
+    created_time: Time,
 }
 
-pub async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let mut items = Vec::new();
-    each_page(async |token| {
-        let page = elbv2().describe_load_balancers().set_marker(token).send().await?;
-        let arns = page.load_balancers().iter().filter_map(|balancer| balancer.load_balancer_arn.clone()).collect();
-        let mut tags = load_balancer::tags_of(arns, describe_tags).await?;
-        items.extend(page.load_balancers().iter().filter_map(|balancer| {
-            let arn = balancer.load_balancer_arn()?;
-            let zones = balancer.availability_zones().iter();
-            let addresses = zones.clone().flat_map(|zone| zone.load_balancer_addresses());
-            let item = listing
-                .item(load_balancer::NAME, arn, tags.remove(arn)?)
-                .labelled(text(balancer.load_balancer_name()))
-                .select("arn", arn)
-                .made(balancer.created_time())
-                .blocking(elastic_ip::NAME, addresses.filter_map(|address| address.allocation_id()));
-            let subnets = zones.filter_map(|zone| zone.subnet_id());
-            let public = balancer.scheme() != Some(&LoadBalancerSchemeEnum::Internal);
-            listing.relevant(load_balancer::placed(
-                listing,
-                item,
-                balancer.vpc_id(),
-                subnets,
-                balancer.security_groups(),
-                public,
-            ))
-        }));
-        Ok(page.next_marker)
-    })
-    .await?;
-    Ok(items)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Zone {
+    subnet_id: String,
+    load_balancer_addresses: Vec<Address>,
 }
 
-pub async fn look() -> AwsResult<Vec<Seen>> {
-    let mut seen = Vec::new();
-    each_page(async |token| {
-        let page = elbv2().describe_load_balancers().set_marker(token).send().await?;
-        seen.extend(page.load_balancers().iter().map(|balancer| {
-            let raw = json!({
-                "LoadBalancerArn": balancer.load_balancer_arn(),
-                "LoadBalancerName": balancer.load_balancer_name(),
-                "DNSName": balancer.dns_name(),
-                "Type": balancer.r#type().map(|sort| sort.as_str()),
-                "Scheme": balancer.scheme().map(|scheme| scheme.as_str()),
-                "VpcId": balancer.vpc_id(),
-                "SecurityGroups": balancer.security_groups(),
-                "CreatedTime": stamp(balancer.created_time()),
-            });
-            Seen::new(balancer.load_balancer_arn(), Vec::new(), raw)
-        }));
-        Ok(page.next_marker)
-    })
-    .await?;
-    Ok(seen)
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Address {
+    allocation_id: String,
+    ip_address: String,
+    #[serde(rename = "PrivateIPv4Address")]
+    private: String,
+    #[serde(rename = "IPv6Address")]
+    ipv6: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Settings {
+    attributes: Vec<Tag>,
+}
+
+impl Balancer {
+    fn resource(&self) -> Resource {
+        let arn = &self.load_balancer_arn;
+        let addresses = || self.availability_zones.iter().flat_map(|zone| zone.load_balancer_addresses.iter());
+        let fixed = addresses().flat_map(|address| [&address.ip_address, &address.private, &address.ipv6]);
+        Resource::new(BALANCER, arn)
+            .named(&self.load_balancer_name)
+            .with_unread_tags()
+            .made(self.created_time)
+            .within(&self.vpc_id)
+            .and(|fact| fact.at(fixed.chain([&self.host])))
+            .with(Detail::Balancer { public: self.scheme != "internal" })
+            .refer(Uses, SUBNET, self.availability_zones.iter().map(|zone| &zone.subnet_id))
+            .refer(Uses, SECURITY_GROUP, self.security_groups.iter())
+            .refer(Uses, ELASTIC_IP, addresses().map(|address| &address.allocation_id))
+            .select(ARN, [arn])
+            .select("interfaces", arn.split_once(":loadbalancer/").map(|(_, short)| format!("ELB {short}")))
+    }
+}
+
+pub async fn list(reading: &Reading<'_>) -> Found {
+    let pick = |balancer: Balancer| Some(balancer.resource());
+    V2.complete(reading, ELBV2.call("DescribeLoadBalancers").xml_list(PAGING, &pick).await?).await
+}
+
+pub async fn with_protection(balancer: Resource) -> AwsResult<Resource> {
+    let call = ELBV2.call("DescribeLoadBalancerAttributes").with("LoadBalancerArn", balancer.id());
+    let is_on = |setting: &Tag| setting.key == "deletion_protection.enabled" && setting.value == "true";
+    let is_protected = call.xml::<Settings>().await?.attributes.iter().any(is_on);
+    Ok(balancer.protected_if(is_protected, "deletion protection is on"))
+}
+
+pub async fn look(arns: &[&str]) -> Found {
+    let pick = |balancer: Balancer| {
+        Some(balancer.resource().raw(json!({
+            "LoadBalancerArn": balancer.load_balancer_arn,
+            "LoadBalancerName": balancer.load_balancer_name,
+            "DNSName": balancer.host,
+            "Type": balancer.r#type,
+            "Scheme": balancer.scheme,
+            "VpcId": balancer.vpc_id,
+            "SecurityGroups": balancer.security_groups,
+            "CreatedTime": balancer.created_time.stamp(),
+        })))
+    };
+    let describe = async |arns: &[&str]| {
+        ELBV2.call("DescribeLoadBalancers").numbered("LoadBalancerArns.member", arns).xml_list(PAGING, &pick).await
+    };
+    balancer_tags::look(arns, describe, &V2).await
 }

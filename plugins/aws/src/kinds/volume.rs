@@ -1,76 +1,80 @@
-//! EBS volumes, but for those that go with their instance.
+//! EBS volumes.
 
-use khost_aws_client::ec2::types::{Volume, VolumeState};
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, Value, json};
+use khost_ownership::Relation::{PartOf, UsedBy};
+use khost_ownership::aws::kind::{INSTANCE, VOLUME};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::instance;
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, stamp};
-use crate::listing::Listing;
-use crate::reading::{any_of, select, these};
-use crate::writing::each;
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList, Time};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
-pub const NAME: &str = "volume";
+const GIBIBYTE: u64 = 1 << 30;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
+    name: VOLUME,
+    reads: || vec![Volume::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteVolume", "VolumeId")],
     max_batch: 50,
-    reads: || operations("ec2", &["DescribeVolumes"]),
-    permits: || vec![by_id("ec2", "DeleteVolume", "VolumeId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    list: ec2_record::marked::<Volume>,
+    look: ec2_record::look::<Volume>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteVolume").with("VolumeId", id)),
+    ..BASE
 };
 
-ec2_page!(Volume, describe_volumes, volumes, 500);
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Volume {
+    volume_id: String,
+    availability_zone: String,
+    /// In gibibytes.
+    size: Option<u64>,
+    encrypted: bool,
+    volume_type: String,
+    status: String,
+    create_time: Time,
+    attachment_set: Vec<Attachment>,
+    tag_set: Vec<Tag>,
+}
 
-fn item(listing: &Listing, volume: &Volume) -> Option<Item> {
-    let item = listing.item(NAME, volume.volume_id(), tags!(volume.tags())).made(volume.create_time());
-    let attachments = volume.attachments().iter();
-    match attachments.clone().find(|attachment| attachment.delete_on_termination() == Some(true)) {
-        _ if volume.state() == Some(&VolumeState::Deleted) => None,
-        Some(_) if item.is_owned() => None,
-        // Terminating the instance would destroy a volume that must stay.
-        Some(attachment) => listing.relevant(item.blocking(instance::NAME, attachment.instance_id())),
-        None => {
-            listing.relevant(item.after(instance::NAME, attachments.filter_map(|attachment| attachment.instance_id())))
-        }
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attachment {
+    instance_id: String,
+    device: String,
+    delete_on_termination: bool,
+}
+
+impl Ec2Record for Volume {
+    const LIST: List = List::new("DescribeVolumes", "volumeSet").in_pages_of(500).with_managed();
+    const ID_FILTER: Option<&str> = Some("volume-id");
+
+    fn resource(&self) -> Resource {
+        let fatal = self.attachment_set.iter().filter(|link| link.delete_on_termination);
+        Resource::new(VOLUME, &self.volume_id)
+            .tagged(self.tag_set.plain())
+            .made(self.create_time)
+            .storing(self.size.map(|size| size.saturating_mul(GIBIBYTE)))
+            .refer(UsedBy, INSTANCE, self.attachment_set.iter().map(|link| &link.instance_id))
+            .refer(PartOf, INSTANCE, fatal.map(|link| &link.instance_id))
+            .in_state(&self.status, &["deleting"], &["deleted"])
     }
-}
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    select(page, listing.tagged(), &|volume| item(listing, &volume)).await
-}
-
-/// Those of the cluster's that have a tag of this name.
-pub async fn having_tag(listing: &Listing<'_>, name: &str) -> AwsResult<Vec<Item>> {
-    select(page, any_of("tag-key", [name]), &|volume| item(listing, &volume)).await
-}
-
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |volume: Volume| {
+    fn raw(&self) -> Value {
         let attachments =
-            volume.attachments().iter().map(|link| json!({"InstanceId": link.instance_id(), "Device": link.device()}));
-        let raw = json!({
-            "VolumeId": volume.volume_id(),
-            "AvailabilityZone": volume.availability_zone(),
-            "Size": volume.size(),
-            "Encrypted": volume.encrypted(),
-            "VolumeType": volume.volume_type().map(|sort| sort.as_str()),
+            self.attachment_set.iter().map(|link| json!({"InstanceId": link.instance_id, "Device": link.device}));
+        json!({
+            "VolumeId": self.volume_id,
+            "AvailabilityZone": self.availability_zone,
+            "Size": self.size,
+            "Encrypted": self.encrypted,
+            "VolumeType": self.volume_type,
             "Attachments": Value::from_iter(attachments),
-            "CreateTime": stamp(volume.create_time()),
-            "State": volume.state().map(|state| state.as_str()),
-        });
-        let seen = Seen::new(volume.volume_id(), tags!(volume.tags()), raw);
-        (volume.state() != Some(&VolumeState::Deleted))
-            .then(|| seen.ending(volume.state() == Some(&VolumeState::Deleting)))
-    };
-    select(page, these("volume-id", items), &seen).await
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_volume().volume_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+            "CreateTime": self.create_time.stamp(),
+            "State": self.status,
+        })
+    }
 }

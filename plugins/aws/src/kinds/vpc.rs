@@ -1,63 +1,60 @@
 //! VPCs. Their main route table, default security group and default ACL go with them.
 
-use khost_aws_client::ec2::types::Vpc;
-use khost_aws_client::{AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::Relation::Uses;
+use khost_ownership::aws::kind::{DHCP_OPTIONS, VPC};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::dhcp_options;
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations};
-use crate::listing::Listing;
-use crate::reading::{everything, select, these};
-use crate::writing::each;
-
-pub const NAME: &str = "vpc";
+use crate::api::ec2::List;
+use crate::api::{EC2, Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::at_once;
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[dhcp_options::NAME],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeVpcs"]),
-    permits: || vec![by_id("ec2", "DeleteVpc", "VpcId")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: VPC,
+    reads: || vec![Vpc::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteVpc", "VpcId")],
+    list: |_| ec2_record::whole::<Vpc>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Vpc>,
+    delete: |items| at_once(items, |id| EC2.call("DeleteVpc").with("VpcId", id)),
+    ..BASE
 };
 
-ec2_page!(Vpc, describe_vpcs, vpcs, 1000);
-
-fn item(listing: &Listing, vpc: &Vpc) -> Item {
-    listing
-        .item(NAME, vpc.vpc_id(), tags!(vpc.tags()))
-        .within(vpc.vpc_id())
-        .blocking(dhcp_options::NAME, vpc.dhcp_options_id())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Vpc {
+    vpc_id: String,
+    cidr_block: String,
+    dhcp_options_id: String,
+    is_default: bool,
+    owner_id: String,
+    state: String,
+    tag_set: Vec<Tag>,
 }
 
-/// Those that the cluster's name owns.
-pub async fn owned(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    select(page, everything(), &|vpc| Some(item(listing, &vpc)).filter(Item::is_owned)).await
-}
+impl Ec2Record for Vpc {
+    const LIST: List = List::new("DescribeVpcs", "vpcSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("vpc-id");
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    select(page, everything(), &|vpc| listing.relevant(item(listing, &vpc))).await
-}
+    fn resource(&self) -> Resource {
+        Resource::new(VPC, &self.vpc_id)
+            .tagged(self.tag_set.plain())
+            .within(&self.vpc_id)
+            .refer(Uses, DHCP_OPTIONS, [&self.dhcp_options_id])
+            .in_state(&self.state, &["deleting"], &[])
+    }
 
-async fn look(items: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |vpc: Vpc| {
-        let raw = json!({
-            "VpcId": vpc.vpc_id(),
-            "CidrBlock": vpc.cidr_block(),
-            "DhcpOptionsId": vpc.dhcp_options_id(),
-            "IsDefault": vpc.is_default(),
-            "OwnerId": vpc.owner_id(),
-            "State": vpc.state().map(|state| state.as_str()),
-        });
-        Some(Seen::new(vpc.vpc_id(), tags!(vpc.tags()), raw))
-    };
-    select(page, these("vpc-id", items), &seen).await
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    ec2().delete_vpc().vpc_id(&item.key.id).send().await?;
-    Ok(Progress::Gone)
+    fn raw(&self) -> Value {
+        json!({
+            "VpcId": self.vpc_id,
+            "CidrBlock": self.cidr_block,
+            "DhcpOptionsId": self.dhcp_options_id,
+            "IsDefault": self.is_default,
+            "OwnerId": self.owner_id,
+            "State": self.state,
+        })
+    }
 }

@@ -1,61 +1,66 @@
-//! VPC endpoints. kOps makes none, so they are only ever blockers, deleted if the user names them.
+//! VPC endpoints. An interface endpoint's interfaces go with it.
 
-use khost_aws_client::ec2::types::VpcEndpoint;
-use khost_aws_client::{AwsError, AwsResult, ec2};
-use khost_sdk::{Item, Progress, json};
+use khost_ownership::Relation::{Names, Uses};
+use khost_ownership::aws::kind::{ENDPOINT, INTERFACE, SECURITY_GROUP, SUBNET};
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
 
-use super::{network_interface, vpc};
-use crate::finding::Finding;
-use crate::kind::{Kind, Seen, by_id, operations, pending};
-use crate::listing::Listing;
-use crate::reading::{everything, select, text};
-use crate::writing::each;
-
-pub const NAME: &str = "vpc-endpoint";
+use crate::api::ec2::{Group, List, send_batch};
+use crate::api::{AwsResult, EC2, Tag, TagList, Time};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind, by_id};
+use crate::resource::Resource;
+use crate::writing::{pending, together};
 
 pub const KIND: Kind = Kind {
-    name: NAME,
-    needs: &[],
-    max_batch: 20,
-    reads: || operations("ec2", &["DescribeVpcEndpoints"]),
-    permits: || vec![by_id("ec2", "DeleteVpcEndpoints", "VpcEndpointId.*")],
-    list: |listing| Box::pin(list(listing)),
-    look: |items| Box::pin(look(items)),
-    delete: |items| Box::pin(each(items, delete)),
+    name: ENDPOINT,
+    reads: || vec![Endpoint::LIST.operation()],
+    permits: || vec![by_id(EC2, "DeleteVpcEndpoints", "VpcEndpointId.*")],
+    list: |_| ec2_record::whole::<Endpoint>(),
+    is_listed_whole: true,
+    look: ec2_record::look::<Endpoint>,
+    // EC2 allows only one of these calls in three seconds.
+    delete: |items| together(items, |items| Box::pin(delete(items))),
+    ..BASE
 };
 
-ec2_page!(VpcEndpoint, describe_vpc_endpoints, vpc_endpoints, 1000);
-
-/// EC2 writes these states in either case.
-fn is(endpoint: &VpcEndpoint, state: &str) -> bool {
-    endpoint.state().is_some_and(|actual| actual.as_str().eq_ignore_ascii_case(state))
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Endpoint {
+    vpc_endpoint_id: String,
+    vpc_id: String,
+    service_name: String,
+    state: String,
+    creation_timestamp: Time,
+    subnet_id_set: Vec<String>,
+    group_set: Vec<Group>,
+    network_interface_id_set: Vec<String>,
+    tag_set: Vec<Tag>,
 }
 
-async fn list(listing: &Listing<'_>) -> AwsResult<Vec<Item>> {
-    let pick = |endpoint: VpcEndpoint| {
-        listing.own_vpc(endpoint.vpc_id())?;
-        let item = listing.blocker(NAME, text(endpoint.vpc_endpoint_id()), tags!(endpoint.tags()))?;
-        let item = item.labelled(text(endpoint.service_name())).made(endpoint.creation_timestamp());
-        let item = item.blocking(network_interface::NAME, endpoint.network_interface_ids());
-        (!is(&endpoint, "deleted") && !is(&endpoint, "deleting")).then(|| item.blocking(vpc::NAME, endpoint.vpc_id()))
-    };
-    select(page, if listing.vpc.is_some() { everything() } else { Vec::new() }, &pick).await
-}
+impl Ec2Record for Endpoint {
+    const LIST: List = List::new("DescribeVpcEndpoints", "vpcEndpointSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = None;
 
-async fn look(_: &[&Item]) -> AwsResult<Vec<Seen>> {
-    let seen = |endpoint: VpcEndpoint| {
-        let raw = json!({"VpcEndpointId": endpoint.vpc_endpoint_id(), "ServiceName": endpoint.service_name()});
-        let seen = Seen::new(endpoint.vpc_endpoint_id(), tags!(endpoint.tags()), raw);
-        (!is(&endpoint, "deleted")).then(|| seen.ending(is(&endpoint, "deleting")))
-    };
-    select(page, everything(), &seen).await
-}
-
-async fn delete(item: &Item) -> AwsResult<Progress> {
-    let answer = ec2().delete_vpc_endpoints().vpc_endpoint_ids(&item.key.id).send().await?;
-    // This call reports a refusal inside a successful answer.
-    match answer.unsuccessful().iter().find_map(|failure| failure.error()) {
-        Some(error) => Err(AwsError { code: text(error.code()).into(), ..AwsError::other(text(error.message())) }),
-        None => Ok(pending()),
+    fn resource(&self) -> Resource {
+        Resource::new(ENDPOINT, &self.vpc_endpoint_id)
+            .named(&self.service_name)
+            .tagged(self.tag_set.plain())
+            .made(self.creation_timestamp)
+            .within(&self.vpc_id)
+            .refer(Uses, SUBNET, self.subnet_id_set.iter())
+            .refer(Uses, SECURITY_GROUP, self.group_set.iter().map(|group| &group.group_id))
+            .refer(Names, INTERFACE, self.network_interface_id_set.iter())
+            .in_state(&self.state, &["deleting"], &["deleted"])
     }
+
+    fn raw(&self) -> Value {
+        json!({"VpcEndpointId": self.vpc_endpoint_id, "ServiceName": self.service_name})
+    }
+}
+
+async fn delete(items: &[Item]) -> AwsResult<Progress> {
+    send_batch(EC2.call("DeleteVpcEndpoints").numbered("VpcEndpointId", items.iter().map(|item| &item.key.id))).await?;
+    Ok(pending())
 }

@@ -1,0 +1,51 @@
+//! The reads that most of EC2's kinds have in common.
+
+use khost_sdk::Value;
+use serde::de::DeserializeOwned;
+
+use crate::api::Task;
+use crate::api::ec2::{List, any_of, everything};
+use crate::kind::Found;
+use crate::reading::{Reading, Wave};
+use crate::resource::Resource;
+
+/// One entry of one of EC2's lists.
+pub trait Ec2Record: DeserializeOwned + 'static {
+    const LIST: List;
+    /// The filter that takes ids. Without one, a look-up reads the whole list.
+    const ID_FILTER: Option<&str>;
+
+    fn resource(&self) -> Resource;
+    /// Its main fields under AWS's names.
+    fn raw(&self) -> Value;
+}
+
+/// Every resource, for a kind of which a region has few.
+pub fn whole<'a, T: Ec2Record>() -> Task<'a, Found> {
+    Box::pin(async { T::LIST.select(everything(), &|record: T| Some(record.resource())).await })
+}
+
+/// Those that matter, of a list that is read whole.
+pub fn sifted<'a, T: Ec2Record>(reading: &'a Reading<'a>) -> Task<'a, Found> {
+    Box::pin(async { T::LIST.select(everything(), &|record: T| reading.keep(record.resource())).await })
+}
+
+/// Those with a mark, for a kind of which a region may have very many.
+pub fn marked<'a, T: Ec2Record>(reading: &'a Reading<'a>) -> Task<'a, Found> {
+    Box::pin(async { T::LIST.select(reading.marked(), &|record: T| reading.keep(record.resource())).await })
+}
+
+/// Those in the wave's VPCs.
+pub fn nearby<'a, T: Ec2Record>(wave: &'a Wave<'a>) -> Task<'a, Found> {
+    Box::pin(async { T::LIST.select(wave.nearby(), &|record: T| wave.keep(record.resource())).await })
+}
+
+/// Every resource, once a cluster is known to have a VPC that one could hold.
+pub fn whole_if_any_network<'a, T: Ec2Record>(wave: &'a Wave<'a>) -> Task<'a, Found> {
+    Box::pin(async { if wave.networks.is_empty() { Ok(Vec::new()) } else { whole::<T>().await } })
+}
+
+pub fn look<'a, T: Ec2Record>(ids: &'a [&'a str]) -> Task<'a, Found> {
+    let selections = T::ID_FILTER.map_or_else(everything, |name| any_of(name, ids.iter().copied()));
+    Box::pin(async { T::LIST.select(selections, &|record: T| Some(record.resource().raw(record.raw()))).await })
+}

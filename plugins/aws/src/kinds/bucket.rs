@@ -1,0 +1,125 @@
+//! S3 buckets of the region. One goes with every version of every object.
+
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::BUCKET;
+use khost_sdk::json;
+use khost_sdk::v0_2::{Item, Progress};
+use serde::Deserialize;
+
+use crate::api::{AwsError, AwsResult, Element, Paging, Route, S3, Tag, TagList, Time, each_found};
+use crate::kind::{BASE, Found, Kind};
+use crate::reading::Reading;
+use crate::resource::{Resource, given};
+use crate::tag_reads::{Index, TagReads};
+use crate::writing::each;
+
+const LIST: Route = S3.route("GET /", "ListAllMyBuckets");
+const GET_TAGS: Route = S3.route("GET /{bucket}?tagging", "GetBucketTagging");
+const LIST_VERSIONS: Route = S3.route("GET /{bucket}?versions", "ListBucketVersions");
+const DELETE_OBJECTS: Route = S3.route("POST /{bucket}?delete", "DeleteObjectVersion");
+const DELETE: Route = S3.route("DELETE /{bucket}", "DeleteBucket");
+const TAGS: TagReads = TagReads {
+    has_own_policy: true,
+    index: Some(Index { resource_type: "s3", prefix: "", few: 20 }),
+    ..TagReads::one_by_one(|batch| Box::pin(each_found(batch.iter().cloned(), with_tags)))
+};
+/// Of a thousand objects each. A fuller bucket takes several calls of `delete`.
+const PAGES_A_CALL: usize = 200;
+
+pub const KIND: Kind = Kind {
+    name: BUCKET,
+    reads: || vec![LIST.operation(), GET_TAGS.operation(), LIST_VERSIONS.operation()],
+    permits: || {
+        let delete_objects = DELETE_OBJECTS.operation().needing(&["s3:DeleteObject", "s3:DeleteObjectVersion"]);
+        vec![
+            delete_objects.subject("bucket", "id").allow(&["Object", "Quiet"]),
+            DELETE.operation().subject("bucket", "id"),
+        ]
+    },
+    max_batch: 1,
+    list: |reading| Box::pin(list(reading)),
+    look: |names| Box::pin(each_found(names, async |name: &&str| with_tags(resource(name)).await)),
+    delete: |items| each(items, delete),
+    ..BASE
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Bucket {
+    name: String,
+    creation_date: Time,
+    bucket_region: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Tagging {
+    tag_set: Vec<Tag>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Failure {
+    key: String,
+    code: String,
+    message: String,
+}
+
+/// It has no incarnation: S3 changes its creation date when its policy is edited.
+fn resource(name: &str) -> Resource {
+    Resource::new(BUCKET, name).labelled(name).with_unread_tags().storing(None).raw(json!({"Name": name}))
+}
+
+async fn with_tags(bucket: Resource) -> AwsResult<Resource> {
+    match GET_TAGS.call(&[bucket.id()]).answered_by("Tagging").xml::<Tagging>().await {
+        Err(error) if error.is(&["NoSuchTagSet"]) => Ok(bucket.tagged(Vec::new())),
+        answer => Ok(bucket.tagged(answer?.tag_set.plain())),
+    }
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    let pick = |bucket: Bucket| {
+        let region = given(&bucket.bucket_region);
+        let detail = Detail::Bucket { region: region.map(String::from) };
+        let is_here = region.is_none_or(|region| region == reading.region);
+        is_here.then(|| resource(&bucket.name).made(bucket.creation_date).with(detail))
+    };
+    let call = LIST.call(&[]).with("bucket-region", reading.region).with("max-buckets", 1000);
+    let paging = Paging { records: "Buckets", told: "ContinuationToken", asked: "continuation-token" };
+    TAGS.complete(reading, call.answered_by("ListAllMyBucketsResult").xml_list(paging, &pick).await?).await
+}
+
+async fn delete(item: &Item) -> AwsResult<Progress> {
+    let name = item.key.id.as_str();
+    for _ in 0..PAGES_A_CALL {
+        // Always the first page, since the one before has been deleted.
+        let mut page = LIST_VERSIONS.call(&[name]).answered_by("ListVersionsResult").element().await?;
+        let is_last = page.text_of("IsTruncated") != Some("true");
+        page.children.retain(|child| matches!(child.name.as_str(), "Version" | "DeleteMarker"));
+        delete_objects(name, page.children).await?;
+        if is_last {
+            DELETE.call(&[name]).send().await?;
+            return Ok(Progress::Gone);
+        }
+    }
+    Ok(Progress::Blocked("it still holds objects".into()))
+}
+
+async fn delete_objects(bucket: &str, versions: Vec<Element>) -> AwsResult<()> {
+    if versions.is_empty() {
+        return Ok(());
+    }
+    let object = |mut version: Element| {
+        version.children.retain(|child| matches!(child.name.as_str(), "Key" | "VersionId"));
+        Element { name: "Object".into(), ..version }.written()
+    };
+    let body = format!("<Delete>{}<Quiet>true</Quiet></Delete>", versions.into_iter().map(object).collect::<String>());
+    let call = DELETE_OBJECTS.call(&[bucket]).xml_body(body).answered_by("DeleteResult");
+    for failure in call.element().await?.children.iter().filter(|child| child.name == "Error") {
+        let Failure { key, code, message } = call.read(failure)?;
+        if !code.starts_with("NoSuch") {
+            return Err(AwsError::refusal("s3:DeleteObjectVersion", code, format!("{key}: {message}")));
+        }
+    }
+    Ok(())
+}

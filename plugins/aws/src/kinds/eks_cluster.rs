@@ -1,0 +1,124 @@
+//! EKS control planes. Add-ons and access entries go with one.
+
+use khost_ownership::Relation::Uses;
+use khost_ownership::aws::Detail;
+use khost_ownership::aws::kind::{EKS_CLUSTER, ROLE, SECURITY_GROUP, SUBNET};
+use khost_sdk::{json, try_join};
+use serde::Deserialize;
+
+use super::{eks_fargate_profile, eks_node_group};
+use crate::api::{AwsResult, EKS, Paging, Route, TagList, TagMap, Time, each_found};
+use crate::kind::{BASE, Found, Kind};
+use crate::reading::Reading;
+use crate::resource::{ARN, Resource};
+use crate::tag_reads::TagReads;
+use crate::writing::slowly;
+
+const LIST: Route = EKS.route("GET /clusters", "ListClusters");
+const DESCRIBE: Route = EKS.route("GET /clusters/{name}", "DescribeCluster");
+const DELETE: Route = EKS.route("DELETE /clusters/{name}", "DeleteCluster");
+const TAGS: TagReads = TagReads {
+    // A role may be allowed to describe only its own cluster.
+    has_own_policy: true,
+    ..TagReads::one_by_one(|batch| Box::pin(each_found(batch, async |one: &Resource| get(one.id()).await)))
+};
+
+pub const KIND: Kind = Kind {
+    name: EKS_CLUSTER,
+    reads: || vec![LIST.operation(), DESCRIBE.operation()],
+    permits: || vec![DELETE.operation().subject("name", "id")],
+    list: |reading| Box::pin(list(reading)),
+    details: |_, clusters| Box::pin(compute(clusters)),
+    look: |names| Box::pin(each_found(names, async |name: &&str| get(name).await)),
+    delete: |items| slowly(items, |item| DELETE.call(&[&item.key.id])),
+    ..BASE
+};
+
+#[derive(Deserialize)]
+struct Answer {
+    cluster: Cluster,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Cluster {
+    arn: String,
+    status: String,
+    role_arn: String,
+    version: Option<String>,
+    endpoint: Option<String>,
+    created_at: Option<f64>,
+    deletion_protection: Option<bool>,
+    resources_vpc_config: Network,
+    identity: Option<Identity>,
+    tags: Option<TagMap>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Network {
+    vpc_id: Option<String>,
+    subnet_ids: Vec<String>,
+    security_group_ids: Vec<String>,
+    cluster_security_group_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Identity {
+    oidc: Option<Oidc>,
+}
+
+#[derive(Deserialize)]
+struct Oidc {
+    issuer: Option<String>,
+}
+
+async fn get(name: &str) -> AwsResult<Resource> {
+    let Answer { cluster } = DESCRIBE.call(&[name]).json().await?;
+    let (network, endpoint) = (&cluster.resources_vpc_config, cluster.endpoint.as_deref());
+    let own_group = &network.cluster_security_group_id;
+    Ok(Resource::new(EKS_CLUSTER, name)
+        .labelled(name)
+        .tagged(cluster.tags.unwrap_or_default().plain())
+        .incarnated(Time::from_seconds(cluster.created_at))
+        .within(network.vpc_id.as_deref().unwrap_or_default())
+        .and(|fact| fact.at(endpoint.map(|url| url.trim_start_matches("https://"))))
+        .with(Detail::ControlPlane { issuer: cluster.identity.and_then(|identity| identity.oidc?.issuer) })
+        .refer(Uses, SUBNET, &network.subnet_ids)
+        .refer(Uses, SECURITY_GROUP, network.security_group_ids.iter().chain(own_group))
+        .refer(Uses, ROLE, cluster.role_arn.rsplit('/').next())
+        // EKS tries this group once, and leaves it behind if anything still uses it.
+        .running(SECURITY_GROUP, own_group)
+        .protected_if(cluster.deletion_protection == Some(true), "deletion protection is on")
+        .in_state(&cluster.status, &["deleting"], &[])
+        .select(ARN, [&cluster.arn])
+        .raw(json!({
+            "name": name,
+            "arn": cluster.arn,
+            "version": cluster.version,
+            "endpoint": endpoint,
+            "status": cluster.status,
+        })))
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    let pick = |name: String| Some(Resource::new(EKS_CLUSTER, &name).with_unread_tags());
+    let listed = LIST.call(&[]).with("maxResults", 100).json_list(Paging::by("nextToken", "clusters"), &pick).await?;
+    // The ones that are looked for must be read, or their protection would go unseen.
+    let is_wanted = |cluster: &Resource| reading.clusters.as_ref().is_none_or(|names| names.contains(cluster.id()));
+    let (wanted, others): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_wanted);
+    let wanted = each_found(&wanted, async |cluster: &Resource| get(cluster.id()).await);
+    let (wanted, mut others) = try_join!(wanted, TAGS.complete(reading, others))?;
+    // Of one that the memo knows there are only its tags. It is looked up if it turns out to hold anything.
+    others.retain(|cluster| cluster.fact.detail != Detail::None);
+    Ok(wanted.into_iter().chain(others).collect())
+}
+
+/// The node groups and Fargate profiles of these clusters.
+async fn compute(clusters: Vec<Resource>) -> Found {
+    let of_cluster = async |cluster: &Resource| {
+        try_join!(eks_node_group::of_cluster(cluster.id()), eks_fargate_profile::of_cluster(cluster.id()))
+    };
+    let found = each_found(&clusters, of_cluster).await?;
+    Ok(found.into_iter().flat_map(|(groups, profiles)| groups.into_iter().chain(profiles)).collect())
+}

@@ -1,0 +1,61 @@
+//! Flow logs. They hold nothing, and what they wrote stays.
+
+use khost_ownership::Relation::Names;
+use khost_ownership::aws::kind::{FLOW_LOG, INTERFACE, SUBNET, VPC};
+use khost_sdk::v0_2::{Item, Progress};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
+
+use crate::api::ec2::{List, send_batch};
+use crate::api::{AwsResult, EC2, Tag, TagList, Time};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind};
+use crate::resource::Resource;
+use crate::writing::together;
+
+pub const KIND: Kind = Kind {
+    name: FLOW_LOG,
+    reads: || vec![FlowLog::LIST.operation()],
+    permits: || {
+        // One that writes to S3 has a delivery of CloudWatch Logs' behind it.
+        let operation = EC2.operation("DeleteFlowLogs").needing(&["ec2:DeleteFlowLogs", "logs:DeleteLogDelivery"]);
+        vec![operation.subject("FlowLogId.*", "id")]
+    },
+    list: ec2_record::sifted::<FlowLog>,
+    look: ec2_record::look::<FlowLog>,
+    delete: |items| together(items, |items| Box::pin(delete(items))),
+    ..BASE
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct FlowLog {
+    flow_log_id: String,
+    resource_id: String,
+    creation_time: Time,
+    tag_set: Vec<Tag>,
+}
+
+impl Ec2Record for FlowLog {
+    const LIST: List = List::new("DescribeFlowLogs", "flowLogSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = Some("flow-log-id");
+
+    fn resource(&self) -> Resource {
+        let watched = |prefix: &str| Some(&self.resource_id).filter(|id| id.starts_with(prefix));
+        Resource::new(FLOW_LOG, &self.flow_log_id)
+            .tagged(self.tag_set.plain())
+            .made(self.creation_time)
+            .refer(Names, VPC, watched("vpc-"))
+            .refer(Names, SUBNET, watched("subnet-"))
+            .refer(Names, INTERFACE, watched("eni-"))
+    }
+
+    fn raw(&self) -> Value {
+        json!({"FlowLogId": self.flow_log_id, "ResourceId": self.resource_id})
+    }
+}
+
+async fn delete(items: &[Item]) -> AwsResult<Progress> {
+    send_batch(EC2.call("DeleteFlowLogs").numbered("FlowLogId", items.iter().map(|item| &item.key.id))).await?;
+    Ok(Progress::Gone)
+}

@@ -1,0 +1,58 @@
+//! VPC peering connections. They join another network, so they are named as blockers and never deleted.
+
+use khost_ownership::Relation::Uses;
+use khost_ownership::aws::kind::{PEERING, VPC};
+use khost_sdk::{Value, json};
+use serde::Deserialize;
+
+use crate::api::ec2::List;
+use crate::api::{Tag, TagList};
+use crate::ec2_record::{self, Ec2Record};
+use crate::kind::{BASE, Kind};
+use crate::resource::Resource;
+
+pub const KIND: Kind = Kind {
+    name: PEERING,
+    reads: || vec![Peering::LIST.operation()],
+    follow: ec2_record::whole_if_any_network::<Peering>,
+    look: ec2_record::look::<Peering>,
+    ..BASE
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Peering {
+    vpc_peering_connection_id: String,
+    accepter_vpc_info: Side,
+    requester_vpc_info: Side,
+    status: Status,
+    tag_set: Vec<Tag>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Side {
+    vpc_id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    code: String,
+}
+
+impl Ec2Record for Peering {
+    const LIST: List = List::new("DescribeVpcPeeringConnections", "vpcPeeringConnectionSet").in_pages_of(1000);
+    const ID_FILTER: Option<&str> = None;
+
+    fn resource(&self) -> Resource {
+        Resource::new(PEERING, &self.vpc_peering_connection_id)
+            .tagged(self.tag_set.plain())
+            .refer(Uses, VPC, [&self.accepter_vpc_info.vpc_id, &self.requester_vpc_info.vpc_id])
+            .in_state(&self.status.code, &["deleting"], &["deleted", "expired", "failed", "rejected"])
+    }
+
+    fn raw(&self) -> Value {
+        json!({"VpcPeeringConnectionId": self.vpc_peering_connection_id, "Status": {"Code": self.status.code}})
+    }
+}

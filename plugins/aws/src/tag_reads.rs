@@ -1,0 +1,130 @@
+//! Getting the tags of kinds whose lists leave them out, with as few calls as is safe.
+//!
+//! A resource whose name suggests a cluster is always asked about. For the others the memo answers if it can. If many
+//! remain, the Tagging API tells which to ask about.
+
+use std::collections::BTreeMap;
+
+use khost_ownership::aws::Likelihood;
+use khost_ownership::{Tag, Tags};
+use khost_sdk::json;
+
+use crate::api::{AwsResult, TagList, Task, in_batches};
+use crate::kind::Found;
+use crate::reading::Reading;
+use crate::resource::Resource;
+use crate::tagging::{self, Entry};
+
+/// How one kind's tags are read.
+pub struct TagReads {
+    /// Gives these resources back with their tags.
+    pub read: for<'a> fn(&'a [Resource]) -> Task<'a, Found>,
+    /// The most for one `read`.
+    pub batch: usize,
+    /// Whether a resource's own policy can shut out a caller who has the permission.
+    pub has_own_policy: bool,
+    pub index: Option<Index>,
+}
+
+/// How the Tagging API knows a kind.
+pub struct Index {
+    pub resource_type: &'static str,
+    /// What stands between the account and the name in an ARN.
+    pub prefix: &'static str,
+    /// Up to this many resources are asked about one by one instead, which does not lag.
+    pub few: usize,
+}
+
+/// Tags by name.
+type Indexed = BTreeMap<String, Vec<Tag>>;
+
+impl Index {
+    pub async fn read(&self) -> AwsResult<Indexed> {
+        let pick = |entry: Entry| Some((entry.resource().strip_prefix(self.prefix)?.into(), entry.tags.plain()));
+        let call = tagging::call().with("ResourceTypeFilters", json!([self.resource_type]));
+        Ok(call.json_list(tagging::PAGING, &pick).await?.into_iter().collect())
+    }
+}
+
+impl TagReads {
+    pub const fn one_by_one(read: for<'a> fn(&'a [Resource]) -> Task<'a, Found>) -> Self {
+        Self { read, batch: 1, has_own_policy: false, index: None }
+    }
+
+    /// Those of the listed resources that matter, with their tags.
+    pub async fn complete(&self, reading: &Reading<'_>, listed: Vec<Resource>) -> Found {
+        let (mut done, mut open) = (Vec::new(), Vec::new());
+        for resource in listed {
+            let noted = reading.memo.borrow().tags(&resource.fact.key);
+            match (reading.interest.tags_wanted(&resource.fact), noted) {
+                (Likelihood::No, _) => done.push(resource),
+                (Likelihood::Possible, Some(tags)) if !reading.interest.is_marked(&tags) => {
+                    done.push(resource.tagged(tags));
+                }
+                _ => open.push(resource),
+            }
+        }
+        let indexed = match self.index.as_ref().filter(|index| open.len() > index.few) {
+            // It only saves calls, so its failure is none of the listing's.
+            Some(index) => index.read().await.ok(),
+            None => None,
+        };
+        done.extend(match indexed {
+            Some(indexed) => self.ask_by_index(reading, open, &indexed).await?,
+            None => self.ask(reading, &open).await?,
+        });
+        Ok(done.into_iter().filter_map(|resource| reading.keep(resource)).collect())
+    }
+
+    async fn ask_by_index(&self, reading: &Reading<'_>, open: Vec<Resource>, indexed: &Indexed) -> Found {
+        let (mut done, mut candidates, mut absent) = (Vec::new(), Vec::new(), Vec::new());
+        for resource in open {
+            let is_likely = is_likely(reading, &resource);
+            match indexed.get(&resource.fact.name) {
+                Some(tags) if reading.brief || !is_likely && !reading.interest.is_marked(tags) => {
+                    done.push(resource.tagged(tags.clone()));
+                }
+                None if !is_likely => absent.push(resource),
+                _ => candidates.push(resource),
+            }
+        }
+        let candidates = self.ask(reading, &candidates).await?;
+        // What it lacks has no tags, unless it has not caught up with these clusters.
+        let is_missed = |resource: &Resource| {
+            reading.interest.is_marked(resource.fact.known_tags()) && !indexed.contains_key(&resource.fact.name)
+        };
+        if candidates.iter().any(is_missed) {
+            done.extend(self.ask(reading, &absent).await?);
+        }
+        done.extend(candidates);
+        Ok(done)
+    }
+
+    async fn ask(&self, reading: &Reading<'_>, resources: &[Resource]) -> Found {
+        let read = async |batch: &[Resource]| match (self.read)(batch).await {
+            Err(error) if self.has_own_policy && error.is_denied() => {
+                let refused = |resource: &Resource| {
+                    let mut resource = resource.clone();
+                    resource.fact.tags = Tags::Unreadable(error.to_string());
+                    resource
+                };
+                reading.warn(error.clone());
+                Ok(batch.iter().map(refused).collect())
+            }
+            answer => answer,
+        };
+        let mut found = in_batches(resources, self.batch, read).await?;
+        for resource in &found {
+            reading.memo.borrow_mut().note_tags(&resource.fact.key, resource.fact.known_tags());
+        }
+        // One that shuts us out, and has no telling name, is a stranger's.
+        found.retain(|resource| matches!(resource.fact.tags, Tags::Read(_)) || is_likely(reading, resource));
+        Ok(found)
+    }
+}
+
+fn is_likely(reading: &Reading, resource: &Resource) -> bool {
+    let mut unread = resource.fact.clone();
+    unread.tags = Tags::Unread;
+    matches!(reading.interest.tags_wanted(&unread), Likelihood::Likely)
+}
