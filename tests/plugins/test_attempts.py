@@ -60,10 +60,11 @@ def test_a_selector_cannot_reach_what_is_protected_or_shared(khost, any_rogue, f
 def test_all_that_a_selector_reaches_is_shown_and_counted(khost, any_rogue, fake):
     items = [{"id": "w-1", "also": ["w-8", "w-9"]}]
     run = ("run", *scripted(any_rogue, items=items, delete=deletions("w-9")), "--cluster", "demo")
-    for form in ("table", "json", "yaml", "markdown", "html", "dot"):
+    for form in ("table", "json", "yaml", "markdown", "dot"):
         shown = khost(*run, "-o", form).stdout
         assert "w-8" in shown and "w-9" in shown, form
-    khost(*run, "--out", "plan.json")
+    khost(*run, "--out", "plan.json", "--report", "plan.html")
+    assert "w-8" in (khost.home / "plan.html").read_text()
     refused = khost("run", "--plan", "plan.json", "--yes", "--max-deletes", "2", status=1)
     assert "--max-deletes" in refused.stdout + refused.stderr
     assert fake.lines() == []
@@ -104,7 +105,7 @@ def test_an_add_on_cannot_take_off_the_tag_that_keeps_a_volume(khost, any_rogue,
 def test_an_add_on_cannot_make_a_new_cluster_look_old(khost, any_rogue, cloud):
     volume = cloud.add("vol", NAME, created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     plugin = add_on(any_rogue, items=[{"id": "w-1", "created": 1, "recreates": ["volume"]}])
-    swept = khost("sweep", *AWS, *plugin, "--older-than", "6h", "--yes")
+    swept = khost("sweep", *AWS, *plugin, "--match", "*", "--older-than", "6h", "--yes")
     assert NAME in swept.stdout + swept.stderr
     assert (cloud.writes(), list(cloud.things)) == ([], [volume])
 

@@ -142,15 +142,15 @@ impl Rest {
     /// `answer` is that to [`Self::account_request`].
     pub fn settings(&self, place: &Place, answer: Option<&Response>) -> Result<Settings> {
         let endpoint = self.endpoint.iter().chain(self.endpoints.values()).next().map(Url::to_string);
-        let (account, endpoint) = match self.account_read.as_ref().zip(answer) {
-            // Accounts at two endpoints may share an id.
+        let (account, partition) = match self.account_read.as_ref().zip(answer) {
+            // Accounts at two endpoints may share an id, as in two of AWS's partitions.
             Some((read, answer)) => (Some(self.named_account(read, answer)?), endpoint),
             // With no account to name, the endpoint is what binds plans and journals to one place.
             None => (self.account.clone().or(endpoint), None),
         };
         let settings = [
             ("account", account),
-            ("endpoint", endpoint),
+            ("partition", partition),
             ("region", place.region.clone()),
             ("project", place.project.clone()),
         ];

@@ -27,5 +27,5 @@ fn permit(declared: Declared) -> Permit {
 }
 
 fn still_there() -> Progress {
-    Progress::Present
+    Progress::Present(Vec::new())
 }
