@@ -8,6 +8,7 @@ from moto.ec2 import models as ec2
 from moto.ec2.models.elastic_ip_addresses import ElasticAddress
 from moto.ec2.models.launch_templates import LaunchTemplate
 from moto.elbv2 import models as elbv2
+from moto.elbv2.exceptions import InvalidConfigurationRequest
 from moto_cloud import ACCOUNT, REGION
 
 
@@ -21,8 +22,8 @@ def fill(patch, aws):
 
 
 def keep_addresses(patch):
-    """moto drops the addresses of subnet mappings."""
-    create, set_subnets = elbv2.ELBv2Backend.create_load_balancer, elbv2.ELBv2Backend.set_subnets
+    """moto drops the addresses of subnet mappings, and lets one call exchange a zone's subnet."""
+    create = elbv2.ELBv2Backend.create_load_balancer
 
     def create_keeping(self, *args, **kwargs):
         balancer = create(self, *args, **kwargs)
@@ -30,9 +31,15 @@ def keep_addresses(patch):
         return balancer
 
     def set_keeping(self, arn, subnets, subnet_mappings):
-        zones = set_subnets(self, arn, subnets, subnet_mappings)
-        self.load_balancers[arn].mappings = subnet_mappings
-        return zones
+        before = {it.availability_zone: it.id for it in self.load_balancers[arn].subnets}
+        for subnet in (self.ec2_backend.get_subnet(it["SubnetId"]) for it in subnet_mappings):
+            if before.get(subnet.availability_zone, subnet.id) != subnet.id:
+                raise InvalidConfigurationRequest("remove the zone's subnet before adding another")
+        # moto also asks for two subnets, as only an application balancer does.
+        balancer = self.load_balancers[arn]
+        balancer.subnets = [self.ec2_backend.get_subnet(it["SubnetId"]) for it in subnet_mappings]
+        balancer.mappings = subnet_mappings
+        return [{"ZoneName": it.availability_zone, "SubnetId": it.id} for it in balancer.subnets]
 
     def addresses(balancer, subnet):
         for mapping in balancer.mappings:

@@ -93,3 +93,65 @@ def test_two_entries_for_one_resource_are_refused(site):
     report = site.apply([{"kind": "elastic-ip", "name": name, "id": made} for name in "ab"], status=2)
     assert "elastic-ip/a" in report["resources"][1]["reason"]
     assert site.proxy.writes() == []
+
+
+def test_exit_code_tells_drift(site):
+    spec = [site.target_group("a", tags={"team": "infra"})]
+    site.preview(spec, "--exit-code", status=1)
+    site.apply(spec, "--exit-code")
+    site.preview(spec, "--exit-code")
+    site.elbv2.remove_tags(ResourceArns=[site.target_groups()["a"]["TargetGroupArn"]], TagKeys=["team"])
+    site.proxy.writes()
+    assert site.preview(spec, "--exit-code", status=1)["resources"][0]["action"] == "update"
+    assert site.proxy.writes() == []
+    refused = site.khost(*site.command(spec, "--exit-code", "--target", "terraform", "--out", "tf"), status=2)
+    assert "--exit-code" in refused.stderr
+
+
+def test_what_aws_would_refuse_stops_the_run_before_any_change(site):
+    disk = {"deviceName": "/dev/sdf", "size": 20, "type": "io2", "iops": 100}
+    cases = [
+        (site.machine(rootVolumeType="io2", rootVolumeIops=100), "takes no io2"),
+        (site.machine(blockDeviceMappings=[disk]), "takes no io2"),
+        (site.target_group("a", tags={"owners": "a,b"}), "would hold ','"),
+        (site.balancer(tags={"cost*": "a"}), "would hold '*'"),
+        (site.balancer(name="api(old)"), "would hold '('"),
+    ]
+    for resource, words in cases:
+        command = site.command([{"kind": "elastic-ip", "name": "a"}, resource], "--yes")
+        assert words in site.khost(*command, status=2).stderr
+    assert site.addresses() == []
+    tags = {"Größe 日本": "a_.:/=+-@ 1"}
+    site.preview([site.machine("launch-template", blockDeviceMappings=[disk]), site.target_group("a", tags=tags)])
+
+
+def test_a_list_that_is_cut_short_is_not_taken_for_an_empty_one(site):
+    def cut(forward):
+        status, body = forward()
+        return status, body[: body.index(b"<item>")]
+
+    spec = [{"kind": "elastic-ip", "name": "a"}]
+    site.apply(spec)
+    site.proxy.faults["DescribeAddresses"] = [cut] * 2
+    assert site.apply(spec)["resources"][0]["action"] == "none"
+    assert (len(site.addresses()), site.proxy.faults["DescribeAddresses"]) == (1, [])
+
+
+def test_page_tokens_that_come_round_again_end_the_listing(site):
+    def page(marker):
+        result = f"<DescribeTargetGroupsResult><NextMarker>{marker}</NextMarker></DescribeTargetGroupsResult>"
+        return lambda _: (200, f"<DescribeTargetGroupsResponse>{result}</DescribeTargetGroupsResponse>".encode())
+
+    site.proxy.faults["DescribeTargetGroups"] = [page(marker) for marker in "ABABAB"]
+    assert "same page token" in site.apply([site.target_group("a")], status=1)["resources"][0]["reason"]
+    assert site.proxy.calls.count("DescribeTargetGroups") == 3
+
+
+def test_the_policy_has_what_calls_need_besides_their_own_action(khost):
+    def actions(purpose):
+        statements = khost("plugin", "policy", "aws-converge", "--for", purpose).json()["Statement"]
+        return {action for statement in statements for action in statement["Action"]}
+
+    besides = {"iam:PassRole", "iam:CreateServiceLinkedRole", "ec2:DescribeAccountAttributes", "ec2:DescribeKeyPairs"}
+    assert besides | {"elasticloadbalancing:CreateLoadBalancer"} <= actions("apply")
+    assert not besides & actions("preview")

@@ -52,7 +52,6 @@ def test_what_cannot_change_in_place_is_called_a_replacement_and_not_tried(site)
     cases = {
         "made without security groups": {"securityGroups": site.groups},
         "`scheme`": {"scheme": "internal"},
-        "not detached": {"subnetMappings": [a]},
         "cannot change the address": {"subnetMappings": [a, b | {"allocationId": address}]},
     }
     for words, fields in cases.items():
@@ -108,6 +107,29 @@ def test_a_subnet_is_added_while_another_has_an_address(site, scheme):
     assert changes(after) == {f"subnetMappings.{site.subnets[1]}": (None, {})}
     assert site.proxy.writes() == ["SetSubnets"]
     assert after["outputs"] == before and len(before["addresses"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "calls"),
+    [("a b", "a", 1), ("a", "b", 2), ("a b", "a b2", 2), ("a b", "a2", 3), ("a b", "a2 b2", 4)],
+)
+def test_subnets_are_removed_and_exchanged_in_place(site, before, after, calls):
+    ids = dict(zip("abc", site.subnets, strict=True)) | {"a2": site.subnet(8, "a"), "b2": site.subnet(9, "b")}
+    old, new = ([site.balancer(subnetMappings=[{"subnet": ids[it]} for it in s.split()])] for s in (before, after))
+    arn = site.apply(old)["resources"][0]["outputs"]["id"]
+    site.proxy.writes()
+    [result] = site.apply(new)["resources"]
+    assert (result["action"], result["outputs"]["id"]) == ("update", arn)
+    assert site.proxy.writes() == ["SetSubnets"] * calls
+    assert {it["SubnetId"] for it in site.balancers()[0]["AvailabilityZones"]} == {ids[it] for it in after.split()}
+
+
+def test_the_only_subnet_cannot_hand_over_its_zone_or_its_address(site):
+    address = {"allocationId": site.ec2.allocate_address(Domain="vpc")["AllocationId"]}
+    site.apply([site.balancer(subnetMappings=[{"subnet": site.subnets[0]} | address])])
+    for mapping in [{"subnet": site.subnet(8, "a")}, {"subnet": site.subnets[1]} | address]:
+        [planned] = site.preview([site.balancer(subnetMappings=[mapping])])["resources"]
+        assert (planned["action"], "last subnet" in planned["reason"]) == ("replace", True)
 
 
 @pytest.mark.parametrize("way", ["tag", "name", "alias"])

@@ -22,7 +22,10 @@ RUN_TAGS = {str(start): f"<{RUNS[start : start + 250]}>" for start in range(0, l
 
 def awkward(site):
     """Names that clean up to the same text, and text that looks like a template."""
-    addresses = [{"kind": "elastic-ip", "name": name, "tags": {TEXT: TEXT, "for": "null"}} for name in NAMES]
+    addresses = [
+        {"kind": "elastic-ip", "name": name, "tags": {TEXT: TEXT, "for": "null", "e\u0301 = 日本": "{"}}
+        for name in NAMES
+    ]
     machines = [site.machine(kind, name="9:x", userData=TEXT) for kind in ["launch-configuration", "launch-template"]]
     mappings = [{"subnet": site.subnets[0], "allocationId": ref("elastic-ip/a:b")}]
     return [
@@ -69,6 +72,7 @@ def test_tofu_makes_what_a_direct_apply_would(site, tofu):
     spec = [*site.everything(), *awkward(site), {"kind": "elastic-ip", "name": "nat", "tagOnSubnet": site.subnets[1]}]
     spec.append({"kind": "elastic-ip", "name": "runs", "tags": RUN_TAGS})
     written(site, spec, "terraform")
+    tofu("fmt", "-check", "-diff")
     tofu("init")
     assert "Warning" not in tofu("validate")
     tofu("apply", "-auto-approve", "-parallelism=30")

@@ -155,13 +155,18 @@ impl Report {
         }
     }
 
+    /// Whether anything was found that is not as the spec says.
+    pub fn differs(&self) -> bool {
+        self.resources.iter().any(|entry| entry.action != Verb::None)
+            || self.obsolete.iter().any(|line| line.action == Verb::Delete)
+    }
+
     fn summary(&self) -> String {
         let count = |verb| self.resources.iter().filter(|entry| entry.action == verb).count();
-        let counts = [Verb::Create, Verb::Update, Verb::Replace].map(count);
-        let [create, update, replace] = counts;
+        let [create, update, replace] = [Verb::Create, Verb::Update, Verb::Replace].map(count);
         let delete = self.obsolete.iter().filter(|line| line.action == Verb::Delete).count();
         match self.outcome {
-            Outcome::Preview | Outcome::Done if counts == [0; 3] && delete == 0 => "No differences.".into(),
+            Outcome::Preview | Outcome::Done if !self.differs() => "No differences.".into(),
             Outcome::Preview => {
                 let replacements = self.resources.iter().filter(|entry| entry.action == Verb::Replace);
                 let flags: String = replacements.map(|entry| format!(" --replace {}", entry.key())).collect();

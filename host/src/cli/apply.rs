@@ -23,6 +23,9 @@ pub struct Apply {
     /// Make the changes. Without this, the cloud is only read
     #[arg(long, short)]
     pub yes: bool,
+    /// Exit with 1 if the cloud differs from the spec
+    #[arg(long)]
+    pub exit_code: bool,
     /// Allow a resource that cannot be changed in place to be replaced. Repeats
     #[arg(long, value_name = "KIND/NAME")]
     pub replace: Vec<String>,

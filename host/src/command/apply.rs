@@ -58,6 +58,7 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     print(args.output, &result, result.to_string())?;
     match result.outcome {
         Outcome::Refused => Err(bad_input!("{} asks for what cannot be done", path.display())),
+        Outcome::Preview if args.exit_code => Ok(Exit::done_if(!result.differs())),
         outcome => Ok(Exit::done_if(outcome != Outcome::Incomplete)),
     }
 }
@@ -73,6 +74,7 @@ fn destination(args: &Apply) -> Result<Option<(khost_converge::Format, &Path)>> 
         (Some(_), None) => Err(bad_input!("that target writes files. Name their folder with --out")),
         (None, Some(_)) => Err(bad_input!("--out needs --target terraform or --target cloudformation")),
         (Some(_), _) if !args.replace.is_empty() => Err(bad_input!("--replace is for --target direct only")),
+        (Some(_), _) if args.exit_code => Err(bad_input!("--exit-code is for --target direct only")),
         (format, folder) => Ok(format.zip(folder)),
     }
 }

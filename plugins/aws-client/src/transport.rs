@@ -62,7 +62,13 @@ impl HttpConnector for Gateway {
 }
 
 async fn exchange(request: Request) -> Result<HttpResponse, ConnectorError> {
-    let answer = request.send().await.map_err(|error| ConnectorError::other(Box::new(NotSent(error)), None))?;
+    let unanswered = |error| ConnectorError::other(Box::new(NotSent(error)), None);
+    // Only the JSON protocols name a target.
+    let speaks_xml = request.headers.iter().all(|header| header.name != "x-amz-target");
+    let answer = request.send().await.map_err(unanswered)?;
+    if speaks_xml && (200..300).contains(&answer.status) {
+        require_whole(&answer.body).map_err(unanswered)?;
+    }
     let status = StatusCode::try_from(answer.status).map_err(|error| ConnectorError::other(error.into(), None))?;
     let mut response = HttpResponse::new(status, SdkBody::from(answer.body));
     for header in answer.headers {
@@ -72,6 +78,14 @@ async fn exchange(request: Request) -> Result<HttpResponse, ConnectorError> {
             .map_err(|error| ConnectorError::other(error.into(), None))?;
     }
     Ok(response)
+}
+
+/// The SDK reads XML that is cut short as a shorter list, and what is missing from a list would be made again.
+fn require_whole(body: &[u8]) -> Result<(), SendError> {
+    match roxmltree::Document::parse(&String::from_utf8_lossy(body)) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(SendError::Unanswered(format!("AWS's answer is not whole: {error}"))),
+    }
 }
 
 /// A future that the SDK wants to be `Send`.

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use khost_aws_client::elbv2::types::Tag;
 use khost_aws_client::{Answer, AwsResult, elbv2};
+use khost_sdk::converge::Problem;
 use khost_sdk::{Result, try_join_all};
 
-use crate::resource::{Problems, Seen, cleaned, vanished};
+use crate::resource::{Problems, Seen, Who, cleaned, vanished};
 use crate::tags::{self, Tags};
 
 pub const MAX_NAME: usize = 32;
@@ -31,6 +32,20 @@ pub fn name(given: Option<&str>, own: &str) -> String {
 pub fn validate_name(field: &str, given: Option<&str>, problems: &mut Problems) {
     let rule = "AWS allows names of up to 32 letters, digits and single hyphens between them, not starting `internal-`";
     problems.when(given.is_some_and(|name| !is_allowed(name)), field, rule);
+}
+
+/// Load balancing takes fewer characters in a tag than EC2 does.
+pub fn validate_tags(who: Who, own: &Tags, problems: &mut Problems) {
+    tags::validate(who, own, problems);
+    let is_allowed = |c: char| c.is_alphanumeric() || c.is_whitespace() && !c.is_control() || "_.:/=+-@".contains(c);
+    for (key, value) in tags::wanted(who, own) {
+        let Some(refused) = key.chars().chain(value.chars()).find(|&c| !is_allowed(c)) else { continue };
+        let message = format!(
+            "the tag {key:?} would hold {refused:?}, and load balancing allows only letters, digits, spaces and _.:/=+-@"
+        );
+        let path = if own.contains_key(&key) { vec!["tags".into(), key] } else { vec!["name".into()] };
+        problems.0.push(Problem { path, message });
+    }
 }
 
 /// The tags of each resource, by its ARN.

@@ -44,6 +44,9 @@ impl Resource for LaunchConfiguration {
 
     fn validate(&self, who: Who, problems: &mut Problems) {
         self.machine.validate(problems);
+        for field in self.machine.volumes_of_type("io2") {
+            problems.add(&field, "a launch configuration takes no io2 volume; use io1, or a launch template");
+        }
         problems.when(stem(who).len() > MAX_STEM, "name", "with the cluster's, the name may have 228 bytes at most");
     }
 

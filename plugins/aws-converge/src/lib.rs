@@ -7,6 +7,7 @@ mod launch_configuration;
 mod launch_template;
 mod network_load_balancer;
 mod obsolete;
+mod permissions;
 mod render;
 mod resource;
 mod schema;

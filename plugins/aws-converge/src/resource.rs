@@ -7,7 +7,7 @@ use khost_sdk::{Description, Error, Item, Operation, Result, Scope, TaskKind, Va
 use serde::de::DeserializeOwned;
 
 use crate::render::Sheet;
-use crate::schema;
+use crate::{permissions, schema};
 
 /// Operations, by service.
 pub type Operations = &'static [(&'static str, &'static [&'static str])];
@@ -30,7 +30,7 @@ pub trait Resource: DeserializeOwned + JsonSchema {
 }
 
 fn operations(table: Operations) -> impl Iterator<Item = Operation> {
-    table.iter().flat_map(|(service, names)| names.iter().map(|name| Operation::new(service, name)))
+    table.iter().flat_map(|(service, names)| names.iter().map(|name| permissions::operation(service, name)))
 }
 
 /// Adds a kind to the manifest.

@@ -112,7 +112,7 @@ impl Resource for TargetGroup {
     fn validate(&self, who: Who, problems: &mut Problems) {
         balancing::validate_name("targetGroupName", self.target_group_name.as_deref(), problems);
         problems.id("vpc", Some(&self.vpc), "vpc");
-        tags::validate(who, &self.tags, problems);
+        balancing::validate_tags(who, &self.tags, problems);
         let check = self.health();
         if let Some(path) = &check.path {
             let by_tcp = check.protocol.as_deref() == Some("TCP");

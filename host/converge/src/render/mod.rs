@@ -3,6 +3,7 @@
 //! The result later runs with the user's credentials, so a plugin supplies data only: the types are those of its
 //! manifest, every string stays a literal, and names of identifiers and files are chosen here.
 
+mod align;
 mod cloudformation;
 mod names;
 mod terraform;

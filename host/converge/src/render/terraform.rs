@@ -6,6 +6,7 @@ use hcl::expr::{FuncCall, TemplateExpr, Traversal, Variable};
 use hcl::{Attribute, Block, Body, Expression, Identifier, ObjectKey, Structure};
 use serde_json::Value;
 
+use super::align::align;
 use super::{Data, Fields, Part, Target, blame, claim, names};
 use crate::Failure;
 
@@ -37,7 +38,7 @@ pub(super) fn print(parts: &[Part], target: Target) -> Result<BTreeMap<String, V
         blocks.extend(printer.part(part).map_err(|failure| blame(part.task, failure))?);
     }
     let text = hcl::format::to_string(&Body::from_iter(blocks)).map_err(|error| Failure::Other(error.to_string()))?;
-    printer.files.insert(MAIN.into(), format!("{HEADING}{text}").into_bytes());
+    printer.files.insert(MAIN.into(), format!("{HEADING}{}", align(&text)).into_bytes());
     Ok(printer.files)
 }
 

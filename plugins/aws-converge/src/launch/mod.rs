@@ -185,6 +185,14 @@ impl Machine {
         }
     }
 
+    /// The fields that ask for this type of volume.
+    pub fn volumes_of_type(&self, sort: &str) -> Vec<String> {
+        let root = (self.root_volume_type.as_deref() == Some(sort)).then(|| "rootVolumeType".into());
+        let mappings = self.block_device_mappings.iter().enumerate();
+        let others = mappings.filter(|(_, mapping)| mapping.device.sort.as_deref() == Some(sort));
+        root.into_iter().chain(others.map(|(index, _)| format!("blockDeviceMappings.{index}.type"))).collect()
+    }
+
     fn root(&self) -> Device {
         Device {
             virtual_name: None,

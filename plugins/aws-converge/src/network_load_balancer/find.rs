@@ -8,7 +8,7 @@ use khost_aws_client::elbv2::types::{
 use khost_aws_client::{Answer, AwsResult, Mark, each_page, ec2, elbv2};
 use khost_sdk::{Error, Result, Value, json, try_join};
 
-use super::{CROSS_ZONE, DEFAULT_SCHEME, DnsAlias, LOG_BUCKET, LOG_ENABLED, LOG_PREFIX, NetworkLoadBalancer};
+use super::{CROSS_ZONE, DEFAULT_SCHEME, DnsAlias, LOG_BUCKET, LOG_ENABLED, LOG_PREFIX, NetworkLoadBalancer, subnets};
 use crate::balancing;
 use crate::resource::{Seen, Who, at_most_one, filled, given, vanished};
 use crate::tags::{self, Tags, filter};
@@ -47,7 +47,8 @@ pub async fn observe(spec: &NetworkLoadBalancer, who: Who<'_>) -> Result<Seen> {
     actual["tags"] = json!(tags);
     seen.actual = actual;
     let arns: Value = listeners.iter().map(|listener| (port(listener), listener.listener_arn())).collect();
-    seen.state = json!({"own": tags::is_own(who, &tags), "listeners": arns});
+    let next_subnets = subnets::next(spec, balancer.availability_zones()).await?;
+    seen.state = json!({"own": tags::is_own(who, &tags), "listeners": arns, "nextSubnets": next_subnets});
     seen.outputs = json!({
         "id": arn(&balancer), "name": name(&balancer), "vpc": balancer.vpc_id(), "addresses": addresses,
         "dnsName": balancer.dns_name(), "hostedZoneId": balancer.canonical_hosted_zone_id(),

@@ -3,6 +3,7 @@
 mod classic;
 mod find;
 mod render;
+mod subnets;
 mod write;
 
 use khost_aws_client::schemars::{self, JsonSchema, Schema, SchemaGenerator};
@@ -141,7 +142,7 @@ impl Resource for NetworkLoadBalancer {
     const READS: Operations = &[
         ("elbv2", &["DescribeListeners", "DescribeLoadBalancerAttributes", "DescribeLoadBalancers", "DescribeTags"]),
         ("elb", &["DescribeLoadBalancers", "DescribeTags"]),
-        ("ec2", &["DescribeNetworkInterfaces"]),
+        ("ec2", &["DescribeNetworkInterfaces", "DescribeSubnets"]),
     ];
     const WRITES: Operations = &[
         ("elbv2", &["CreateLoadBalancer", "ModifyLoadBalancerAttributes", "AddTags", "RemoveTags"]),
@@ -157,7 +158,7 @@ impl Resource for NetworkLoadBalancer {
 
     fn validate(&self, who: Who, problems: &mut Problems) {
         balancing::validate_name("loadBalancerName", self.load_balancer_name.as_deref(), problems);
-        tags::validate(who, &self.tags, problems);
+        balancing::validate_tags(who, &self.tags, problems);
         problems.security_groups(self.security_groups());
         let no_bucket = self.access_log.as_ref().is_some_and(|log| log.enabled && log.bucket.is_none());
         problems.when(no_bucket, "accessLog", "an enabled `accessLog` needs a `bucket`");
@@ -300,11 +301,12 @@ impl NetworkLoadBalancer {
         if seen.differs("ipAddressType") && self.is_internal() && seen.actual["ipAddressType"] == "ipv4" {
             return Some("an internal balancer is not changed to dualstack in place".into());
         }
+        if seen.differs("subnetMappings") && seen.state["nextSubnets"].is_null() {
+            return Some("a balancer's last subnet cannot give way to one in its zone or with its address".into());
+        }
         seen.actual["subnetMappings"].as_object()?.iter().find_map(|(subnet, actual)| {
-            match seen.wanted["subnetMappings"].get(subnet) {
-                None => Some(format!("{subnet} is not detached in place")),
-                Some(wanted) => (wanted != actual).then(|| format!("AWS cannot change the address in {subnet}")),
-            }
+            let wanted = seen.wanted["subnetMappings"].get(subnet)?;
+            (wanted != actual).then(|| format!("AWS cannot change the address in {subnet}"))
         })
     }
 }

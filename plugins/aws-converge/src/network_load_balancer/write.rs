@@ -3,8 +3,10 @@
 use khost_aws_client::elbv2::types::{
     Action, ActionTypeEnum, Certificate, LoadBalancerAttribute, LoadBalancerTypeEnum, SubnetMapping,
 };
-use khost_aws_client::{Answer, AwsResult, elbv2};
+use khost_aws_client::{Answer, AwsError, AwsResult, elbv2};
+use serde::Deserialize;
 
+use super::subnets::{self, Placement};
 use super::{Listener, NetworkLoadBalancer};
 use crate::resource::{Seen, Who, text};
 use crate::{balancing, tags};
@@ -17,7 +19,7 @@ pub async fn create(spec: &NetworkLoadBalancer, who: Who<'_>) -> AwsResult<()> {
         .r#type(LoadBalancerTypeEnum::Network)
         .scheme(spec.scheme().into())
         .set_ip_address_type(spec.ip_address_type.as_deref().map(Into::into))
-        .set_subnet_mappings(mappings(spec))
+        .set_subnet_mappings(mappings(subnets::wanted(spec)))
         .set_security_groups(spec.security_groups.clone().filter(|groups| !groups.is_empty()))
         .set_tags(balancing::to_tags(&tags::wanted(who, &spec.tags)));
     request.send().await.aws().map(drop)
@@ -34,7 +36,9 @@ pub async fn update(spec: &NetworkLoadBalancer, seen: &Seen) -> AwsResult<()> {
         elbv2().set_ip_address_type().load_balancer_arn(arn).ip_address_type(sort.into()).send().await.aws()?;
     }
     if seen.differs("subnetMappings") {
-        elbv2().set_subnets().load_balancer_arn(arn).set_subnet_mappings(mappings(spec)).send().await.aws()?;
+        let next = Vec::<Placement>::deserialize(&seen.state["nextSubnets"]);
+        let next = next.map_err(|error| AwsError::other(error.to_string()))?;
+        elbv2().set_subnets().load_balancer_arn(arn).set_subnet_mappings(mappings(next)).send().await.aws()?;
     }
     if seen.differs("listeners") {
         listeners(spec, seen).await?;
@@ -49,11 +53,10 @@ pub async fn update(spec: &NetworkLoadBalancer, seen: &Seen) -> AwsResult<()> {
     Ok(())
 }
 
-fn mappings(spec: &NetworkLoadBalancer) -> Option<Vec<SubnetMapping>> {
-    let mappings = spec.subnet_mappings.iter().map(|mapping| {
-        let builder =
-            SubnetMapping::builder().subnet_id(&mapping.subnet).set_allocation_id(text(&mapping.allocation_id));
-        builder.set_private_ipv4_address(mapping.private_ipv4_address.clone()).build()
+fn mappings(placements: Vec<Placement>) -> Option<Vec<SubnetMapping>> {
+    let mappings = placements.into_iter().map(|placement| {
+        let builder = SubnetMapping::builder().subnet_id(placement.subnet).set_allocation_id(placement.allocation);
+        builder.set_private_ipv4_address(placement.private_address).build()
     });
     Some(mappings.collect())
 }
