@@ -1,5 +1,6 @@
 //! Loaded plugins joined to their providers: what every command that reaches a cloud starts from.
 
+mod accounts;
 mod cluster;
 mod region;
 mod turns;
@@ -11,8 +12,9 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use khost_guard::Dialect;
 
+pub use self::accounts::Accounts;
 pub use self::cluster::Cluster;
-pub use self::region::{Session, failure};
+pub use self::region::{Blind, Session, failure};
 use crate::cli::{CloudOptions, Global};
 use crate::config::Config;
 use crate::exit::bad_input;
@@ -34,6 +36,7 @@ pub struct Host {
     pub plugins: Vec<Arc<Plugin>>,
     pub logs: Arc<Logs>,
     pub wire: Wire,
+    accounts: Accounts,
     project: Option<String>,
     profile: Option<String>,
     chosen: Settings,
@@ -75,6 +78,7 @@ impl Host {
         let audit = options.audit.as_deref().map(Audit::open).transpose()?;
         let recorder = options.record.as_deref().map(Recorder::create).transpose()?;
         Ok(Self {
+            accounts: Accounts::new(&options.accounts, &config),
             config,
             plugins: plugins.into_iter().map(Arc::new).collect(),
             logs: Arc::new(Logs::new(audit, recorder)),
@@ -118,6 +122,7 @@ impl Host {
             }
             plugins.push(Connected::new(plugin.clone(), gateway, settings));
         }
+        self.accounts.check_plugins(&plugins)?;
         if let Some(recorder) = &self.logs.recorder {
             let settings = plugins.iter().map(|it| (it.plugin.manifest.name.clone(), it.settings.clone()));
             recorder.begin(cluster, settings.collect())?;

@@ -1,10 +1,14 @@
 """Each output format, with a name that tries to be markup."""
 
+import contextlib
 import html.parser
 import os
 import pty
+import re
 import shutil
 import subprocess
+import termios
+from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
 import pytest
@@ -37,7 +41,7 @@ class Page(html.parser.HTMLParser):
 def test_the_table_is_headed_by_account_and_region(khost, cloud, chain):
     lines = khost(*RUN).stdout.splitlines()
     assert lines[0] == f"Cluster {NAME}, account {cloud.account}, region eu-west-1"
-    assert [line.split()[0] for line in lines if "=owned" in line] == ["instance", "volume"]
+    assert [line.split()[0] for line in lines if "=owned" in line] == ["volume", "instance"]
 
 
 def test_yaml_says_what_json_says(khost, chain):
@@ -70,7 +74,58 @@ def test_the_page_is_self_contained_and_gains_a_timeline(khost, chain):
     result = khost(*RUN, "--yes", "--report", path, "-o", "json").json()
     assert result["criticalPath"] == [f"instance/{chain[0]}", f"volume/{chain[1]}"]
     classes = [attributes.get("class") for _, attributes in Page(path).elements]
-    assert "edge critical" in classes and "lane deleted critical" in classes
+    assert "edge critical" in classes and "lane deleted critical" in classes and "lane axis" in classes
+    said = " ".join(Page(path).text)
+    assert "Data: 1 volume" in said and re.search(r"Written \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC", said)
+
+
+@pytest.mark.parametrize("output", ["table", "markdown", "dot", "html"])
+def test_every_format_says_what_would_be_lost(khost, cloud, output):
+    made = (datetime.now(UTC) - timedelta(days=3, hours=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    claim = {"kubernetes.io/created-for/pvc/namespace": "shop", "kubernetes.io/created-for/pvc/name": "postgres-0"}
+    cloud.add("vol", NAME, created=made, **claim)
+    cloud.add("vol", NAME)
+    cloud.add("i", NAME)
+
+    def sized(action, answer):
+        status, body = answer()
+        return status, body.replace("</volumeId>", "</volumeId><size>20</size>")
+
+    cloud.spoil = sized
+    shown = khost(*RUN, "--report", "page.html", "-o", output.replace("html", "json")).stdout
+    if output == "html":
+        shown = "".join(Page(khost.home / "page.html").text)
+    shown = shown.replace("\\:", ":")
+    assert "3d" in shown and "20 GiB, claim shop/postgres-0" in shown
+    assert shown.index("Data: 2 volume (40 GiB).") < shown.index("Besides: 1 instance.")
+
+
+def test_a_terminal_gets_whole_ids_within_its_width_and_long_runs_folded(khost, cloud):
+    instances = [cloud.add("i", NAME, Name=f"nodes-eu-west-1a.{NAME}") for _ in range(40)]
+    claims = [cloud.add("vol", NAME, **{"kubernetes.io/created-for/pvc/name": f"data-{n}"}) for n in range(14)]
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 60))
+    with subprocess.Popen([BINARY, *RUN], env=khost.env, cwd=khost.home, stdout=terminal) as child:
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):
+            while part := os.read(screen, 65536):
+                shown += part
+    lines = shown.decode().splitlines()
+    assert child.returncode == 0 and max(map(len, lines)) <= 60
+    words = " ".join(lines).split()
+    assert set(claims) <= set(words) and len(set(instances) & set(words)) == 5
+    assert "and 35 more" in " ".join(words) and lines[-1].endswith("delete.")
+
+
+def test_a_result_tells_deleted_from_already_gone_and_says_what_was_checked(khost, cloud, chain):
+    khost(*RUN, "--out", "plan.json")
+    del cloud.things[chain[0]]
+    shown = khost("run", "--plan", "plan.json", "--yes").stdout
+    assert re.search(r"Deleted 1 resource in .* \(1 already gone\)\. Verified", shown)
+    assert "Checked: each deleted resource by its id, and a listing of every kind known to aws." in shown
+    result = khost("run", "--plan", "plan.json", "--yes", "-o", "json").json()
+    assert (result["deleted"], result["alreadyGone"]) == (0, 2)
 
 
 def test_progress_is_plain_in_a_pipe_and_live_on_a_terminal(khost, cloud, chain):

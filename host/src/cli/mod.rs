@@ -74,6 +74,9 @@ pub struct CloudOptions {
     /// AWS profile [default: AWS_PROFILE]
     #[arg(long)]
     pub profile: Option<String>,
+    /// Refuse any other AWS account or Google Cloud project. Repeats
+    #[arg(long = "account", value_name = "ID", value_delimiter = ',')]
+    pub accounts: Vec<String>,
     /// A plugin's own setting, such as vpc=vpc-0abc. Repeats
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,

@@ -45,6 +45,9 @@ pub struct Run {
     /// Delete. Without this, nothing is changed
     #[arg(long, short)]
     pub yes: bool,
+    /// Show the plan, and delete exactly that if the cluster's name is typed on standard input
+    #[arg(long, conflicts_with = "yes")]
+    pub confirm: bool,
     /// Format of the plan or the result
     #[arg(long, short, value_enum, ignore_case = true, default_value_t = PlanFormat::Table)]
     pub output: PlanFormat,

@@ -1,5 +1,6 @@
 //! The arguments of `clusters` and `sweep`, which take every cluster of some regions.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
@@ -15,6 +16,9 @@ pub struct Area {
     /// A region to look in. Repeats [default: the provider's own setting]
     #[arg(long = "region", value_name = "REGION", value_delimiter = ',')]
     pub regions: Vec<String>,
+    /// Look in every region that the account has enabled
+    #[arg(long, conflicts_with = "regions")]
+    pub all_regions: bool,
 }
 
 #[derive(Args)]
@@ -38,6 +42,9 @@ pub struct Sweep {
     /// Only clusters whose whole name matches this pattern, with * and ?. Repeats
     #[arg(long = "match", value_name = "GLOB", required = true)]
     pub patterns: Vec<String>,
+    /// Leave out clusters whose whole name matches this pattern. Repeats
+    #[arg(long = "exclude", value_name = "GLOB")]
+    pub excluded: Vec<String>,
     /// Only clusters in which nothing was made for this long, such as 6h. Unknown age means keep
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub older_than: Duration,
@@ -47,6 +54,12 @@ pub struct Sweep {
     /// Format
     #[arg(long, short, value_enum, ignore_case = true, default_value_t = SweepFormat::Table)]
     pub output: SweepFormat,
+    /// Save the plan of each cluster that would go in this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Write an HTML page with the totals and each cluster's report
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub safety: Safety,
     #[command(flatten)]

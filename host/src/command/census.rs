@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use futures::future::try_join_all;
+use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use khost_engine::listing::{self, Listing};
+use khost_engine::listing::{self, Gap, Listing};
 use serde::Serialize;
 
 use super::cluster_name;
-use crate::cli::Area;
+use super::regions::Regions;
 use crate::discovery::Sought;
-use crate::exit::bad_input;
+
 use crate::gateway::SharedReads;
 use crate::plan::{Plan, Policy};
-use crate::session::{Cluster, Host, Session};
+use crate::session::{Blind, Cluster, Session};
 use crate::stop::Stop;
 use crate::teardown::Memory;
 use crate::teardown::ledger::Ledger;
@@ -51,39 +51,61 @@ pub struct Summary {
     pub problems: Vec<String>,
 }
 
-pub async fn connect(host: &Host, area: &Area, policy: &Policy) -> Result<Vec<Session>> {
-    let regions: BTreeSet<_> = area.regions.iter().map(|region| region.trim().to_lowercase()).collect();
-    if regions.len() > 1 && host.logs.recorder.is_some() {
-        return Err(bad_input!("a recording holds one region. Give --region once"));
-    }
-    let mut sessions = if regions.is_empty() {
-        vec![host.connect(None, "").await?]
-    } else {
-        try_join_all(regions.iter().map(|region| host.connect(Some(region), ""))).await?
-    };
-    sessions.iter_mut().for_each(|session| session.follow(policy));
-    Ok(sessions)
-}
-
 /// Plans each `wanted` cluster that has anything of its own left, in order of name. The plans are fit to be carried
-/// out only if `policy` is a sweep's.
+/// out only if `policy` is a sweep's. Also gives a line for each region that could not be read.
 pub async fn take<'a>(
-    sessions: &'a [Session],
+    regions: &'a Regions,
     policy: &Policy,
     stop: &Stop,
     wanted: impl Fn(&str) -> bool,
-) -> Result<Vec<Found<'a>>> {
-    let region = async |session| take_region(session, policy, &wanted, &Arc::default()).await;
-    let found = stop.or(try_join_all(sessions.iter().map(region))).await?;
+) -> Result<(Vec<Found<'a>>, Vec<String>)> {
+    // One store for all regions, so that what is global is read once.
+    let reads = Arc::default();
+    let answers = stop.or(join_all(regions.sessions.iter().map(|it| take_region(it, policy, &wanted, &reads)))).await?;
     // Expired keys or a full disk fail every kind, and skipping kinds would not help.
     if let Some(cause) = stop.reason() {
         bail!("{cause}");
     }
-    let mut found: Vec<_> = found?.into_iter().flatten().collect();
+    let (mut found, mut unread) = (Vec::new(), regions.unreached.clone());
+    for (session, answer) in regions.sessions.iter().zip(answers) {
+        // A region that is only failing may run a namesake, which needs the IAM and DNS that a sweep would delete.
+        let is_bearable = |blind: &Blind| regions.are_all && (blind.is_denied || policy.age.is_none());
+        let region = session.setting("region").unwrap_or_default();
+        match answer {
+            Ok(mut clusters) => found.append(&mut clusters),
+            Err(error) if error.downcast_ref().is_some_and(is_bearable) => {
+                unread.push(format!("the region {region} was not read: {error}"));
+            }
+            Err(error) if regions.sessions.len() > 1 => return Err(error.context(format!("in {region}"))),
+            Err(error) => return Err(error),
+        }
+    }
+    if policy.age.is_some() && !regions.unreached.is_empty() {
+        bail!("{}. Name the regions with --region", regions.unreached.join("; "));
+    }
     found.sort_by(|a, b| a.cluster.name.cmp(&b.cluster.name));
+    if regions.are_all {
+        drop_echoes(&mut found);
+    }
     let warnings: BTreeSet<_> = found.iter().flat_map(|it| &it.ledger.warnings).collect();
     warnings.into_iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
-    Ok(found)
+    Ok((found, unread))
+}
+
+/// A cluster's IAM and DNS show in every region. They are listed where the cluster is, or else once.
+fn drop_echoes(found: &mut Vec<Found>) {
+    let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for it in found.iter().filter(|it| it.has_regional_resources()) {
+        homes.entry(it.cluster.name.clone()).or_default().extend(it.cluster.session.setting("region"));
+    }
+    let mut listed = BTreeSet::new();
+    found.retain(|it| {
+        let homes = homes.get(&it.cluster.name).map_or(&[][..], Vec::as_slice);
+        // A plugin's objection that the cluster is in another region is no news if that region is listed too.
+        let is_known = |gap: &Gap| gap.kinds.is_empty() && homes.iter().any(|it| gap.fault.to_string().contains(it));
+        let has_news = it.has_regional_resources() || !it.plan.gaps.iter().all(is_known);
+        has_news || homes.is_empty() && listed.insert(it.cluster.name.clone())
+    });
 }
 
 async fn take_region<'a>(
@@ -135,6 +157,10 @@ impl Found<'_> {
     pub async fn plan_again(&mut self, policy: &Policy) -> Result<()> {
         (self.plan, self.ledger) = teardown::survey(&self.cluster, self.listing.clone(), policy, &self.memory).await?;
         Ok(())
+    }
+
+    fn has_regional_resources(&self) -> bool {
+        self.plan.owned().any(|item| !item.traits.global)
     }
 
     pub fn summary(&self, now: Timestamp) -> Summary {

@@ -12,6 +12,9 @@ use crate::text;
 
 /// The longest DNS name.
 const LONGEST: usize = 253;
+/// From 0 for nothing in common to 1 for the same.
+const LEAST_LIKENESS: f64 = 0.6;
+const MOST_SUGGESTED: usize = 3;
 
 /// The name of `--cluster`, or else of kOps' variable.
 pub fn typed(target: &Target) -> Result<String> {
@@ -76,8 +79,22 @@ pub async fn explain_absence(cluster: &Cluster<'_>) -> Result<()> {
     if let Some(meant) = others().find(|name| name.eq_ignore_ascii_case(&cluster.name)) {
         return Err(wrong_case(&cluster.name, meant));
     }
-    text::note(format_args!("Found nothing of {}.{}", cluster.name, text::suggest(&cluster.name, others())));
+    text::note(format_args!("Found nothing of {}.{}", cluster.name, nearest(&cluster.name, others())));
     Ok(())
+}
+
+/// " Did you mean `a` or `b`?", or nothing. People often give only the first part of a name.
+fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let typed = typed.to_lowercase();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        let spelling = strsim::normalized_damerau_levenshtein(&typed, &name);
+        if name.contains(&typed) || typed.contains(&name) { spelling.max(LEAST_LIKENESS) } else { spelling }
+    };
+    let mut near: Vec<_> = known.map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let names: Vec<_> = near.iter().take(MOST_SUGGESTED).map(|(_, name)| format!("`{name}`")).collect();
+    if names.is_empty() { String::new() } else { format!(" Did you mean {}?", names.join(" or ")) }
 }
 
 fn wrong_case(typed: &str, meant: &str) -> anyhow::Error {

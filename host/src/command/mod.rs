@@ -4,18 +4,23 @@ mod apply;
 mod census;
 mod cluster_name;
 mod clusters;
+mod confirm;
 mod dump;
 mod generate;
+mod keep;
 mod plugin_check;
 mod plugin_file;
 mod plugin_inspect;
 mod plugin_new;
 mod plugin_policy;
 mod plugin_push;
+mod regions;
 mod run;
 mod safety;
 mod saved_plan;
+mod surroundings;
 mod sweep;
+mod sweep_report;
 
 use anyhow::Result;
 

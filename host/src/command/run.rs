@@ -2,14 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::{cluster_name, safety, saved_plan};
+use super::{cluster_name, confirm, keep, safety, saved_plan, surroundings};
 use crate::cli::{Global, Run};
 use crate::exit::{Exit, bad_input};
 use crate::item::{Fault, Key};
 use crate::plan::file::PlanFile;
 use crate::plan::{Plan, Policy};
 use crate::report::progress::Progress;
-use crate::report::{self, Report};
+use crate::report::{self, Context, Report};
 use crate::session::{self, Cluster, Host};
 use crate::stop::{self, Stop};
 use crate::teardown::ledger::Ledger;
@@ -20,7 +20,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     let stop = stop::watch(args.cloud.timeout)?;
     let saved = args.plan.as_deref().map(saved_plan::load).transpose()?;
     if let Some(saved) = &saved {
-        if !args.yes {
+        if !args.yes && !args.confirm {
             return saved_plan::show(global, saved, &args);
         }
         saved_plan::default_to(saved, &mut args);
@@ -45,25 +45,47 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     session.follow(&policy);
     let cluster = session.cluster(&name);
 
-    let (plan, mut ledger) = stop.or(survey(&cluster, &policy, &stop)).await??;
+    let (surveyed, mut context) =
+        stop.or(surroundings::alongside(&host, &session, survey(&cluster, &policy, &stop))).await?;
+    let (mut plan, mut ledger) = surveyed?;
     if plan.gaps.is_empty() {
         typed.check_matches(plan.items())?;
         saved_plan::check_place(&cluster, &policy, &plan)?;
         let objection = ledger.admit(&policy);
         ledger.problems.extend(objection);
     }
-    let file = || PlanFile::new(&origin, &policy, &plan);
+    context.keep_commands = keep::commands(&cluster, &policy, &host.config, &ledger).await;
+    saved.iter().for_each(|saved| context.note_plan(saved));
+    let mut written = None;
     if let Some(path) = args.out.as_ref().filter(|_| ledger.problems.is_empty()) {
-        text::write(path, report::json(&file()?)?)?;
+        let file = PlanFile::new(&origin, &policy, &plan)?.stamped(surroundings::stamp(&session, &context))?;
+        text::write(path, report::json(&file)?)?;
         text::note(format_args!("Saved the plan. To delete exactly this: khost run --plan {} --yes", path.display()));
+        context.note_plan(&file);
+        written = Some(file);
     }
-    if !args.yes {
-        let report = Report { origin: &origin, ledger: &ledger };
-        report.publish(args.output, args.report.as_deref(), file)?;
+
+    let has_work = ledger.problems.is_empty() && ledger.records.values().any(|record| record.remains());
+    if args.confirm && has_work {
+        let asking = Context { is_asking: true, keep_commands: Vec::new(), ..context.clone() };
+        Report { origin: &origin, ledger: &ledger, context: &asking }.show_before_asking(args.output)?;
+        stop.or(confirm::ask(&name)).await??;
+        // The answer may have taken any time, so the cloud is asked again.
+        policy = confirm::confined(&origin, &policy, &plan)?;
+        (plan, ledger) = stop.or(survey(&cluster, &policy, &stop)).await??;
+        let objection = ledger.admit(&policy);
+        ledger.problems.extend(objection);
+    } else if !args.yes {
+        let file = || written.map_or_else(|| PlanFile::new(&origin, &policy, &plan), Ok);
+        Report { origin: &origin, ledger: &ledger, context: &context }.publish(
+            args.output,
+            args.report.as_deref(),
+            file,
+        )?;
         return Ok(Exit::done_if(ledger.problems.is_empty()));
     }
 
-    let heading = Report { origin: &origin, ledger: &ledger }.heading();
+    let heading = Report { origin: &origin, ledger: &ledger, context: &context }.heading();
     let free = ledger.deletions().filter(|record| record.is_open()).count();
     if ledger.problems.is_empty() && free > 0 {
         text::note(format_args!("{heading}: deleting {}", text::count(free, "resource")));
@@ -71,7 +93,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     let progress = Progress::new();
     cluster.tear_down(&policy, &stop, plan, &mut ledger, |event| progress.observe(event)).await;
     progress.finish();
-    let report = Report { origin: &origin, ledger: &ledger };
+    let report = Report { origin: &origin, ledger: &ledger, context: &context };
     report.publish(args.output, args.report.as_deref(), || Ok(report.result()))?;
     Ok(Exit::done_if(ledger.is_done()))
 }

@@ -10,8 +10,8 @@ use crate::config::Config;
 use crate::exit::Exit;
 use crate::plan::file::PlanFile;
 use crate::plan::{Action, Plan, Policy};
-use crate::report::Report;
-use crate::session::{self, Cluster};
+use crate::report::{Context, Report};
+use crate::session::{self, Accounts, Cluster};
 use crate::teardown::ledger::{Ledger, Status};
 use crate::text;
 
@@ -33,7 +33,12 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
         let mut kinds = as_saved.items().map(|item| &item.key).chain(members).map(|key| key.kind.as_str());
         Ok(kinds.find(|kind| kind.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed.trim()).to_owned())
     };
-    let mut policy = safety::policy_with(&Config::load(global.config.as_deref())?, &args.safety, kind)?;
+    let config = Config::load(global.config.as_deref())?;
+    if !args.cloud.accounts.is_empty() {
+        let ids = [&saved.origin.account, &saved.origin.project].into_iter().flatten();
+        Accounts::new(&args.cloud.accounts, &config).check(&Vec::from_iter(ids.map(String::as_str)))?;
+    }
+    let mut policy = safety::policy_with(&config, &args.safety, kind)?;
     policy.leftovers = args.leftovers;
     policy.check_matches(as_saved.items())?;
     saved.confine(&mut policy)?;
@@ -51,7 +56,10 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
     ledger.problems.extend(objection);
     let is_narrowed = plan.deletions().count() != as_saved.deletions().count();
     let narrowed = is_narrowed.then(|| PlanFile::new(&saved.origin, &policy, &plan)).transpose()?;
-    let report = Report { origin: &saved.origin, ledger: &ledger };
+    let mut context =
+        Context { alias: saved.stamp.account_alias.clone(), configuration: config.path, ..Context::default() };
+    context.note_plan(saved);
+    let report = Report { origin: &saved.origin, ledger: &ledger, context: &context };
     report.publish(args.output, args.report.as_deref(), || Ok(narrowed.as_ref().unwrap_or(saved)))?;
     Ok(Exit::done_if(ledger.problems.is_empty()))
 }
@@ -73,11 +81,11 @@ pub fn default_to(saved: &PlanFile, args: &mut Run) {
 /// Where a provider names no account, another project's token looks just like a cluster that is gone.
 pub fn check_place(cluster: &Cluster<'_>, policy: &Policy, plan: &Plan) -> Result<()> {
     let Some(approved) = &policy.approved else { return Ok(()) };
-    for plugin in &cluster.session.plugins {
-        let is_bound = plugin.settings.contains_key("account") || plugin.author.provider == "google";
-        let saved = || approved.values().filter(|entry| plugin.owns(&entry.item.key.kind));
-        let is_found = saved().any(|entry| plan.graph.position(&entry.item.key).is_some());
-        if !is_bound && !is_found && saved().any(|entry| entry.action == Action::Delete) {
+    if approved.keys().any(|key| plan.graph.position(key).is_some()) {
+        return Ok(());
+    }
+    for plugin in cluster.session.plugins.iter().filter(|plugin| !plugin.gateway.names_account()) {
+        if approved.values().any(|entry| entry.action == Action::Delete && plugin.owns(&entry.item.key.kind)) {
             bail!(
                 "the plugin {} finds nothing of the plan, and its provider names no account. Either all of it is gone \
                  already, or these credentials are another account's. Nothing was changed; check the credentials",

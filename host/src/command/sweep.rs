@@ -1,55 +1,39 @@
 //! `khost sweep`: preview or delete many clusters at once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use futures::future::join_all;
 use jiff::Timestamp;
-use serde::Serialize;
-use serde_json::json;
+
 use wildmatch::WildMatch;
 
-use super::census::{self, Found, Summary};
-use super::safety;
-use crate::cli::{Global, Sweep, SweepFormat};
+use super::census::{self, Found};
+use super::sweep_report::{self, Row};
+use super::{keep, regions, safety, surroundings};
+use crate::cli::{Global, Sweep};
 use crate::exit::{Exit, bad_input};
 use crate::plan::Policy;
 use crate::plan::age::{self, AgeLimit};
 use crate::report::progress::Progress;
-use crate::report::{self, Report, markdown, table};
+use crate::report::{Context, Report};
 use crate::session::Host;
 use crate::teardown::ledger::{Ledger, Record, Status};
 use crate::{stop, text};
 
-#[derive(Serialize)]
-struct Row {
-    #[serde(flatten)]
-    summary: Summary,
-    /// `delete` or `keep`.
-    action: &'static str,
-    why: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    outcome: Option<&'static str>,
-    /// "KIND/ID: reason" for each resource that is left, or in a preview cannot go as things stand.
-    remaining: Vec<String>,
-    /// It has no age, and is stuck: most likely the rest of a teardown that failed.
-    #[serde(skip)]
-    stuck: bool,
-}
-
 pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
-    if args.patterns.iter().any(|pattern| pattern.trim().is_empty()) {
-        return Err(bad_input!("--match is empty. Give a pattern such as 'e2e-*'"));
-    }
-    let patterns =
-        Vec::from_iter(args.patterns.iter().map(|pattern| WildMatch::new(pattern.trim().trim_end_matches('.'))));
+    let is_wanted = selection(&args)?;
+    sweep_report::prepare(&args)?;
     let stop = stop::watch(args.cloud.timeout)?;
     let host = stop.or(Host::load(global, &args.area.plugins, &args.cloud, &stop)).await??;
     let now = Timestamp::now();
     let policy =
         Policy { age: Some(AgeLimit { older_than: args.older_than, now }), ..safety::policy(&host, &args.safety)? };
-    let sessions = stop.or(census::connect(&host, &args.area, &policy)).await??;
-    let mut found = census::take(&sessions, &policy, &stop, |name| patterns.iter().any(|it| it.matches(name))).await?;
+    let regions = stop.or(regions::connect(&host, &args.area, &policy)).await??;
+    let first = regions.sessions.first().ok_or_else(|| anyhow!("{}", regions.unreached.join("; ")))?;
+    let (taken, context) =
+        surroundings::alongside(&host, first, census::take(&regions, &policy, &stop, is_wanted)).await;
+    let (mut found, mut problems) = taken?;
     if found.iter().any(|it| it.ledger.problems.is_empty()) {
         policy.check_matches(found.iter().flat_map(|it| it.plan.items()))?;
     }
@@ -61,14 +45,21 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     let doomed = found.iter_mut().filter(|it| !spared.contains_key(&it.cluster.name));
     let refusal = doomed.fold(None, |refusal, it| it.ledger.admit(&policy).or(refusal));
 
+    if let Some(folder) = args.out.as_ref().filter(|_| refusal.is_none()) {
+        let mut doomed = found.iter().filter(|it| !spared.contains_key(&it.cluster.name));
+        doomed.try_for_each(|it| sweep_report::save_plan(folder, it, &policy, &context))?;
+    }
+
     let (progress, deleting) = (Progress::new(), args.yes && refusal.is_none());
     let settle = async |it: Found| {
         let mut summary = it.summary(now);
         let Found { cluster, plan, mut ledger, .. } = it;
         if let Some(why) = spared.get(&cluster.name) {
-            let remaining = if why == age::UNKNOWN { held(&ledger) } else { Vec::new() };
+            let (remaining, blockers) =
+                if why == age::UNKNOWN { (held(&ledger), blockers(&ledger)) } else { Default::default() };
             let stuck = args.yes && !remaining.is_empty();
-            return Row { summary, action: "keep", why: why.clone(), outcome: None, remaining, stuck };
+            let why = why.clone();
+            return Row { summary, action: "keep", why, outcome: None, remaining, blockers, stuck, view: None };
         }
         if deleting {
             cluster.tear_down(&policy, &stop, plan, &mut ledger, |event| progress.observe(event)).await;
@@ -78,18 +69,47 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
             Some(_) => format!("nothing was made in it for {}", text::age(summary.idle_seconds)),
             None => "an earlier run began to delete it".into(),
         };
-        let outcome = deleting.then(|| Report { origin: &cluster.origin(), ledger: &ledger }.outcome());
+        let keep_commands = keep::commands(&cluster, &policy, &host.config, &ledger).await;
+        let (origin, context) = (cluster.origin(), Context { keep_commands, ..context.clone() });
+        let report = Report { origin: &origin, ledger: &ledger, context: &context };
+        let view = report.view().inspect_err(|error| summary.problems.push(error.to_string())).ok();
         let remaining = if deleting { ledger.remaining() } else { held(&ledger) };
-        Row { summary, action: "delete", why, outcome, remaining, stuck: false }
+        let (outcome, blockers) = (deleting.then(|| report.outcome()), blockers(&ledger));
+        Row { summary, action: "delete", why, outcome, remaining, blockers, stuck: false, view }
     };
     let rows = join_all(found.into_iter().map(settle)).await;
     progress.finish();
 
-    text::print(render(&rows, args.output, args.yes)?)?;
-    refusal.iter().for_each(|refusal| text::note(format_args!("error: {refusal}")));
+    problems.extend(refusal);
+    let is_done = problems.is_empty() && rows.iter().all(Row::is_fine);
+    sweep_report::publish(&args, sweep_report::heading(&regions.sessions, &context), &context, rows, problems)?;
     stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
-    let fine = |row: &Row| row.summary.problems.is_empty() && !row.stuck && row.outcome.is_none_or(|it| it == "done");
-    Ok(Exit::done_if(refusal.is_none() && rows.iter().all(fine)))
+    Ok(Exit::done_if(is_done))
+}
+
+/// Whether `--match` and `--exclude` choose a name. Both err toward keeping: only an exclusion ignores letter case.
+fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
+    let parse = |flag: &str, pattern: &str| match pattern.trim() {
+        "" => Err(bad_input!("{flag} is empty. Give a pattern such as 'e2e-*'")),
+        pattern => Ok(WildMatch::new(pattern.trim_end_matches('.'))),
+    };
+    let matching: Vec<_> = args.patterns.iter().map(|it| parse("--match", it)).collect::<Result<_>>()?;
+    let excluded: Vec<_> =
+        args.excluded.iter().map(|it| parse("--exclude", &it.to_lowercase())).collect::<Result<_>>()?;
+    Ok(move |name: &str| {
+        matching.iter().any(|it| it.matches(name)) && !excluded.iter().any(|it| it.matches(&name.to_lowercase()))
+    })
+}
+
+/// What is at the root of all that cannot go: the holders, and what the cloud itself refused to delete.
+fn blockers(ledger: &Ledger) -> Vec<String> {
+    let root = |record: &Record| match &record.status {
+        Status::Held(_) => record.holder.clone(),
+        Status::Blocked(_) | Status::Failed(_) => Some(record.entry.item.key.clone()),
+        _ => None,
+    };
+    let roots: BTreeSet<_> = ledger.records.values().filter_map(root).collect();
+    roots.iter().map(ToString::to_string).collect()
 }
 
 fn reason_to_spare(found: &Found) -> Option<String> {
@@ -138,29 +158,4 @@ async fn keep_global_resources(found: &mut [Found<'_>], policy: &Policy) -> Resu
         }
     }
     Ok(())
-}
-
-fn render(rows: &[Row], format: SweepFormat, yes: bool) -> Result<String> {
-    let header = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "WHY"];
-    let cells = rows.iter().map(|Row { summary, action, why, outcome, .. }| {
-        let action = outcome.map_or(*action, |outcome| if outcome == "done" { "deleted" } else { outcome });
-        let region = summary.region.clone().unwrap_or_default();
-        [summary.name.clone(), region, summary.resources.to_string(), action.into(), why.clone()]
-    });
-    let lines = rows.iter().flat_map(|row| {
-        row.summary.problems.iter().chain(&row.remaining).map(|line| format!("{}: {line}", row.summary.name))
-    });
-    let document = || json!({"version": 1, "clusters": rows});
-    Ok(match format {
-        SweepFormat::Json => report::json(&document())?,
-        SweepFormat::Yaml => report::yaml(&document())?,
-        _ if rows.is_empty() => "No cluster matches.\n".into(),
-        SweepFormat::Markdown => markdown::table(header, cells) + &markdown::list(lines),
-        SweepFormat::Table => {
-            let hint = (!yes).then(|| "Nothing was changed. Add --yes to delete.".to_owned());
-            table::columns(header, cells)
-                + "\n"
-                + &String::from_iter(lines.chain(hint).map(|line| text::clean(&line) + "\n"))
-        }
-    })
 }

@@ -89,17 +89,14 @@ impl Connected {
         Ok(survey)
     }
 
-    #[expect(dead_code)]
     pub async fn regions(&self) -> Result<Vec<String>, Fault> {
         self.plugin.component.regions(self.port(Access::Read), self.scope("")).await
     }
 
-    #[expect(dead_code)]
     pub async fn alias(&self) -> Result<Option<String>, Fault> {
         self.plugin.component.alias(self.port(Access::Read), self.scope("")).await
     }
 
-    #[expect(dead_code)]
     pub async fn keep_commands(&self, cluster: &str, items: Vec<Arc<Item>>) -> Result<Vec<Vec<String>>, Fault> {
         self.plugin.component.keep_commands(self.scope(cluster), items).await
     }

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Report;
 use super::html::escape;
-use crate::plan::graph::Graph;
-use crate::teardown::ledger::Record;
+use super::view::{Row, View};
 
 /// More of one kind in a column are drawn as one box of small squares, or the edges would be a blur.
 const MOST_NAMED: usize = 3;
@@ -24,41 +22,43 @@ struct Shape {
     height: usize,
 }
 
-pub(super) fn render(report: Report, records: &[&Record], graph: &Graph, critical: &BTreeSet<usize>) -> String {
-    let shapes = lay_out(records, graph);
-    let mut shape_of = vec![0; records.len()];
+pub(super) fn render(view: &View, prefix: &str) -> String {
+    let shapes = lay_out(&view.rows);
+    let mut shape_of = vec![0; view.rows.len()];
     for (number, shape) in shapes.iter().enumerate() {
         shape.members.iter().for_each(|&at| shape_of[at] = number);
     }
     // True where the critical path runs along the edge.
     let mut edges: BTreeMap<(usize, usize), bool> = BTreeMap::new();
-    for (at, later) in graph.later.iter().enumerate() {
-        for edge in later.iter().filter(|edge| shapes[shape_of[at]].x < shapes[shape_of[edge.other]].x) {
-            let released = records[edge.other].after.as_ref() == Some(&records[at].entry.item.key);
-            *edges.entry((shape_of[at], shape_of[edge.other])).or_default() |=
-                released && critical.contains(&edge.other);
+    for (at, row) in view.rows.iter().enumerate() {
+        for wait in row.waits.iter().filter(|wait| shapes[shape_of[wait.on]].x < shapes[shape_of[at]].x) {
+            *edges.entry((shape_of[wait.on], shape_of[at])).or_default() |= wait.critical;
         }
     }
     let width = shapes.iter().map(|shape| shape.x + WIDTH + 2).max().unwrap_or(0);
     let height = shapes.iter().map(|shape| shape.y + shape.height + 2).max().unwrap_or(0);
-    let mut out =
-        format!(r#"<svg width="{width}" viewBox="0 0 {width} {height}" role="img" aria-label="Dependency graph">"#);
+    // It shrinks to fit only while it can be read, and then scrolls.
+    let least = width * 3 / 4;
+    let mut out = format!(
+        r#"<svg width="{width}" style="min-width:{least}px" viewBox="0 0 {width} {height}" role="img" aria-label="Dependency graph">"#
+    );
     for ((from, to), on_path) in edges {
         let (from, to) = (&shapes[from], &shapes[to]);
         let (x1, y1, x2, y2) = (from.x + WIDTH, from.y + from.height / 2, to.x, to.y + to.height / 2);
         let (bend1, bend2, class) = (x1 + COLUMN_GAP, x2 - COLUMN_GAP, if on_path { "edge critical" } else { "edge" });
         out += &format!(r#"<path class="{class}" d="M{x1} {y1}C{bend1} {y1} {bend2} {y2} {x2} {y2}"/>"#);
     }
-    out.extend(shapes.iter().map(|shape| draw(report, records, shape, critical)));
+    out.extend(shapes.iter().map(|shape| draw(&view.rows, prefix, shape)));
     out + "</svg>"
 }
 
-fn lay_out(records: &[&Record], graph: &Graph) -> Vec<Shape> {
+fn lay_out(rows: &[Row]) -> Vec<Shape> {
     // What nothing waits for, and waits for nothing, comes last in its column.
     let mut groups: BTreeMap<(usize, bool, &str), Vec<usize>> = BTreeMap::new();
-    for (at, depth) in graph.depths().into_iter().enumerate() {
-        let alone = graph.later[at].is_empty() && graph.earlier[at].is_empty();
-        groups.entry((depth, alone, &records[at].entry.item.key.kind)).or_default().push(at);
+    let awaited: BTreeSet<_> = rows.iter().flat_map(|row| &row.waits).map(|wait| wait.on).collect();
+    for (at, row) in rows.iter().enumerate() {
+        let alone = row.waits.is_empty() && !awaited.contains(&at);
+        groups.entry((row.depth, alone, &row.kind)).or_default().push(at);
     }
     let (mut shapes, mut bottoms) = (Vec::new(), BTreeMap::new());
     for ((depth, ..), group) in groups {
@@ -73,22 +73,12 @@ fn lay_out(records: &[&Record], graph: &Graph) -> Vec<Shape> {
     shapes
 }
 
-fn draw(
-    report: Report,
-    records: &[&Record],
-    Shape { members, x, y, height }: &Shape,
-    critical: &BTreeSet<usize>,
-) -> String {
+fn draw(rows: &[Row], prefix: &str, Shape { members, x, y, height }: &Shape) -> String {
     let link = |at: usize, drawing: String| {
-        let (record, status) = (records[at], report.status(records[at]));
-        let tip = escape(&format!(
-            "{} {}: {}",
-            record.entry.item.key.kind,
-            record.entry.item.name,
-            record.entry.why().join("; ")
-        ));
-        let mark = if critical.contains(&at) { " critical" } else { "" };
-        format!(r##"<a href="#r{at}" class="{status}{mark}"><title>{tip}</title>{drawing}</a>"##)
+        let row = &rows[at];
+        let tip = escape(&format!("{}/{}: {}", row.kind, row.id, row.explanation()));
+        let mark = if row.critical { " critical" } else { "" };
+        format!(r##"<a href="#{prefix}{at}" class="{}{mark}"><title>{tip}</title>{drawing}</a>"##, row.status)
     };
     let label = |class: &str, down: usize, text: &str| {
         let cut = String::from_iter(text.chars().take(LONGEST_LABEL));
@@ -96,14 +86,14 @@ fn draw(
         format!(r#"<text class="{class}" x="{}" y="{}">{}{more}</text>"#, x + 7, y + down, escape(&cut))
     };
     let frame = format!(r#"<rect x="{x}" y="{y}" width="{WIDTH}" height="{height}" rx="5"/>"#);
-    let first = &records[members[0]].entry.item;
+    let first = &rows[members[0]];
     if let [only] = members[..] {
-        return link(only, frame + &label("kind", 15, &first.key.kind) + &label("name", 30, &first.name));
+        return link(only, frame + &label("kind", 15, &first.kind) + &label("name", 30, &first.name));
     }
     let squares = members.iter().enumerate().map(|(place, &at)| {
         let (x, y) = (x + 7 + place % SQUARES_A_ROW * SQUARE, y + 21 + place / SQUARES_A_ROW * SQUARE);
         link(at, format!(r#"<rect class="square" x="{x}" y="{y}" width="9" height="9"/>"#))
     });
-    let title = label("kind", 15, &format!("{} × {}", members.len(), first.key.kind));
+    let title = label("kind", 15, &format!("{} × {}", members.len(), first.kind));
     format!(r#"<g class="group">{frame}{title}</g>{}"#, String::from_iter(squares))
 }

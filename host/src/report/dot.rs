@@ -1,10 +1,6 @@
 //! The graph for Graphviz. An arrow runs from what goes first to what waits for it.
 
-use anyhow::Result;
-
-use super::Report;
-use crate::plan::Action;
-use crate::plan::graph::Link;
+use super::view::{Row, Section, View};
 use crate::text::clean;
 
 /// Graphviz reads backslashes and HTML entities even inside quotes.
@@ -12,29 +8,31 @@ fn escape(text: &str) -> String {
     clean(text).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
 }
 
-pub(super) fn render(report: Report) -> Result<String> {
-    let (records, graph) = report.graph()?;
-    let mut out = format!(
-        "digraph khost {{\n  label=\"{}\";\n  labelloc=t;\n  rankdir=LR;\n  node [shape=box];\n",
-        escape(&report.heading())
-    );
-    for (at, record) in records.iter().enumerate() {
-        let (item, why) = (&record.entry.item, escape(&record.entry.why().join("; ")));
-        let style = if record.entry.action == Action::Delete { "solid" } else { "dashed" };
-        let (kind, name, id) = (escape(&item.key.kind), escape(&item.name), escape(&item.key.id));
-        let id = if id == name { String::new() } else { format!("\\n{id}") };
-        out += &format!("  n{at} [label=\"{kind}\\n{name}{id}\", tooltip=\"{why}\", style={style}];\n");
-    }
-    for (at, edges) in graph.later.iter().enumerate() {
-        for edge in edges {
-            let style = match edge.link {
-                Link::Blocks => "",
-                Link::Recreates => " [style=dashed]",
-                Link::TakesAlong => " [style=bold]",
-                Link::Evidence => " [style=dotted]",
-            };
-            out += &format!("  n{at} -> n{}{style};\n", edge.other);
+fn label<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
+    let lines: Vec<_> = lines.into_iter().filter(|line| !line.is_empty()).map(|line| escape(line)).collect();
+    lines.join("\\n")
+}
+
+fn node(at: usize, row: &Row) -> String {
+    let age = row.age_seconds.map(|_| format!("{} old", row.age())).unwrap_or_default();
+    let lines = [row.kind.clone(), row.name.clone(), row.other_id().into(), age, row.contents()];
+    let style = if row.section < Section::Keep { "solid" } else { "dashed" };
+    let shape = if row.data.is_some() { ", shape=cylinder" } else { "" };
+    let (label, tooltip) = (label(lines.iter().chain(&row.consequences())), escape(&row.why.join("; ")));
+    format!("  n{at} [label=\"{label}\", tooltip=\"{tooltip}\", style={style}{shape}];\n")
+}
+
+pub(super) fn render(view: &View) -> String {
+    let totals = view.totals();
+    let title = label([&view.heading].into_iter().chain(&view.about).chain(&totals).chain(&view.caveats));
+    let mut out =
+        format!("digraph khost {{\n  label=\"{title}\";\n  labelloc=t;\n  rankdir=LR;\n  node [shape=box];\n");
+    out.extend(view.rows.iter().enumerate().map(|(at, row)| node(at, row)));
+    for (at, row) in view.rows.iter().enumerate() {
+        for wait in &row.waits {
+            let style = if wait.line == "solid" { String::new() } else { format!(" [style={}]", wait.line) };
+            out += &format!("  n{} -> n{at}{style};\n", wait.on);
         }
     }
-    Ok(out + "}\n")
+    out + "}\n"
 }

@@ -1,98 +1,116 @@
 //! One self-contained page, with no script and nothing to fetch.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use anyhow::Result;
+use jiff::Timestamp;
 
-use super::{Report, diagram};
-use crate::plan::graph::Graph;
-use crate::teardown::ledger::Record;
+use super::view::{KEEP_ADVICE, Row, View};
+use super::{diagram, timeline, units};
 use crate::text::clean;
 
 const STYLE: &str = include_str!("page.css");
 /// Links in one cell. A subnet may wait for thousands of instances.
-const MOST_LINKS: usize = 4;
+const MOST_LINKS: usize = 3;
 
 pub(super) fn escape(text: &str) -> String {
     html_escape::encode_quoted_attribute(&clean(text)).into_owned()
 }
 
-pub(super) fn render(report: Report) -> Result<String> {
-    let (records, graph) = report.graph()?;
-    let path = report.ledger.critical_path();
-    let critical: BTreeSet<_> = path.iter().filter_map(|record| graph.position(&record.entry.item.key)).collect();
-    let trouble = report.ledger.problems.iter().cloned().chain(report.obstacles());
-    let trouble: String = trouble.map(|line| format!("<li>{}</li>", escape(&line))).collect();
-    let statuses: BTreeSet<_> = records.iter().map(|record| report.status(record)).collect();
-    let legend: String =
-        statuses.iter().map(|status| format!(r#"<span class="status {status}">{status}</span> "#)).collect();
-    Ok(format!(
+/// Text in which a long path or ARN may break between its parts, and not in the middle of one.
+fn breakable(text: &str) -> String {
+    let parts: Vec<_> = clean(text).split_inclusive(['/', '=']).map(escape).collect();
+    parts.join("<wbr>")
+}
+
+pub(super) fn list(class: &str, lines: &[String]) -> String {
+    let items: String = lines.iter().map(|line| format!("<li>{}", escape(line))).collect();
+    if items.is_empty() { items } else { format!(r#"<ul class="{class}">{items}</ul>"#) }
+}
+
+/// A whole page around `body`, which is markup.
+pub(super) fn document(title: &str, heading: &str, body: &str) -> String {
+    format!(
         r#"<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>khost: {cluster}</title><style>{STYLE}</style></head><body>
-<h1>{heading}</h1><p class="summary">{summary}</p><ul class="trouble">{trouble}</ul>
-{timeline}
-<h2>Graph</h2><p>{legend} Each resource waits for those joined to it on the left. Point at one for its reason.</p>
-<div class="scroll">{diagram}</div>
-<h2>Resources</h2>
-<table><thead><tr><th>Status<th>Kind<th>Name<th>Why<th>Waits for</thead><tbody>
-{rows}</tbody></table></body></html>
+<title>khost: {}</title><style>{STYLE}</style></head><body>
+<h1>{}</h1><p class="about">Written {} by khost {}.</p>
+{body}</body></html>
 "#,
-        cluster = escape(&report.origin.cluster),
-        heading = escape(&report.heading()),
-        summary = escape(&report.summary()),
-        timeline = report.ledger.elapsed.map(|total| timeline(report, &records, &critical, total)).unwrap_or_default(),
-        diagram = diagram::render(report, &records, &graph, &critical),
-        rows = String::from_iter((0..records.len()).map(|at| row(report, &records, &graph, at))),
-    ))
-}
-
-fn row(report: Report, records: &[&Record], graph: &Graph, at: usize) -> String {
-    let (record, status) = (records[at], report.status(records[at]));
-    let (kind, name, id) = (&record.entry.item.key.kind, &record.entry.item.name, &record.entry.item.key.id);
-    let id = if id == name { String::new() } else { format!("<small>{}</small>", escape(id)) };
-    let why = Vec::from_iter(record.entry.why().iter().map(|why| escape(why))).join("<br>");
-    let earlier: BTreeSet<_> = graph.earlier[at].iter().filter(|edge| !edge.cyclic).map(|edge| edge.other).collect();
-    let links = earlier.iter().take(MOST_LINKS).map(|&other| {
-        let item = &records[other].entry.item;
-        format!(r##"<a href="#r{other}">{} {}</a>"##, escape(&item.key.kind), escape(&item.name))
-    });
-    let more = (earlier.len() > MOST_LINKS).then(|| format!("and {} more", earlier.len() - MOST_LINKS));
-    format!(
-        "<tr id=\"r{at}\"><td><span class=\"status {status}\">{status}</span><td>{}<td>{}{id}<td>{why}<td>{}\n",
-        escape(kind),
-        escape(name),
-        Vec::from_iter(links.chain(more)).join("<br>")
+        escape(title),
+        escape(heading),
+        units::moment(Timestamp::now()),
+        env!("CARGO_PKG_VERSION"),
     )
 }
 
-fn timeline(report: Report, records: &[&Record], critical: &BTreeSet<usize>, total: Duration) -> String {
-    let mut started: Vec<_> = (0..records.len()).filter_map(|at| Some((records[at].started?, at))).collect();
-    started.sort();
-    let bar = |&(start, at): &(Duration, usize)| {
-        let (record, percent) = (records[at], |time: Duration| 100.0 * time.div_duration_f64(total));
-        let (item, length) = (&record.entry.item, record.ended.unwrap_or(total).saturating_sub(start));
-        format!(
-            r##"<a class="lane {}{}" href="#r{at}"><span>{} {}</span><span><i style="left:{:.2}%;width:{:.2}%"></i></span><span>{:.1} s</span></a>"##,
-            report.status(record),
-            if critical.contains(&at) { " critical" } else { "" },
-            escape(&item.key.kind),
-            escape(&item.name),
-            percent(start),
-            percent(length),
-            length.as_secs_f64()
-        )
-    };
-    if started.is_empty() {
-        return String::new();
+pub(super) fn render(view: &View) -> String {
+    document(&view.cluster, &view.heading, &body(view, "r"))
+}
+
+/// All but the heading. Each row's anchor is `prefix` and its place.
+pub(super) fn body(view: &View, prefix: &str) -> String {
+    let mut out = list("about", &view.about);
+    out += &format!(r#"<p class="summary">{}</p>"#, escape(&view.summary));
+    out += &list("trouble", &[&view.problems[..], &view.obstacles].concat());
+    out += &list("totals", &[&view.totals()[..], &view.caveats, &view.warnings].concat());
+    if !view.keep_commands.is_empty() {
+        let commands: Vec<_> = view.keep_commands.iter().map(|command| escape(command)).collect();
+        out += &format!(r#"<p>{KEEP_ADVICE}</p><pre class="scroll">{}</pre>"#, commands.join("\n"));
     }
+    if view.rows.is_empty() {
+        return out;
+    }
+    out += &timeline::render(view, prefix);
+    let statuses: BTreeSet<_> = view.rows.iter().map(|row| row.status).collect();
+    let legend: Vec<_> = statuses.into_iter().map(badge).collect();
+    out += &format!(
+        "<h2>Graph</h2><p>{} Each resource waits for those joined to it on the left. Point at one for its reason.</p>\n\
+         <div class=\"scroll\">{}</div>\n",
+        legend.join(" "),
+        diagram::render(view, prefix),
+    );
+    for (section, places) in view.sections() {
+        let rows: String = places.iter().map(|&at| row(view, prefix, at)).collect();
+        out += &format!(
+            "<h2>{} ({})</h2><table class=\"resources\"><thead><tr><th>Status<th>Kind<th>Name<th>Age<th>Why\
+             <th>Waits for</thead><tbody>\n{rows}</tbody></table>\n",
+            escape(section.title(view.is_preview())),
+            places.len(),
+        );
+    }
+    out
+}
+
+pub(super) fn badge(status: &'static str) -> String {
+    format!(r#"<span class="status {status}">{status}</span>"#)
+}
+
+fn row(view: &View, prefix: &str, at: usize) -> String {
+    let row = &view.rows[at];
+    let wrapped = |tag: &str, text: &str| match text {
+        "" => String::new(),
+        text => format!("<{tag}>{}</{tag}>", breakable(text)),
+    };
+    let name = escape(&row.name) + &wrapped("small", row.other_id()) + &wrapped("b", &row.contents());
+    let reasons = row.why.iter().map(|why| wrapped("div", why));
+    let why: String = reasons.chain(row.consequences().iter().map(|effect| wrapped("b", effect))).collect();
     format!(
-        r#"<h2>Critical path</h2><p>The chain of waits that ended last. The full width is {:.1} s, the last check included.</p>
-<div class="scroll">{}</div><h2>Timeline</h2><div class="scroll timeline">{}</div>"#,
-        total.as_secs_f64(),
-        String::from_iter(started.iter().filter(|(_, at)| critical.contains(at)).map(bar)),
-        String::from_iter(started.iter().map(bar))
+        "<tr id=\"{prefix}{at}\"><td>{}<td>{}<td>{name}<td>{}<td>{why}<td>{}\n",
+        badge(row.status),
+        escape(&row.kind),
+        row.age(),
+        waits(view, prefix, row),
     )
+}
+
+fn waits(view: &View, prefix: &str, row: &Row) -> String {
+    let earlier: BTreeSet<_> = row.waits.iter().filter(|wait| !wait.cyclic).map(|wait| wait.on).collect();
+    let link = |&at: &usize| {
+        let Row { kind, name, .. } = &view.rows[at];
+        format!(r##"<a href="#{prefix}{at}">{} {}</a>"##, escape(kind), breakable(name))
+    };
+    let more = (earlier.len() > MOST_LINKS).then(|| format!("and {} more", earlier.len() - MOST_LINKS));
+    let lines: Vec<_> = earlier.iter().take(MOST_LINKS).map(link).chain(more).collect();
+    lines.join("<br>")
 }

@@ -1,9 +1,6 @@
 //! Markdown for a CI job's summary.
 
-use anyhow::Result;
-
-use super::{HEADER, Report, cells};
-use crate::plan::Action;
+use super::view::{KEEP_ADVICE, Row, Section, View};
 use crate::text::clean;
 
 /// GitHub cuts a job's summary at 1 MiB.
@@ -32,20 +29,36 @@ pub fn list(lines: impl IntoIterator<Item = String>) -> String {
     lines.into_iter().take(MOST_ROWS).map(|line| format!("- {}\n", escape(&line))).collect()
 }
 
-pub(super) fn render(report: Report) -> Result<String> {
-    let mut out = format!("### {}\n\n**{}**\n\n", escape(&report.heading()), escape(&report.summary()));
-    let trouble = list(report.ledger.problems.iter().cloned().chain(report.obstacles()));
-    if !trouble.is_empty() {
-        out += &(trouble + "\n");
+/// A list with the blank line that ends it, or nothing.
+pub fn paragraph(lines: &[String]) -> String {
+    if lines.is_empty() { String::new() } else { list(lines.iter().cloned()) + "\n" }
+}
+
+pub(super) fn title(heading: &str, summary: &str) -> String {
+    format!("### {}\n\n**{}**\n\n", escape(heading), escape(summary))
+}
+
+/// Indented, since no text can end such a block of code as a fence could be ended.
+pub(super) fn commands(keep_commands: &[String]) -> String {
+    let lines = keep_commands.iter().take(MOST_ROWS).map(|command| format!("    {}\n", clean(command)));
+    if keep_commands.is_empty() { String::new() } else { format!("{KEEP_ADVICE}\n\n{}\n", String::from_iter(lines)) }
+}
+
+fn cells(row: &Row) -> [String; 6] {
+    [row.kind.clone(), row.name.clone(), row.other_id().into(), row.age(), row.contents(), row.explanation()]
+}
+
+pub(super) fn render(view: &View) -> String {
+    let mut out = title(&view.heading, &view.summary);
+    out += &paragraph(
+        &[&view.problems[..], &view.obstacles, &view.totals(), &view.caveats, &view.warnings, &view.about].concat(),
+    );
+    out += &commands(&view.keep_commands);
+    for (section, places) in view.sections() {
+        let rows = table(["KIND", "NAME", "ID", "AGE", "DATA", "WHY"], places.iter().map(|&at| cells(&view.rows[at])));
+        let open = if section == Section::Data { " open" } else { "" };
+        let title = section.title(view.is_preview());
+        out += &format!("<details{open}><summary>{title} ({})</summary>\n\n{rows}</details>\n\n", places.len());
     }
-    let titles = if report.is_preview() { ["To delete", "To keep"] } else { ["Deleted", "Kept"] };
-    for (title, action) in titles.into_iter().zip([Action::Delete, Action::Keep]) {
-        let mut records = report.ordered(action)?;
-        records.retain(|record| report.is_preview() || !record.remains());
-        if !records.is_empty() {
-            let rows = table(HEADER, records.iter().copied().map(cells));
-            out += &format!("<details><summary>{title} ({})</summary>\n\n{rows}</details>\n\n", records.len());
-        }
-    }
-    Ok(out)
+    out
 }

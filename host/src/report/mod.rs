@@ -1,23 +1,30 @@
 //! A plan or a result, for people and for programs.
 
+mod compose;
+mod context;
 mod diagram;
 mod dot;
 mod html;
-pub mod markdown;
+mod markdown;
 pub mod progress;
+pub mod sweep;
 pub mod table;
+mod timeline;
+mod units;
+pub mod view;
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 
+pub use self::context::Context;
 use crate::cli::PlanFormat;
-use crate::item::Item;
+
 use crate::plan::Action;
 use crate::plan::file::{self, Origin, Resource};
-use crate::plan::graph::Graph;
+
 use crate::teardown::ledger::{Ledger, Record, Status};
 use crate::text;
 
@@ -25,6 +32,7 @@ use crate::text;
 pub struct Report<'a> {
     pub origin: &'a Origin,
     pub ledger: &'a Ledger,
+    pub context: &'a Context,
 }
 
 /// What `-o json` prints after `--yes`.
@@ -34,8 +42,14 @@ pub struct RunResult<'a> {
     version: u32,
     #[serde(flatten)]
     origin: &'a Origin,
+    installers: &'a BTreeSet<String>,
     outcome: &'static str,
     seconds: f64,
+    deleted: usize,
+    already_gone: usize,
+    /// The kinds that could not be listed, and that `done` does not speak of.
+    unchecked: &'a BTreeSet<String>,
+    warnings: &'a [String],
     problems: Vec<&'a String>,
     critical_path: Vec<String>,
     resources: Vec<ResourceResult>,
@@ -47,6 +61,8 @@ struct ResourceResult {
     #[serde(flatten)]
     resource: Resource,
     status: &'static str,
+    /// Its status is `deleted`, but not by this run.
+    already_gone: bool,
     reason: Option<String>,
     started_seconds: Option<f64>,
     ended_seconds: Option<f64>,
@@ -67,6 +83,14 @@ pub fn yaml(document: &impl Serialize) -> Result<String> {
     if yaml.chars().any(|c| text::is_hidden(c) && c != '\n') { json(document) } else { Ok(yaml) }
 }
 
+/// For formats that have no room for them.
+pub fn note_keep_commands(commands: &[String]) {
+    if !commands.is_empty() {
+        text::note(view::KEEP_ADVICE);
+        commands.iter().for_each(text::note);
+    }
+}
+
 impl<'a> Report<'a> {
     /// Prints the report, where `document` is its JSON form, and writes its page.
     pub fn publish<D: Serialize>(
@@ -76,24 +100,39 @@ impl<'a> Report<'a> {
         document: impl FnOnce() -> Result<D>,
     ) -> Result<()> {
         text::print(match format {
-            PlanFormat::Table => table::render(self)?,
+            PlanFormat::Table => table::render(&self.view()?, table::width()),
             PlanFormat::Json => json(&document()?)?,
             PlanFormat::Yaml => yaml(&document()?)?,
-            PlanFormat::Dot => dot::render(self)?,
-            PlanFormat::Markdown => markdown::render(self)?,
+            PlanFormat::Dot => dot::render(&self.view()?),
+            PlanFormat::Markdown => markdown::render(&self.view()?),
         })?;
+        if !matches!(format, PlanFormat::Table | PlanFormat::Markdown) {
+            note_keep_commands(&self.context.keep_commands);
+        }
         self.ledger.warnings.iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
         self.ledger.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
         // Not as bad input: by now things may have been deleted.
-        let write = |path: &Path| text::write(path, html::render(self)?).map_err(|error| anyhow::anyhow!("{error}"));
+        let write =
+            |path: &Path| text::write(path, html::render(&self.view()?)).map_err(|error| anyhow::anyhow!("{error}"));
         page.map_or(Ok(()), write)
+    }
+
+    /// Shows a preview to someone who is about to be asked, and leaves standard output to a format for programs.
+    pub fn show_before_asking(self, format: PlanFormat) -> Result<()> {
+        let table = table::render(&self.view()?, table::width());
+        if format == PlanFormat::Table {
+            text::print(table + "\n")?;
+        } else {
+            table.lines().for_each(text::note);
+        }
+        self.ledger.warnings.iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
+        Ok(())
     }
 
     pub fn heading(self) -> String {
         let Origin { cluster, account, project, region, .. } = self.origin;
-        let places = [("account", account), ("project", project), ("region", region)];
-        let places = places.iter().filter_map(|(name, value)| Some(format!(", {name} {}", value.as_ref()?)));
-        text::clean(&format!("Cluster {cluster}{}", String::from_iter(places)))
+        let place = self.context.place(account.as_deref(), project.as_deref(), region.as_deref());
+        text::clean(&format!("Cluster {cluster}{place}"))
     }
 
     pub fn outcome(self) -> &'static str {
@@ -109,6 +148,7 @@ impl<'a> Report<'a> {
         let resource = |record: &Record| ResourceResult {
             resource: (&record.entry).into(),
             status: self.status(record),
+            already_gone: record.was_already_gone(),
             reason: record.obstacle(),
             started_seconds: record.started.map(seconds),
             ended_seconds: record.ended.map(seconds),
@@ -116,7 +156,12 @@ impl<'a> Report<'a> {
         RunResult {
             version: file::VERSION,
             origin: self.origin,
+            installers: &self.ledger.installers,
             outcome: self.outcome(),
+            deleted: self.ledger.deleted(),
+            already_gone: self.ledger.already_gone(),
+            unchecked: &self.ledger.unchecked,
+            warnings: &self.ledger.warnings,
             seconds: self.ledger.elapsed.map_or(0.0, seconds),
             problems: self.ledger.problems.iter().chain(&self.ledger.interruption).collect(),
             critical_path: self.ledger.critical_path().iter().map(|it| it.entry.item.key.to_string()).collect(),
@@ -139,73 +184,4 @@ impl<'a> Report<'a> {
             (Action::Skip, _) => "skipped",
         }
     }
-
-    /// Every record, and the graph over their positions.
-    fn graph(self) -> Result<(Vec<&'a Record>, Graph)> {
-        let items: Vec<Arc<Item>> = self.ledger.records.values().map(|record| record.entry.item.clone()).collect();
-        Ok((self.ledger.records.values().collect(), Graph::new(&items)?))
-    }
-
-    /// Those with this action, roughly in the order that they go.
-    fn ordered(self, action: Action) -> Result<Vec<&'a Record>> {
-        let (records, graph) = self.graph()?;
-        let mut deepest = std::collections::HashMap::new();
-        for (record, depth) in records.iter().zip(graph.depths()) {
-            let known = deepest.entry(&record.entry.item.key.kind).or_insert(0);
-            *known = depth.max(*known);
-        }
-        let mut chosen: Vec<_> = records.iter().copied().filter(|record| record.entry.action == action).collect();
-        chosen.sort_by_key(|record| {
-            let item = &record.entry.item;
-            (deepest[&item.key.kind], &item.key.kind, &item.name)
-        });
-        Ok(chosen)
-    }
-
-    /// A sentence for each resource that will stay, or has stayed, against the user's wish.
-    fn obstacles(self) -> Vec<String> {
-        let relevant = |record: &Record| !self.is_preview() || matches!(record.status, Status::Held(_));
-        let sentence = |(key, record): (_, &Record)| {
-            let joint = if matches!(record.status, Status::Held(_)) { " is" } else { ":" };
-            Some(format!("{key}{joint} {}", record.obstacle().filter(|_| relevant(record))?))
-        };
-        self.ledger.records.iter().filter_map(sentence).collect()
-    }
-
-    /// The closing line.
-    fn summary(self) -> String {
-        let ledger = self.ledger;
-        let count = |test: &dyn Fn(&Record) -> bool| ledger.records.values().filter(|record| test(record)).count();
-        let kept = count(&|record| record.entry.action == Action::Keep);
-        let Some(elapsed) = ledger.elapsed else {
-            let next = match (ledger.problems.is_empty(), ledger.deletions().count()) {
-                (false, _) => " This plan cannot be run as it is.",
-                (true, 0) => "",
-                (true, _) => " Nothing was changed; add --yes to delete.",
-            };
-            return format!("{} to delete, {kept} to keep.{next}", ledger.deletions().count());
-        };
-        let mut deleted =
-            format!("Deleted {} in {:.1} s", text::count(ledger.deleted(), "resource"), elapsed.as_secs_f64());
-        if ledger.already_gone() > 0 {
-            deleted += &format!(" ({} already gone)", ledger.already_gone());
-        }
-        let left = count(&Record::remains);
-        match &ledger.interruption {
-            Some(reason) => format!("Stopped: {reason}. {deleted}, with {left} left. Run the same command to finish."),
-            None if ledger.is_done() && kept == 0 => format!("{deleted}. Verified: nothing is left."),
-            None if ledger.is_done() => format!("{deleted}, and kept {kept}. Verified: nothing else is left."),
-            None if left == 0 => format!("{deleted}, but could not verify that nothing is left."),
-            None => format!("{deleted}, with {left} left."),
-        }
-    }
 }
-
-/// The cells that the table and Markdown share. The id is left out where it is the name.
-fn cells(record: &Record) -> [String; 4] {
-    let item = &record.entry.item;
-    let id = if item.key.id == item.name { String::new() } else { item.key.id.clone() };
-    [item.key.kind.clone(), item.name.clone(), id, record.entry.why().join("; ")]
-}
-
-const HEADER: [&str; 4] = ["KIND", "NAME", "ID", "WHY"];

@@ -1,16 +1,28 @@
-//! Plain text for a terminal.
+//! Plain text. In a pipe each resource has one line; on a terminal, resources are grouped by reason to fit its width.
+//! Neither cuts a name or an id.
 
-use anyhow::Result;
+use std::collections::HashMap;
+
 use comfy_table::{Table, presets};
+use textwrap::core::display_width;
+use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::{HEADER, Report, cells};
-use crate::item::Claim;
-use crate::plan::Action;
-use crate::teardown::ledger::Record;
-use crate::text::clean;
+use super::view::{KEEP_ADVICE, Row, Section, View};
+use crate::text::{self, clean};
 
-/// One long name or ARN would otherwise push every row's reason off the screen. Other formats cut nothing.
-const WIDEST: usize = 52;
+/// A longer cell pushes the rest of its own line along, and not that of every line.
+const WIDEST_COLUMN: usize = 52;
+const NARROWEST_TERMINAL: usize = 40;
+/// A longer run of like resources is folded.
+const LONGEST_RUN: usize = 12;
+const SHOWN_OF_A_RUN: usize = 5;
+
+/// The width to fit, if output goes to a terminal or `COLUMNS` is set.
+pub fn width() -> Option<usize> {
+    let chosen = text::variable("COLUMNS").and_then(|columns| columns.parse().ok());
+    let measured = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    chosen.or_else(measured).map(|width| width.max(NARROWEST_TERMINAL))
+}
 
 pub fn columns<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
@@ -19,50 +31,168 @@ pub fn columns<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [St
     table.trim_fmt() + "\n"
 }
 
-pub(super) fn render(report: Report) -> Result<String> {
-    let mut out = String::new();
-    let mut section = |title: &str, records: Vec<&Record>| {
-        if !records.is_empty() {
-            out += &format!("{title}\n{}\n", columns(HEADER, records.into_iter().map(row)));
+/// Lines of text, wrapped between words if there is a width.
+pub struct Page {
+    text: String,
+    width: Option<usize>,
+}
+
+impl Page {
+    pub fn new(width: Option<usize>) -> Self {
+        Self { text: String::new(), width }
+    }
+
+    pub fn line(&mut self, indent: usize, line: &str) {
+        let (first, later) = (" ".repeat(indent), " ".repeat(indent + 2));
+        let options = Options::new(self.width.unwrap_or(usize::MAX))
+            .initial_indent(&first)
+            .subsequent_indent(&later)
+            .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation);
+        for part in textwrap::wrap(&clean(line), options) {
+            self.text += part.trim_end();
+            self.text.push('\n');
         }
+    }
+
+    pub fn lines(&mut self, indent: usize, lines: &[String]) {
+        lines.iter().for_each(|line| self.line(indent, line));
+    }
+
+    /// Each on one line, to be pasted.
+    pub fn commands(&mut self, keep_commands: &[String]) {
+        if !keep_commands.is_empty() {
+            self.line(0, KEEP_ADVICE);
+            self.text.extend(keep_commands.iter().map(|command| format!("  {}\n", clean(command))));
+            self.gap();
+        }
+    }
+
+    pub fn gap(&mut self) {
+        self.text.push('\n');
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+pub(super) fn render(view: &View, width: Option<usize>) -> String {
+    let mut page = Page::new(width);
+    page.line(0, &view.heading);
+    page.lines(0, &view.about);
+    page.gap();
+    // A run has named each resource as it went, and what is left is among the obstacles.
+    let is_shown = |section: &Section| view.is_preview() || *section >= Section::Keep;
+    for (section, places) in view.sections().into_iter().filter(|(section, _)| is_shown(section)) {
+        let rows: Vec<_> = places.iter().map(|&at| &view.rows[at]).collect();
+        page.line(0, &format!("{}:", section.title(view.is_preview())));
+        if width.is_some() {
+            by_reason(&mut page, &rows)
+        } else {
+            in_columns(&mut page, &rows)
+        }
+        page.gap();
+    }
+    if !view.obstacles.is_empty() {
+        page.line(0, if view.is_preview() { "Cannot be deleted as things stand:" } else { "Left:" });
+        page.lines(2, &view.obstacles);
+        page.gap();
+    }
+    page.commands(&view.keep_commands);
+    page.lines(0, &view.totals());
+    page.lines(0, &view.caveats);
+    page.line(0, &view.summary);
+    page.finish()
+}
+
+/// A row, and how many more like it are left out after it.
+struct Shown<'a> {
+    row: &'a Row,
+    folded: usize,
+}
+
+impl Shown<'_> {
+    fn fold_line(&self) -> Option<String> {
+        let Self { row, folded } = self;
+        (*folded > 0).then(|| format!("... and {folded} more of the kind {}; -o json lists each", row.kind))
+    }
+}
+
+/// What rows must share to be folded together: the kind, and the reasons but for the ids in them.
+/// A row has none if the user may have to act on it, or would miss something that only it says.
+fn likeness(row: &Row) -> Option<(&str, Vec<&str>)> {
+    let served = row.data.as_ref().is_some_and(|data| data.served.is_some());
+    let plain = row.section <= Section::Delete && row.effects.is_empty() && !served;
+    let words = row.why.iter().flat_map(|why| why.split(' '));
+    plain.then(|| (&*row.kind, words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()))
+}
+
+fn fold<'a>(rows: &[&'a Row]) -> Vec<Shown<'a>> {
+    let mut sizes: HashMap<_, usize> = HashMap::new();
+    for likeness in rows.iter().filter_map(|row| likeness(row)) {
+        *sizes.entry(likeness).or_default() += 1;
+    }
+    let mut met: HashMap<_, usize> = HashMap::new();
+    let show = |&row: &&'a Row| {
+        let Some(likeness) = likeness(row).filter(|likeness| sizes[likeness] > LONGEST_RUN) else {
+            return Some(Shown { row, folded: 0 });
+        };
+        let size = sizes[&likeness];
+        let place = met.entry(likeness).or_default();
+        *place += 1;
+        let folded = if *place == SHOWN_OF_A_RUN { size - SHOWN_OF_A_RUN } else { 0 };
+        (*place <= SHOWN_OF_A_RUN).then_some(Shown { row, folded })
     };
-    if report.is_preview() {
-        section("To delete:", report.ordered(Action::Delete)?);
-        section("To keep:", report.ordered(Action::Keep)?);
-    } else {
-        section("Kept:", report.ordered(Action::Keep)?);
+    rows.iter().filter_map(show).collect()
+}
+
+fn padded(cell: &str, width: usize) -> String {
+    format!("{cell}{}", " ".repeat(width.saturating_sub(display_width(cell))))
+}
+
+fn in_columns(page: &mut Page, rows: &[&Row]) {
+    let shown = fold(rows);
+    let cells = |row: &Row| {
+        [row.kind.clone(), row.name.clone(), row.other_id().into(), row.age(), row.contents()].map(|cell| clean(&cell))
+    };
+    let body: Vec<_> = shown.iter().map(|it| cells(it.row)).collect();
+    let header = ["KIND", "NAME", "ID", "AGE", "DATA"].map(String::from);
+    // A column with nothing in it is left out.
+    let widths = (0..header.len()).filter_map(|column| {
+        let widest = body.iter().map(|cells| display_width(&cells[column])).max().filter(|&widest| widest > 0)?;
+        Some((column, widest.clamp(header[column].len(), WIDEST_COLUMN)))
+    });
+    let widths: Vec<_> = widths.collect();
+    let line = |cells: &[String; 5], why: &str| {
+        String::from_iter(widths.iter().map(|&(column, width)| padded(&cells[column], width) + "  ")) + why
+    };
+    page.line(0, &line(&header, "WHY"));
+    for (it, cells) in shown.iter().zip(&body) {
+        page.line(0, &line(cells, &it.row.why.join("; ")));
+        page.lines(4, &it.row.consequences());
+        page.lines(0, it.fold_line().as_slice());
     }
-    let obstacles = report.obstacles();
-    if !obstacles.is_empty() {
-        out += if report.is_preview() { "Cannot be deleted as things stand:\n" } else { "Left:\n" };
-        out.extend(obstacles.iter().map(|line| format!("  {}\n", clean(line))));
-        if report
-            .ledger
-            .records
-            .values()
-            .any(|it| it.entry.item.claim == Claim::Foreign && it.entry.action == Action::Keep)
-        {
-            out += "Remove what is not the cluster's, or name it with --also KIND/ID.\n";
+}
+
+fn by_reason(page: &mut Page, rows: &[&Row]) {
+    let mut shown = fold(rows);
+    let mut first_seen = HashMap::new();
+    for (place, it) in shown.iter().enumerate() {
+        first_seen.entry(&it.row.why).or_insert(place);
+    }
+    shown.sort_by_key(|it| first_seen[&it.row.why]);
+    let kind_width = rows.iter().map(|row| row.kind.len()).max().unwrap_or(0);
+    for group in shown.chunk_by(|one, next| one.row.why == next.row.why) {
+        page.line(2, &group[0].row.why.join("; "));
+        for it in group {
+            let row = it.row;
+            let name = if row.id.contains(&row.name) { String::new() } else { format!(" ({})", row.name) };
+            let kind = padded(&row.kind, kind_width);
+            page.line(4, &format!("{kind} {:>4}  {}{name}  {}", row.age(), row.id, row.contents()));
+            page.lines(6, &row.consequences());
+            page.lines(4, it.fold_line().as_slice());
         }
-        out += "\n";
     }
-    Ok(format!("{}\n\n{out}{}\n", report.heading(), report.summary()))
-}
-
-fn row(record: &Record) -> [String; 4] {
-    let [kind, name, id, why] = cells(record);
-    // A blocker stays whole, for --also.
-    if record.entry.item.claim == Claim::Foreign {
-        return [kind, name, id, why];
-    }
-    let id = if id.contains(&name) { String::new() } else { shorten(&id) };
-    [kind, shorten(&name), id, why]
-}
-
-fn shorten(text: &str) -> String {
-    let (length, tail) = (text.chars().count(), WIDEST / 4);
-    if length <= WIDEST {
-        return text.into();
-    }
-    text.chars().take(WIDEST - tail - 1).chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }

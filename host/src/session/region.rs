@@ -14,6 +14,15 @@ use crate::item::{Fault, Item};
 use crate::plan::Policy;
 use crate::plugin::Connected;
 
+/// A region's clusters could not be listed.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Blind {
+    message: String,
+    /// For want of permission alone.
+    pub is_denied: bool,
+}
+
 pub struct Session {
     pub plugins: Vec<Arc<Connected>>,
     /// Not a replay.
@@ -72,7 +81,10 @@ impl Session {
         let blind: Vec<Gap> = census.gaps.extract_if(.., |gap| !gap.tolerated).collect();
         let Some(first) = blind.first() else { return Ok(census) };
         let message = format!("cannot list clusters: {}", listing::describe(&blind).join("; "));
-        Err(if matches!(first.fault, Fault::Invalid(_)) { bad_input!("{message}") } else { anyhow!(message) })
+        if matches!(first.fault, Fault::Invalid(_)) {
+            return Err(bad_input!("{message}"));
+        }
+        Err(Blind { message, is_denied: blind.iter().all(|gap| matches!(gap.fault, Fault::Denied(_))) }.into())
     }
 
     pub async fn cluster_names(&self, reads: &Arc<SharedReads>) -> Result<BTreeSet<String>> {

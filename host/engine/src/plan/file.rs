@@ -33,6 +33,19 @@ pub struct PluginUsed {
     pub settings: BTreeMap<String, String>,
 }
 
+/// When and by whom a plan was saved. It is for a reviewer, and binds nothing.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Stamp {
+    /// In RFC 3339.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub created: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identity: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account_alias: Option<String>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum SavedAction {
@@ -77,6 +90,8 @@ pub struct PlanFile {
     version: u32,
     #[serde(flatten)]
     pub origin: Origin,
+    #[serde(flatten)]
+    pub stamp: Stamp,
     complete: bool,
     problems: Vec<String>,
     protect: Vec<String>,
@@ -118,6 +133,7 @@ impl PlanFile {
         let mut file = Self {
             version: VERSION,
             origin: origin.clone(),
+            stamp: Stamp::default(),
             complete: plan.gaps.is_empty(),
             problems: plan.problems(),
             protect: policy.rules().map(ToString::to_string).collect(),
@@ -132,6 +148,16 @@ impl PlanFile {
         };
         file.digest = digest(serde_json::to_value(&file)?);
         Ok(file)
+    }
+
+    pub fn stamped(mut self, stamp: Stamp) -> Result<Self> {
+        self.stamp = stamp;
+        self.digest = digest(serde_json::to_value(&self)?);
+        Ok(self)
+    }
+
+    pub fn digest(&self) -> &str {
+        &self.digest
     }
 
     /// `name` is the file's, for errors.

@@ -29,6 +29,8 @@ pub enum Status {
 #[derive(Clone, Debug)]
 pub struct Record {
     pub entry: Entry,
+    /// The item as it was first listed, with the edges that later listings no longer show.
+    pub first_seen: Arc<Item>,
     pub status: Status,
     /// Whether both a look-up by id and a listing found it gone.
     pub checked: bool,
@@ -50,6 +52,7 @@ pub struct Record {
 impl Record {
     fn new(entry: Entry) -> Self {
         Self {
+            first_seen: entry.item.clone(),
             entry,
             status: Status::Waiting,
             checked: false,

@@ -1,0 +1,80 @@
+//! The regions that `clusters` and `sweep` look in.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use futures::future::{join_all, try_join_all};
+use khost_guard::Dialect;
+
+use crate::cli::Area;
+use crate::exit::bad_input;
+use crate::plan::Policy;
+use crate::session::{self, Host, Session};
+
+/// A session for each region.
+pub struct Regions {
+    pub sessions: Vec<Session>,
+    /// The account named them, not the user. So one that cannot be read does not end the run.
+    pub are_all: bool,
+    /// A line for each region that could not be reached.
+    pub unreached: Vec<String>,
+}
+
+pub async fn connect(host: &Host, area: &Area, policy: &Policy) -> Result<Regions> {
+    let named: BTreeSet<_> = area.regions.iter().map(|region| region.trim().to_lowercase()).collect();
+    if (named.len() > 1 || area.all_regions) && host.logs.recorder.is_some() {
+        return Err(bad_input!("a recording holds one region. Give --region once"));
+    }
+    let (sessions, unreached) = if area.all_regions {
+        connect_all(host).await?
+    } else if named.is_empty() {
+        (vec![host.connect(None, "").await?], Vec::new())
+    } else {
+        (try_join_all(named.iter().map(|region| host.connect(Some(region), ""))).await?, Vec::new())
+    };
+    let mut regions = Regions { sessions, are_all: area.all_regions, unreached };
+    regions.sessions.iter_mut().for_each(|session| session.follow(policy));
+    Ok(regions)
+}
+
+async fn connect_all(host: &Host) -> Result<(Vec<Session>, Vec<String>)> {
+    let first = connect_anywhere(host).await?;
+    let Some(own) = first.setting("region") else { return Ok((vec![first], Vec::new())) };
+    let mut others = enabled(&first).await?;
+    let mut sessions = Vec::from_iter(others.remove(&own).then_some(first));
+    let mut unreached = Vec::new();
+    for (region, connected) in others.iter().zip(join_all(others.iter().map(|it| host.connect(Some(it), ""))).await) {
+        match connected {
+            Ok(session) => sessions.push(session),
+            Err(error) => unreached.push(format!("the region {region} was not read: {error:#}")),
+        }
+    }
+    sessions.sort_by_key(|session| session.setting("region"));
+    Ok((sessions, unreached))
+}
+
+/// Some region has to be asked for the others. It is the user's usual one, or else one that every account has.
+async fn connect_anywhere(host: &Host) -> Result<Session> {
+    let fallback = host.plugins.iter().find_map(|plugin| match plugin.manifest.dialect() {
+        Dialect::Aws => Some("us-east-1"),
+        Dialect::Google => Some("us-central1"),
+        Dialect::Rest => None,
+    });
+    match host.connect(None, "").await {
+        Err(error) if fallback.is_some() && error.to_string().contains("--region") => host.connect(fallback, "").await,
+        connected => connected,
+    }
+}
+
+async fn enabled(session: &Session) -> Result<BTreeSet<String>> {
+    // A region's name ends up in host names and in the names of saved plans.
+    let is_name = |region: &String| !region.is_empty() && region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    for plugin in &session.plugins {
+        let regions = plugin.regions().await.map_err(|fault| session::failure("cannot list the regions", &fault))?;
+        let regions: BTreeSet<_> = regions.into_iter().filter(is_name).collect();
+        if !regions.is_empty() {
+            return Ok(regions);
+        }
+    }
+    Err(bad_input!("--all-regions: no plugin can tell the account's regions. Name them with --region"))
+}

@@ -1,0 +1,229 @@
+//! From a ledger to what a report says.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Report;
+use super::view::{Row, Section, Stored, View, Wait};
+use crate::item::{Claim, EVERY, Item, Key};
+use crate::plan::Action;
+use crate::plan::graph::{Graph, Link};
+use crate::teardown::ledger::{Record, Status};
+use crate::text::count;
+
+/// How many resources one sentence names. Each also has a row of its own.
+const MOST_NAMED: usize = 5;
+
+/// "a, b and 3 more".
+fn some_of<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
+    let keys: Vec<_> = keys.into_iter().collect();
+    let named: Vec<_> = keys.iter().take(MOST_NAMED).map(ToString::to_string).collect();
+    let more = (keys.len() > MOST_NAMED).then(|| format!(" and {} more", keys.len() - MOST_NAMED));
+    named.join(", ") + &more.unwrap_or_default()
+}
+
+/// Positions by kind, with the kinds in the order that their last members go.
+fn order(records: &[&Record], depths: &[usize]) -> Vec<usize> {
+    let mut deepest = HashMap::new();
+    for (record, &depth) in records.iter().zip(depths) {
+        let known = deepest.entry(&record.entry.item.key.kind).or_insert(0);
+        *known = depth.max(*known);
+    }
+    let mut order: Vec<_> = (0..records.len()).collect();
+    order.sort_by_key(|&at| {
+        let item = &records[at].entry.item;
+        (deepest[&item.key.kind], &item.key.kind, &item.name)
+    });
+    order
+}
+
+fn line_style(link: Link) -> &'static str {
+    match link {
+        Link::Blocks => "solid",
+        Link::Recreates => "dashed",
+        Link::TakesAlong => "bold",
+        Link::Evidence => "dotted",
+    }
+}
+
+impl Report<'_> {
+    pub fn view(self) -> Result<View> {
+        Ok(View {
+            cluster: self.origin.cluster.clone(),
+            heading: self.heading(),
+            about: self.about(),
+            rows: self.rows()?,
+            problems: self.ledger.problems.clone(),
+            warnings: self.ledger.warnings.clone(),
+            obstacles: self.obstacles(),
+            caveats: self.caveats(),
+            keep_commands: self.context.keep_commands.clone(),
+            summary: self.summary(),
+            elapsed: self.ledger.elapsed,
+        })
+    }
+
+    fn about(self) -> Vec<String> {
+        let installers = Vec::from_iter(self.ledger.installers.iter().map(String::as_str)).join(", ");
+        let installers = (!installers.is_empty()).then(|| format!("Installed by: {installers}"));
+        installers.into_iter().chain(self.context.sources()).collect()
+    }
+
+    fn rows(self) -> Result<Vec<Row>> {
+        let records: Vec<_> = self.ledger.records.values().collect();
+        let items: Vec<Arc<Item>> = records.iter().map(|record| record.first_seen.clone()).collect();
+        let graph = Graph::new(&items)?;
+        let depths = graph.depths();
+        let order = order(&records, &depths);
+        let mut place_of = vec![0; records.len()];
+        order.iter().enumerate().for_each(|(place, &at)| place_of[at] = place);
+        let critical: BTreeSet<_> = self.ledger.critical_path().into_iter().map(|it| &it.entry.item.key).collect();
+        let now = Timestamp::now().as_second().unsigned_abs();
+
+        let row = |at: usize| {
+            let (record, item) = (records[at], &records[at].entry.item);
+            let is_critical = critical.contains(&item.key);
+            let waits = graph.earlier[at].iter().map(|edge| Wait {
+                on: place_of[edge.other],
+                line: line_style(edge.link),
+                cyclic: edge.cyclic,
+                critical: is_critical && record.after.as_ref() == Some(&items[edge.other].key),
+            });
+            let evidence = item.evidence.iter().map(ToString::to_string);
+            Row {
+                kind: item.key.kind.clone(),
+                id: item.key.id.clone(),
+                name: item.name.clone(),
+                section: self.section(record),
+                status: if record.was_already_gone() { "gone" } else { self.status(record) },
+                age_seconds: item.created.map(|created| now.saturating_sub(created)),
+                data: item.data.as_ref().map(|data| Stored { bytes: data.bytes, served: data.served.clone() }),
+                why: record.entry.reason.iter().cloned().chain(evidence).collect(),
+                takes_along: Self::taken_along(record, graph.members[at].iter().map(|&member| &items[member].key)),
+                effects: self.effects(record, &graph),
+                depth: depths[at],
+                waits: waits.collect(),
+                started: record.started,
+                ended: record.ended,
+                critical: is_critical,
+            }
+        };
+        Ok(order.into_iter().map(row).collect())
+    }
+
+    fn section(self, record: &Record) -> Section {
+        let item = &record.entry.item;
+        let is_stuck = if self.is_preview() { matches!(record.status, Status::Held(_)) } else { record.remains() };
+        match (record.entry.action, item.claim) {
+            (Action::Keep, Claim::Doubtful) => Section::Doubtful,
+            (Action::Keep, Claim::Unsupported) => Section::Unsupported,
+            _ if is_stuck => Section::Held,
+            (Action::Keep | Action::Skip, _) => Section::Keep,
+            _ if record.was_already_gone() => Section::AlreadyGone,
+            _ if item.data.is_some() => Section::Data,
+            _ => Section::Delete,
+        }
+    }
+
+    fn taken_along<'a>(record: &Record, members: impl Iterator<Item = &'a Key>) -> Option<String> {
+        let members = some_of(members);
+        (record.entry.action == Action::Delete && !members.is_empty()).then(|| format!("takes along {members}"))
+    }
+
+    /// What a deletion does that no row of its own shows, so it is told in full.
+    fn effects(self, record: &Record, graph: &Graph) -> Vec<String> {
+        if record.entry.action != Action::Delete {
+            return Vec::new();
+        }
+        let item = &record.entry.item;
+        let unlisted = item.takes_along.iter().filter(|key| key.id != EVERY && graph.position(key).is_none());
+        let unlisted = unlisted.map(|key| format!("takes along {key}"));
+        let named = item.also_names().into_iter().map(|name| format!("its writes also name {name}"));
+        let lifted = item.protection.iter().filter(|_| self.lifts_protection(record));
+        unlisted.chain(named).chain(lifted.map(|it| format!("its protection is lifted: {}", it.reason))).collect()
+    }
+
+    fn lifts_protection(self, record: &Record) -> bool {
+        let item = &record.entry.item;
+        let is_tried = if self.is_preview() { record.is_open() } else { record.started.is_some() };
+        is_tried && self.ledger.unprotect.contains(&item.key.kind) && item.protection.iter().any(|it| it.liftable)
+    }
+
+    fn obstacles(self) -> Vec<String> {
+        let relevant = |record: &&Record| !self.is_preview() || matches!(record.status, Status::Held(_));
+        let sentence = |record: &Record| {
+            let joint = if matches!(record.status, Status::Held(_)) { " is" } else { ":" };
+            Some(format!("{}{joint} {}", record.entry.item.key, record.obstacle()?))
+        };
+        let mut sentences: Vec<_> = self.ledger.records.values().filter(relevant).filter_map(sentence).collect();
+        let can_be_named = |claim| self.ledger.kept(claim).next().is_some();
+        if !sentences.is_empty() && (can_be_named(Claim::Foreign) || can_be_named(Claim::Doubtful)) {
+            sentences.push("Remove what is not the cluster's, or name it with --also KIND/ID.".into());
+        }
+        sentences
+    }
+
+    fn caveats(self) -> Vec<String> {
+        let ledger = self.ledger;
+        let going = || ledger.deletions().filter(|record| !record.was_already_gone());
+        let keys = |test: &dyn Fn(&Record) -> bool| {
+            some_of(going().filter(|record| test(record)).map(|record| &record.entry.item.key))
+        };
+        let kept = |claim| some_of(ledger.kept(claim).map(|record| &record.entry.item.key));
+        let also_named = (ledger.also_named() > 0).then(|| count(ledger.also_named(), "resource"));
+        let lists = [
+            ("Known by name, with no tag", keys(&|record| record.entry.item.goes_by_name())),
+            ("Protection lifted by --unprotect", keys(&|record| self.lifts_protection(record))),
+            ("Also named by these deletions' writes", also_named.unwrap_or_default()),
+            ("Doubtful, and staying", kept(Claim::Doubtful)),
+            ("Staying, since khost cannot delete them", kept(Claim::Unsupported)),
+            ("Not checked", Vec::from_iter(ledger.unchecked.iter().map(String::as_str)).join(", ")),
+        ];
+        let filled = lists.into_iter().filter(|(_, list)| !list.is_empty());
+        let mut caveats: Vec<_> = filled.map(|(label, list)| format!("{label}: {list}.")).collect();
+        if !self.is_preview() && ledger.is_done() {
+            let plugins = Vec::from_iter(self.origin.plugins.iter().map(|it| it.name.as_str())).join(", ");
+            let by_id = if ledger.gone() > 0 { "each deleted resource by its id, and " } else { "" };
+            let kinds = if ledger.unchecked.is_empty() { "every kind" } else { "every other kind" };
+            caveats.push(format!("Checked: {by_id}a listing of {kinds} known to {plugins}."));
+        }
+        caveats
+    }
+
+    /// The closing line.
+    fn summary(self) -> String {
+        let ledger = self.ledger;
+        let number = |test: fn(&Record) -> bool| ledger.records.values().filter(|record| test(record)).count();
+        let kept = number(|record| record.entry.action == Action::Keep);
+        let Some(elapsed) = ledger.elapsed else {
+            let doomed = ledger.deletions().count();
+            let held = match number(|record| matches!(record.status, Status::Held(_))) {
+                0 => String::new(),
+                held => format!(" ({held} held)"),
+            };
+            let next = match (ledger.problems.is_empty(), doomed) {
+                (false, _) => " This plan cannot be run as it is.",
+                (true, 0) => "",
+                _ if self.context.is_asking => "",
+                _ => " Nothing was changed; add --yes to delete.",
+            };
+            return format!("{doomed} to delete{held}, {kept} to keep.{next}");
+        };
+        let mut deleted = format!("Deleted {} in {:.1} s", count(ledger.deleted(), "resource"), elapsed.as_secs_f64());
+        if ledger.already_gone() > 0 {
+            deleted += &format!(" ({} already gone)", ledger.already_gone());
+        }
+        let left = number(Record::remains);
+        let scope = if ledger.unchecked.is_empty() { "" } else { " of the kinds that were checked" };
+        match &ledger.interruption {
+            Some(reason) => format!("Stopped: {reason}. {deleted}, with {left} left. Run the same command to finish."),
+            None if ledger.is_done() && kept == 0 => format!("{deleted}. Verified: nothing is left{scope}."),
+            None if ledger.is_done() => format!("{deleted}, and kept {kept}. Verified: nothing else is left{scope}."),
+            None if left == 0 => format!("{deleted}, but could not verify that nothing is left."),
+            None => format!("{deleted}, with {left} left."),
+        }
+    }
+}

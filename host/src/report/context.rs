@@ -1,0 +1,52 @@
+//! What a report tells besides the ledger: where the run is, and where its rules and its plan come from.
+
+use std::path::PathBuf;
+
+use super::units;
+use crate::plan::file::PlanFile;
+use crate::text;
+
+/// The surroundings of a run.
+#[derive(Clone, Default)]
+pub struct Context {
+    /// The name that people know the account by.
+    pub alias: Option<String>,
+    /// The khost.toml that was loaded.
+    pub configuration: Option<PathBuf>,
+    /// What [`Context::note_plan`] has to say.
+    pub plan: Vec<String>,
+    /// Shell commands that would make this run's protection last.
+    pub keep_commands: Vec<String>,
+    /// Whether a question follows the preview.
+    pub is_asking: bool,
+}
+
+impl Context {
+    /// For a plan that is being saved, shown or carried out.
+    pub fn note_plan(&mut self, file: &PlanFile) {
+        let stamp = &file.stamp;
+        let moment = stamp.created.as_ref().and_then(|created| created.parse().ok());
+        let when = moment.map_or_else(|| "at an unknown time".into(), units::moment);
+        let who = stamp.identity.as_ref().map(|identity| format!(" by {identity}")).unwrap_or_default();
+        self.plan = vec![format!("Plan made {when}{who}"), format!("Plan digest: {}", file.digest())];
+    }
+
+    /// ", account 123456789012 (staging), region eu-west-1".
+    pub fn place(&self, account: Option<&str>, project: Option<&str>, region: Option<&str>) -> String {
+        let mut alias = self.alias.as_ref().map(|alias| format!(" ({alias})"));
+        let mut place = String::new();
+        for (name, id) in [("account", account), ("project", project)] {
+            place.extend(id.map(|id| format!(", {name} {id}{}", alias.take().unwrap_or_default())));
+        }
+        place.extend(region.map(|region| format!(", region {region}")));
+        text::clean(&place)
+    }
+
+    pub fn sources(&self) -> Vec<String> {
+        let configuration = match &self.configuration {
+            Some(path) => std::path::absolute(path).unwrap_or_else(|_| path.clone()).display().to_string(),
+            None => "none loaded".into(),
+        };
+        [vec![format!("Configuration: {configuration}")], self.plan.clone()].concat()
+    }
+}

@@ -1,0 +1,178 @@
+//! What a report says, apart from how it looks. Every format for people is drawn from this, so all say the same.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::units;
+
+/// What stands above the commands of [`View::keep_commands`].
+pub const KEEP_ADVICE: &str = "--protect lasts for this run only. To keep these for good, tag them khost-keep:";
+
+/// One cluster's plan or result.
+pub struct View {
+    pub cluster: String,
+    pub heading: String,
+    /// Sentences under the heading: who made the cluster, and where the plan and the rules come from.
+    pub about: Vec<String>,
+    /// Roughly in the order that they go.
+    pub rows: Vec<Row>,
+    /// Why the plan is incomplete, or the run was refused.
+    pub problems: Vec<String>,
+    /// What could not be read or was overruled, though it stops nothing.
+    pub warnings: Vec<String>,
+    /// A sentence for each resource that will stay, or has stayed, against the user's wish.
+    pub obstacles: Vec<String>,
+    /// What to know before trusting the summary.
+    pub caveats: Vec<String>,
+    pub keep_commands: Vec<String>,
+    pub summary: String,
+    /// How long the teardown took. A preview has none.
+    pub elapsed: Option<Duration>,
+}
+
+/// One resource.
+pub struct Row {
+    pub kind: String,
+    pub id: String,
+    pub name: String,
+    pub section: Section,
+    /// One word.
+    pub status: &'static str,
+    pub age_seconds: Option<u64>,
+    pub data: Option<Stored>,
+    pub why: Vec<String>,
+    /// Names other rows that go with it.
+    pub takes_along: Option<String>,
+    /// What its deletion does that no other row shows. A row that has any is never folded away.
+    pub effects: Vec<String>,
+    /// How many things must go, one after another, before it can.
+    pub depth: usize,
+    pub waits: Vec<Wait>,
+    pub started: Option<Duration>,
+    pub ended: Option<Duration>,
+    /// Whether it is on the chain of waits that ended last.
+    pub critical: bool,
+}
+
+/// What would be lost with a resource.
+pub struct Stored {
+    pub bytes: Option<u64>,
+    pub served: Option<String>,
+}
+
+/// A resource that goes first.
+pub struct Wait {
+    /// Its place among the rows.
+    pub on: usize,
+    /// How Graphviz draws this sort of edge.
+    pub line: &'static str,
+    /// Part of a cycle, and so not obeyed.
+    pub cyclic: bool,
+    pub critical: bool,
+}
+
+/// The parts of a report, in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Data,
+    Delete,
+    AlreadyGone,
+    Held,
+    Keep,
+    Doubtful,
+    Unsupported,
+}
+
+/// How many of a kind go.
+struct Total {
+    count: usize,
+    bytes: u64,
+    /// How many have a known size.
+    sized: usize,
+}
+
+impl Row {
+    /// The id, unless that is the name.
+    pub fn other_id(&self) -> &str {
+        if self.id == self.name { "" } else { &self.id }
+    }
+
+    pub fn age(&self) -> String {
+        self.age_seconds.map_or_else(|| "-".into(), units::age)
+    }
+
+    /// "20.00 GiB, claim shop/postgres-0", or nothing.
+    pub fn contents(&self) -> String {
+        let Some(Stored { bytes, served }) = &self.data else { return String::new() };
+        let size = bytes.map_or_else(|| "size unknown".into(), units::size);
+        served.as_ref().map_or_else(|| size.clone(), |served| format!("{size}, {served}"))
+    }
+
+    pub fn consequences(&self) -> Vec<String> {
+        [self.takes_along.as_slice(), &self.effects].concat()
+    }
+
+    pub fn explanation(&self) -> String {
+        [self.why.clone(), self.consequences()].concat().join("; ")
+    }
+}
+
+impl Section {
+    pub fn title(self, preview: bool) -> &'static str {
+        match (self, preview) {
+            (Self::Data, true) => "Data to delete",
+            (Self::Data, false) => "Data deleted",
+            (Self::Delete, true) => "To delete",
+            (Self::Delete, false) => "Deleted",
+            (Self::AlreadyGone, _) => "Already gone",
+            (Self::Held, true) => "To delete, but held",
+            (Self::Held, false) => "Not deleted",
+            (Self::Keep, true) => "To keep",
+            (Self::Keep, false) => "Kept",
+            (Self::Doubtful, _) => "Doubtful, so kept unless named with --also KIND/ID",
+            (Self::Unsupported, _) => "The cluster's, but of a kind that khost cannot delete",
+        }
+    }
+}
+
+impl View {
+    pub fn is_preview(&self) -> bool {
+        self.elapsed.is_none()
+    }
+
+    /// Each section that has rows, with their places.
+    pub fn sections(&self) -> BTreeMap<Section, Vec<usize>> {
+        let mut sections: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (at, row) in self.rows.iter().enumerate() {
+            sections.entry(row.section).or_default().push(at);
+        }
+        sections
+    }
+
+    /// What goes or went, by kind: one sentence for data, and one for the rest.
+    pub fn totals(&self) -> Vec<String> {
+        let data = self.totals_of(Section::Data);
+        let rest = self.totals_of(Section::Delete);
+        let rest_label = if data.is_empty() { "In all" } else { "Besides" };
+        let sentences = [("Data", data), (rest_label, rest)].into_iter().filter(|(_, kinds)| !kinds.is_empty());
+        sentences.map(|(label, kinds)| format!("{label}: {}.", kinds.join(", "))).collect()
+    }
+
+    fn totals_of(&self, section: Section) -> Vec<String> {
+        let mut totals = BTreeMap::new();
+        for row in self.rows.iter().filter(|row| row.section == section) {
+            let total = totals.entry(&row.kind).or_insert(Total { count: 0, bytes: 0, sized: 0 });
+            total.count += 1;
+            if let Some(bytes) = row.data.as_ref().and_then(|data| data.bytes) {
+                total.bytes = total.bytes.saturating_add(bytes);
+                total.sized += 1;
+            }
+        }
+        let phrase = |(kind, Total { count, bytes, sized })| match sized {
+            0 => format!("{count} {kind}"),
+            _ if sized < count => format!("{count} {kind} (at least {})", units::size(bytes)),
+            _ => format!("{count} {kind} ({})", units::size(bytes)),
+        };
+        totals.into_iter().map(phrase).collect()
+    }
+}
