@@ -25,6 +25,9 @@ const CHOOSERS: &[&str] = &[
     "target",
 ];
 
+/// What may keep a resource. Taking one off harms the resource.
+const MARKS: &[&str] = &["annotation", "label", "lock", "metadata", "protection", "tag"];
+
 /// The fields that together name one DNS record.
 pub struct Record {
     pub name: String,
@@ -55,6 +58,15 @@ impl<'a> Roles<'a> {
 
     fn last_parameter(&self) -> Option<(usize, &'a str)> {
         self.route.as_ref()?.placeholders().last()
+    }
+
+    /// The last parameter that names a resource. In `/servers/{id}/tags/{key}` and `/servers/{id}/{what}` it is `id`.
+    fn subject_position(&self) -> Option<usize> {
+        let route = self.route.as_ref()?;
+        let holds_resources =
+            |collection: &str| !words::split(collection).iter().any(|word| MARKS.contains(&word.as_str()));
+        let positions = route.placeholders().map(|(position, _)| position);
+        positions.filter(|&position| route.collection(position).is_some_and(holds_resources)).last()
     }
 
     /// Whether `field` is the one that a tie calls `name`, or is nested in it.
@@ -96,7 +108,7 @@ impl<'a> Roles<'a> {
         let leads_on = self.position(field).is_some_and(|position| {
             let is_place =
                 self.dialect == Dialect::Google && self.route.as_ref().is_some_and(|it| google::is_place(it, position));
-            is_place || self.last_parameter().is_some_and(|(last, _)| position < last)
+            is_place || self.subject_position().is_some_and(|subject| position < subject)
         });
         leads_on || self.tie.is_some_and(|tie| tie.parents.iter().any(|parent| self.covers(parent, field)))
     }

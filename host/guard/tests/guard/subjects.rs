@@ -58,6 +58,9 @@ fn an_older_permits_subjects_are_inferred() {
             &["instances.*"],
         ),
         (Rest, "api", "DELETE /zones/{zone}/records/{id}", &["zone", "id"], &["id"]),
+        (Rest, "api", "DELETE /zones/{zone}/servers/{id}/tags/{key}", &["zone", "id", "key"], &["id", "key"]),
+        (Rest, "api", "DELETE /servers/{id}/{what}", &["id", "what"], &["id", "what"]),
+        (Google, "dns", "DELETE /dns/v1/projects/{p}/managedZones/{z}/rrsets/{n}/{t}", &["z", "n", "t"], &["n t"]),
         (Rest, "api", "POST /servers/{id}/actions/detach", &["id", "network"], &["id", "network"]),
     ] {
         let permit = inferred(dialect, service, name, bound);
