@@ -1,4 +1,4 @@
-"""One Google Cloud project on loopback: Compute Engine, Cloud DNS, IAM, a token endpoint and a metadata server."""
+"""One Google Cloud project on loopback: Compute Engine, GKE, Cloud DNS, IAM, and sources of tokens."""
 
 import base64
 import itertools
@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 PROJECT = "demo-project"
+NUMBER = "1234"
 REGION = "europe-west4"
 REGIONS = (REGION, "asia-east1")
 BASE = f"https://www.googleapis.com/compute/v1/projects/{PROJECT}/"
@@ -23,9 +24,13 @@ KEY = rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
 class Refusal(Exception):
-    def __init__(self, status, reason, message):
+    def __init__(self, status, reason, message, **more):
         self.status = status
-        self.body = {"error": {"code": status, "message": message, "errors": [{"reason": reason}]}}
+        self.body = {"error": {"code": status, "message": message, "errors": [{"reason": reason}], **more}}
+
+
+class Verbatim(Exception):
+    """An answer with status 200 and this body."""
 
 
 def masked(value, mask):
@@ -60,7 +65,8 @@ class Google:
         self.holds = {}  # what cannot be deleted while the key exists
         self.parents = {}  # what takes the key along; a manager also replaces its instances
         self.keepers = {}  # the instance that puts the key back
-        self.zones = {}
+        self.zones = {}  # the domain of each public zone that is no resource
+        self.members = {}  # the instances of an unmanaged group or an endpoint group
         self.calls = []
         self.deleted = []
         self.refused_in_use = []
@@ -123,7 +129,7 @@ class Google:
             if path == "/token" or path.startswith("/computeMetadata/"):
                 return self._grant(path, headers, body)
             self._authenticate(headers.get("Authorization", "").removeprefix("Bearer "))
-            project, path = re.fullmatch(r"(?:/compute|/dns)?/v1/projects/([^/]+)/(.*)", path).groups()
+            project, path = re.fullmatch(r"(?:/compute|/dns)?/v1/projects/([^/]+)/?(.*)", path).groups()
             self.calls.append((method, path))
             if project != PROJECT:
                 raise Refusal(404, "notFound", f"The resource 'projects/{project}' was not found")
@@ -157,6 +163,12 @@ class Google:
 
     def _route(self, method, path, query, body):
         parts = path.split("/")
+        if not path:
+            return {"name": "Demo project", "projectNumber": NUMBER}
+        if path == "regions":
+            return {"items": [{"name": region} for region in REGIONS]}
+        if parts[0] == "locations":
+            return self._gke(method, path)
         if parts[0] == "regions" and parts[1] not in REGIONS:
             raise Refusal(404, "notFound", f"The resource 'projects/{PROJECT}/regions/{parts[1]}' was not found")
         if parts[0] in ("managedZones", "serviceAccounts"):
@@ -174,6 +186,8 @@ class Google:
             records = {it: self._view(it) for it in self.resources if re.fullmatch(f"{pattern}/[^/]+", it)}
         page = self._page("items", {k: it for k, it in records.items() if matches(it, query.get("filter", ""))}, query)
         if parts[0] == "aggregated":
+            if self.unreachable and query.get("returnPartialSuccess") != "true":
+                raise Refusal(400, "backendError", "A zone cannot be reached.")
             places = {}
             for record in page.pop("items", []):
                 place = record["selfLink"].removeprefix(BASE).rsplit("/", 2)[0]
@@ -193,7 +207,8 @@ class Google:
     def _dns_or_iam(self, method, path, query):
         below = {key: it for key, it in self.resources.items() if key.startswith(f"{path}/")}
         if path == "managedZones":
-            return self._page(path, {name: {"name": name, "dnsName": it} for name, it in self.zones.items()}, query)
+            public = {name: {"name": name, "dnsName": it} for name, it in self.zones.items()}
+            return self._page(path, public | {key: it for key, it in below.items() if key.count("/") == 1}, query)
         if path == "serviceAccounts":
             return self._page("accounts", below, query)
         if path.endswith("/rrsets"):
@@ -201,8 +216,22 @@ class Google:
             return self._page("rrsets", wanted, query)
         record = self._find(path)
         if method == "DELETE":
+            if below:
+                self.refused_in_use.append(path)
+                raise Refusal(400, "containerNotEmpty", f"'{path}' is not empty")
             self.remove(path)
         return record if method == "GET" else {}
+
+    def _gke(self, method, path):
+        if path == "locations/-/clusters":
+            return {"clusters": [self._view(it) for it in self.resources if it.startswith("locations/")]}
+        if "/operations/" in path:
+            return dict(self._operations[path])
+        if method == "GET":
+            return self._find(path) and self._view(path)
+        if self._find(path)["status"] != "RUNNING" or self._is_going(path):
+            raise Refusal(400, "failedPrecondition", "Cluster is running incompatible operation upgrade-1.")
+        return self._start("delete", path, [path])
 
     def _find(self, path):
         if path not in self.resources:
@@ -210,14 +239,24 @@ class Google:
         return self.resources[path]
 
     def _view(self, path):
-        record, users = self.resources[path], [BASE + it for it in self.resources if path in self.holds.get(it, ())]
+        record = self.resources[path]
         if "/disks/" in path or "/addresses/" in path:
-            return record | {"users": users}
+            return record | {"users": self._users(path)}
         if "/networks/" in path:
-            return record | {"subnetworks": [url for url in users if "/subnetworks/" in url]}
+            return record | {"subnetworks": [url for url in self._users(path) if "/subnetworks/" in url]}
+        if path in self.members:
+            return record | {"size": len(self._members(path))}
+        if "/clusters/" in path and self._is_going(path):
+            return record | {"status": "STOPPING"}
         if "nextHopInstance" in record and record["nextHopInstance"].removeprefix(BASE) not in self.resources:
             return record | {"warnings": [{"code": "NEXT_HOP_INSTANCE_NOT_FOUND"}]}
         return record
+
+    def _users(self, path):
+        return [BASE + it for it in self.resources if path in self.holds.get(it, ())]
+
+    def _members(self, group):
+        return [url for url in self.members[group] if url.removeprefix(BASE) in self.resources]
 
     def _family(self, path):
         children = [it for it in self.resources if self.parents.get(it) == path]
@@ -240,6 +279,10 @@ class Google:
 
     def _manage(self, manager, verb, body):
         self._find(manager)
+        if verb == "listInstances":
+            return {"items": [{"instance": url} for url in self._members(manager)]}
+        if verb == "listNetworkEndpoints":
+            return {"items": [{"networkEndpoint": {"instance": url.split("/")[-1]}} for url in self._members(manager)]}
         members = [it for it in self._family(manager) if "/instances/" in it]
         if verb == "listManagedInstances":
             action = {it: "DELETING" if self._is_going(it) else "NONE" for it in members}
@@ -293,7 +336,9 @@ class Handler(BaseHTTPRequestHandler):
             status, answer = 200, self.server.google.answer(self.command, self.path, self.headers, body)
         except Refusal as refusal:
             status, answer = refusal.status, refusal.body
-        text = json.dumps(answer).encode()
+        except Verbatim as verbatim:
+            status, answer = 200, verbatim.args[0]
+        text = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(text)))

@@ -15,18 +15,21 @@ IMAGE = "https://www.googleapis.com/compute/v1/projects/ubuntu-os-cloud/global/i
 @pytest.fixture
 def google(khost):
     """An empty project with the zone example.com, which the `khost` fixture now talks to with a key file."""
+    google = connect(khost)
+    yield google
+    google.close()
+
+
+def connect(khost):
     google = Google()
     google.zones["public"] = "example.com."
     key = khost.home / "key.json"
     key.write_text(json.dumps(google.key_file()))
-    khost.env |= {
-        "GOOGLE_APPLICATION_CREDENTIALS": str(key),
-        "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE": f"{google.url}/compute/v1/",
-        "CLOUDSDK_API_ENDPOINT_OVERRIDES_DNS": f"{google.url}/dns/v1/",
-        "CLOUDSDK_API_ENDPOINT_OVERRIDES_IAM": f"{google.url}/",
-    }
-    yield google
-    google.close()
+    khost.env["GOOGLE_APPLICATION_CREDENTIALS"] = str(key)
+    roots = {"COMPUTE": "compute/v1/", "DNS": "dns/v1/", "IAM": "", "CONTAINER": "", "CLOUDRESOURCEMANAGER": ""}
+    for service, root in roots.items():
+        khost.env[f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service}"] = f"{google.url}/{root}"
+    return google
 
 
 def scope(cluster, region=REGION, project=PROJECT):
@@ -46,13 +49,39 @@ def path(url):
     return url.removeprefix(BASE)
 
 
-class Cluster:
+class Maker:
+    """Makes resources, and remembers which."""
+
+    def __init__(self, google, name, region=REGION):
+        self.google, self.name, self.made = google, name, set()
+        self.region, self.zones = f"regions/{region}", [f"zones/{region}-{letter}" for letter in "ab"]
+
+    def add(self, where, *args, **fields):
+        self.made.add(where)
+        return self.google.add(where, *args, **fields)
+
+    def hex(self, length):
+        return hashlib.sha256(f"{self.name}{len(self.made)}".encode()).hexdigest()[:length]
+
+    def record(self, zone, name, *values, type="A"):
+        return self.add(f"managedZones/{zone}/rrsets/{name}./{type}", name=f"{name}.", type=type, rrdatas=values)
+
+    def left(self):
+        return self.made & self.google.resources.keys()
+
+    def discard(self, *collections):
+        """As an earlier attempt would have."""
+        for where in sorted(self.made):
+            if where in self.google.resources and any(f"/{name}/" in f"/{where}" for name in collections):
+                self.google.remove(where)
+
+
+class Cluster(Maker):
     """A control plane, a node in each of two zones, an etcd disk, routes, accounts and records."""
 
     def __init__(self, google, name, region=REGION, network=None, subnet_name=None):
-        self.google, self.name, self.stem = google, name, name.replace(".", "-")
-        self.made = set()
-        self.region, self.zones = f"regions/{region}", [f"zones/{region}-{letter}" for letter in "ab"]
+        super().__init__(google, name, region)
+        self.stem = name.replace(".", "-")
         self.label = {LABEL: fit(self.stem, 63)}
         self.network = network or self.add(f"global/networks/{fit(self.stem, 63)}")
         if not network:
@@ -68,14 +97,7 @@ class Cluster:
         self.disk = self.volume(self.suffixed("a-etcd-main"), self.control_plane)
         self.routes = [self.route(instance) for instance in self.instances]
         for host in ("api", "api.internal", "kops-controller.internal") if name.endswith(".example.com") else ():
-            self.add(f"managedZones/public/rrsets/{host}.{name}./A", name=f"{host}.{name}.", type="A")
-
-    def add(self, where, *args, **fields):
-        self.made.add(where)
-        return self.google.add(where, *args, **fields)
-
-    def hex(self, length):
-        return hashlib.sha256(f"{self.name}{len(self.made)}".encode()).hexdigest()[:length]
+            self.record("public", f"{host}.{name}")
 
     def suffixed(self, prefix, limit=63):
         return f"{prefix}-{fit(self.stem, limit - len(prefix) - 1)}"
@@ -162,12 +184,3 @@ class Cluster:
         self.firewall(f"k8s-{cluster_id}-node-hc")
         self.route(f"{BASE}{self.zones[0]}/instances/vanished")
         return self
-
-    def left(self):
-        return self.made & self.google.resources.keys()
-
-    def discard(self, *collections):
-        """As an earlier attempt would have."""
-        for where in sorted(self.made):
-            if where in self.google.resources and any(f"/{name}/" in f"/{where}" for name in collections):
-                self.google.remove(where)

@@ -1,5 +1,35 @@
 //! The URLs by which Compute Engine's resources refer to each other.
 
+use khost_ownership::Key;
+use khost_ownership::google::kind;
+
+/// The kind of each collection that a link can lead to. A managed group has its manager's name, and goes with it.
+const KINDS: [(&str, &str); 23] = [
+    ("addresses", kind::ADDRESS),
+    ("backendServices", kind::BACKEND_SERVICE),
+    ("disks", kind::DISK),
+    ("firewalls", kind::FIREWALL_RULE),
+    ("forwardingRules", kind::FORWARDING_RULE),
+    ("healthChecks", kind::HEALTH_CHECK),
+    ("httpHealthChecks", kind::HTTP_HEALTH_CHECK),
+    ("instanceGroupManagers", kind::MANAGER),
+    ("instanceGroups", kind::INSTANCE_GROUP),
+    ("instanceGroups", kind::MANAGER),
+    ("instanceTemplates", kind::TEMPLATE),
+    ("instances", kind::INSTANCE),
+    ("networkEndpointGroups", kind::ENDPOINT_GROUP),
+    ("networks", kind::NETWORK),
+    ("routers", kind::ROUTER),
+    ("routes", kind::ROUTE),
+    ("sslCertificates", kind::CERTIFICATE),
+    ("subnetworks", kind::SUBNET),
+    ("targetHttpProxies", kind::HTTP_PROXY),
+    ("targetHttpsProxies", kind::HTTPS_PROXY),
+    ("targetPools", kind::TARGET_POOL),
+    ("targetTcpProxies", kind::TCP_PROXY),
+    ("urlMaps", kind::URL_MAP),
+];
+
 /// How widely a resource reaches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -85,6 +115,12 @@ impl<'a> Link<'a> {
             Level::Global => self.name.into(),
             _ => format!("{}/{}", self.place.name, self.name),
         }
+    }
+
+    /// The resources that it may stand for.
+    pub fn keys(self) -> impl Iterator<Item = Key> {
+        let kinds = KINDS.iter().filter(move |(collection, _)| *collection == self.collection);
+        kinds.map(move |(_, kind)| Key::new(kind, self.id()))
     }
 
     /// The path below the project.

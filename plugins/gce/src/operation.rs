@@ -1,15 +1,12 @@
-//! Compute Engine's long-running operations. An operation's path is the ticket of its item.
+//! Deleting in Compute Engine, which answers with a long-running operation. Its path is the ticket of its item.
 
 use std::collections::BTreeMap;
 
-use khost_sdk::{Description, Error, Item, Progress, Result, Value, Watch, try_join_all};
+use khost_sdk::v0_2::{Description, Error, Item, Progress, Result, Value, try_join_all};
 
-use crate::api::{self, Api, COMPUTE, Cause, Failure};
-use crate::collection::Collection;
-use crate::kinds::instance;
+use crate::api::{self, Api, COMPUTE, Cause};
+use crate::collection::reachable;
 use crate::link::{Level, Link, Place};
-use crate::names::Stem;
-use crate::record::Record;
 
 /// The ticket of an instance that its manager is deleting, for which there is no operation to watch.
 pub const LEAVING: &str = "leaving its group";
@@ -23,12 +20,32 @@ pub fn describe(manifest: Description) -> Description {
     })
 }
 
+pub async fn delete(api: &Api<'_>, item: &Item) -> Result<Progress> {
+    let url: String = item.state()?;
+    let link = reachable(api, &url)?;
+    let failure = match api::call(api.request(COMPUTE, "DELETE", &link.path())).await {
+        Ok(started) => return Ok(progress(&started)),
+        Err(failure) => failure,
+    };
+    match (&failure.cause, &item.incarnation) {
+        (Cause::NotFound, _) => Ok(Progress::Gone),
+        // A lost reply, an earlier run or a controller may have started the deletion: watch that one.
+        (Cause::NotReady, Some(id)) => {
+            let operations = list(api, link.place, format!("targetId = \"{id}\"")).await?;
+            let running = operations.iter().find(|it| it["operationType"] == "delete" && it["status"] != "DONE");
+            Ok(running.map_or_else(|| Progress::Blocked(failure.message().into()), progress))
+        }
+        (Cause::InUse | Cause::NotReady, _) => Ok(Progress::Blocked(failure.message().into())),
+        _ => Err(failure.error),
+    }
+}
+
 /// What an operation says of its item.
 pub fn progress(operation: &Value) -> Progress {
     if operation["status"] != "DONE" {
         return match ticket(operation) {
             Some(ticket) => Progress::Pending(ticket),
-            None => Progress::Failed(Error::Other("Compute Engine answered without an operation".into())),
+            None => Progress::Failed(api::damaged("it has no operation")),
         };
     }
     if operation["error"].is_null() {
@@ -38,14 +55,17 @@ pub fn progress(operation: &Value) -> Progress {
     let errors = operation["error"]["errors"].as_array().into_iter().flatten();
     let texts = |field: &str| errors.clone().filter_map(|error| error[field].as_str()).collect::<Vec<_>>().join("; ");
     let (code, message) = (texts("code"), texts("message"));
-    match code.split(';').next().unwrap_or_default() {
-        "RESOURCE_NOT_FOUND" if operation["operationType"] == "delete" => Progress::Gone,
-        "RESOURCE_NOT_FOUND" | "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE" | "RESOURCE_NOT_READY" => {
+    let failed = format!("the operation failed with {code}: {message}");
+    match (code.split(';').next().unwrap_or_default(), operation["httpErrorStatusCode"].as_u64()) {
+        ("RESOURCE_NOT_FOUND", _) if operation["operationType"] == "delete" => Progress::Gone,
+        ("RESOURCE_NOT_FOUND" | "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE" | "RESOURCE_NOT_READY", _) => {
             Progress::Blocked(message)
         }
-        "RESOURCE_OPERATION_RATE_EXCEEDED" | "RATE_LIMIT_EXCEEDED" => Progress::Failed(Error::Transient(message)),
-        _ if operation["httpErrorStatusCode"] == 403 => Progress::Failed(Error::Denied(format!("{code}: {message}"))),
-        _ => Progress::Failed(Error::Other(format!("the operation failed with {code}: {message}"))),
+        ("RESOURCE_OPERATION_RATE_EXCEEDED" | "RATE_LIMIT_EXCEEDED" | "INTERNAL_ERROR", _) | (_, Some(429 | 500..)) => {
+            Progress::Failed(Error::Transient(failed))
+        }
+        (_, Some(403)) => Progress::Failed(Error::Denied(failed)),
+        _ => Progress::Failed(Error::Other(failed)),
     }
 }
 
@@ -53,69 +73,15 @@ fn ticket(operation: &Value) -> Option<String> {
     Some(Link::parse(operation["selfLink"].as_str()?)?.url())
 }
 
-/// What a refused deletion says of its item.
-pub async fn after_refusal(api: &Api<'_>, place: Place<'_>, item: &Item, failure: Failure) -> Result<Progress> {
-    match (failure.cause, &item.incarnation) {
-        (Cause::NotFound, _) => Ok(Progress::Gone),
-        // A lost reply or an earlier run may have started the deletion: watch that one.
-        (Cause::NotReady, Some(id)) => {
-            let operations = list(api, place, format!("targetId = \"{id}\"")).await?;
-            let running = operations.iter().find(|it| it["operationType"] == "delete" && it["status"] != "DONE");
-            Ok(running.map_or_else(|| Progress::Blocked(failure.message().into()), progress))
-        }
-        (Cause::InUse | Cause::NotReady, _) => Ok(Progress::Blocked(failure.message().into())),
-        _ => Err(failure.error),
-    }
-}
-
 async fn list(api: &Api<'_>, place: Place<'_>, filter: String) -> Result<Vec<Value>> {
     let request = api.request(COMPUTE, "GET", &format!("{}/operations", place.path()));
-    Ok(api::list(request.query("fields", FIELDS).query("filter", &filter), "items", |_| true).await?)
+    Ok(api::list(request.query("fields", FIELDS).query("filter", &filter), "items", |it| Ok(Some(it))).await?)
 }
 
-/// Reads the operations of each zone or region in one call, then looks up the items that have none.
-pub async fn poll(api: &Api<'_>, collection: &Collection, watches: &[Watch]) -> Result<Vec<Progress>> {
-    let tickets: Vec<_> = watches.iter().filter_map(|watch| Link::parse(watch.ticket.as_ref()?)).collect();
-    let lists = api::name_filters(&tickets).into_iter().map(|(place, filter)| list(api, place, filter));
+/// What these tickets' operations say, with one call for each zone or region. Google forgets old operations.
+pub async fn read(api: &Api<'_>, tickets: impl Iterator<Item = &str>) -> Result<BTreeMap<String, Progress>> {
+    let links: Vec<_> = tickets.filter_map(Link::parse).collect();
+    let lists = api::name_filters(&links).into_iter().map(|(place, filter)| list(api, place, filter));
     let operations = try_join_all(lists).await?;
-    let told: BTreeMap<_, _> = operations.iter().flatten().filter_map(|it| Some((ticket(it)?, progress(it)))).collect();
-
-    let leaving = Progress::Pending(LEAVING.into());
-    let mut answers: Vec<Option<Progress>> = watches
-        .iter()
-        .map(|watch| match watch.ticket.as_deref()? {
-            LEAVING => Some(leaving.clone()),
-            ticket => told.get(ticket).cloned(),
-        })
-        .collect();
-    let open: Vec<_> = (0..watches.len()).filter(|&at| answers[at].as_ref().is_none_or(|it| *it == leaving)).collect();
-    let items: Vec<_> = open.iter().map(|&at| &watches[at].item).collect();
-    let mut unmoved = Vec::new();
-    for (&at, record) in open.iter().zip(collection.look_up(api, &items).await?) {
-        answers[at] = Some(match (record, answers[at].take()) {
-            (None, _) => Progress::Gone,
-            (Some(record), None) => still_there(api, &watches[at].item, &record),
-            (Some(record), Some(leaving)) => {
-                unmoved.extend((record.text("status") != "STOPPING").then_some(at));
-                leaving
-            }
-        });
-    }
-    // Such an instance may be draining, or its manager may have given up.
-    let items: Vec<_> = unmoved.iter().map(|&at| &watches[at].item).collect();
-    for (at, is_leaving) in unmoved.into_iter().zip(instance::are_leaving(api, &items).await?) {
-        if !is_leaving {
-            answers[at] = Some(Progress::Blocked("its group is not deleting it".into()));
-        }
-    }
-    Ok(answers.into_iter().flatten().collect())
-}
-
-fn still_there(api: &Api, item: &Item, record: &Record) -> Progress {
-    match record.cluster_label() {
-        Some(label) if !Stem::of(api.cluster).is(label) => {
-            Progress::Failed(Error::Protected(format!("{} now has the label of the cluster {label}", item.label)))
-        }
-        _ => Progress::Blocked("it still exists".into()),
-    }
+    Ok(operations.iter().flatten().filter_map(|it| Some((ticket(it)?, progress(it)))).collect())
 }

@@ -1,10 +1,12 @@
 //! One resource of Compute Engine, as the API shows it.
 
 use chrono::DateTime;
-use khost_sdk::{Error, Field, Result, Value};
+use khost_ownership::google::{Fact, METADATA_KEYS, kind};
+use khost_ownership::{Reference, Relation, Tag};
+use khost_sdk::v0_2::{Result, Value};
 
+use crate::api::damaged;
 use crate::link::{Link, Place};
-use crate::names::LABEL;
 
 pub struct Record(pub Value);
 
@@ -13,25 +15,21 @@ impl Record {
     pub fn new(value: Value) -> Result<Self> {
         match value["selfLink"].as_str().and_then(Link::parse) {
             Some(_) => Ok(Self(value)),
-            None => Err(Error::Other(format!("Compute Engine listed {} with no usable selfLink", value["name"]))),
+            None => Err(damaged(&format!("it lists {} with no usable selfLink", value["name"]))),
         }
     }
 
     pub fn link(&self) -> Link<'_> {
         const NONE: Link = Link { project: "", place: Place::GLOBAL, collection: "", name: "" };
-        Link::parse(self.text("selfLink")).unwrap_or(NONE)
+        self.0["selfLink"].as_str().and_then(Link::parse).unwrap_or(NONE)
     }
 
     pub fn name(&self) -> &str {
         self.link().name
     }
 
-    /// Every value at a path such as `networkInterfaces/network`, looking through lists.
     pub fn values(&self, path: &str) -> Vec<&Value> {
-        path.split('/').fold(vec![&self.0], |values, name| {
-            let fields = values.into_iter().filter_map(|value| value.get(name));
-            fields.flat_map(|field| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)).collect()
-        })
+        values(&self.0, path)
     }
 
     pub fn texts(&self, path: &str) -> Vec<&str> {
@@ -53,42 +51,69 @@ impl Record {
         self.texts(path).into_iter().filter_map(Link::parse).filter(|link| link.project == project).collect()
     }
 
-    /// The path of an instance's setting, which a template has under `properties`.
-    pub fn setting(&self, path: &str) -> String {
-        if self.0.get("properties").is_some() { format!("properties/{path}") } else { path.into() }
+    /// Adds a reference to each link at a path.
+    pub fn refer(&self, fact: &mut Fact, relation: Relation, path: &str) {
+        refer(fact, relation, self.links(path));
     }
 
-    pub fn labels(&self) -> Vec<Field> {
-        let labels = self.values(&self.setting("labels")).into_iter().filter_map(Value::as_object).flatten();
-        labels.map(|(name, value)| Field::new(name, value.as_str().unwrap_or_default())).collect()
+    /// Says that the fact answers at the IP addresses at these paths.
+    pub fn read_addresses(&self, fact: &mut Fact, paths: &[&str]) {
+        // An IPv6 address may come as a range.
+        let addresses = paths.iter().flat_map(|path| self.texts(path)).filter_map(|text| text.split('/').next());
+        fact.addresses = Fact::new(fact.key.kind, "").at(addresses).addresses;
     }
 
-    pub fn cluster_label(&self) -> Option<&str> {
-        self.values(&self.setting("labels")).first()?[LABEL].as_str()
+    /// The id of the network at a path. That of a Shared VPC has its project in front.
+    pub fn network(&self, path: &str) -> Option<String> {
+        let network = Link::parse(self.text(path))?;
+        let is_local = network.project == self.link().project;
+        Some(if is_local { network.id() } else { format!("{}/{}", network.project, network.name) })
     }
 
-    pub fn metadata(&self, key: &str) -> Option<&str> {
-        let entry = self.values(&self.setting("metadata/items")).into_iter().find(|entry| entry["key"] == key)?;
-        entry["value"].as_str().map(str::trim)
+    /// An instance's labels, or those that a template gives to its instances.
+    pub fn labels(&self) -> Vec<Tag> {
+        labels(self.0.get("properties").map_or(&self.0["labels"], |properties| &properties["labels"]))
     }
 
-    /// The cluster that the metadata names. GKE uses the same key for clusters that are not kOps'.
-    pub fn cluster_name(&self) -> Option<&str> {
-        let is_gke = self.metadata("cluster-uid").or(self.metadata("cluster-location")).is_some();
-        self.metadata("cluster-name").filter(|_| !is_gke)
-    }
-
-    /// Drops start-up scripts and the like, which are most of an instance's size.
-    pub fn slim(mut self) -> Self {
-        const KEPT: [&str; 5] = ["cluster-name", "cluster-uid", "cluster-location", "created-by", "instance-template"];
-        let pointer = format!("/{}", self.setting("metadata/items"));
-        if let Some(Value::Array(entries)) = self.0.pointer_mut(&pointer) {
-            entries.retain(|entry| KEPT.iter().any(|key| entry["key"] == *key));
+    /// Reads what instances and templates have in common. `root` leads to their settings.
+    /// Start-up scripts and the like are left out: they are most of an instance's size, and may hold secrets.
+    pub fn read_machine(&self, fact: &mut Fact, root: &str, relation: Relation) {
+        let entries = METADATA_KEYS.iter().filter_map(|&key| Some(Tag::new(key, self.metadata(root, key)?)));
+        fact.detail.metadata = entries.collect();
+        fact.detail.network_tags = self.texts(&format!("{root}tags/items")).into_iter().map(String::from).collect();
+        fact.network = self.network(&format!("{root}networkInterfaces/network"));
+        for place in ["network", "subnetwork"] {
+            self.refer(fact, relation, &format!("{root}networkInterfaces/{place}"));
         }
-        self
+        let accounts = self.texts(&format!("{root}serviceAccounts/email"));
+        let keys = accounts.into_iter().map(|email| khost_ownership::Key::new(kind::SERVICE_ACCOUNT, email));
+        fact.references.extend(keys.map(|to| Reference { relation, to }));
     }
 
-    pub fn created(&self) -> Option<u64> {
-        DateTime::parse_from_rfc3339(self.text("creationTimestamp")).ok()?.timestamp().try_into().ok()
+    pub fn metadata(&self, root: &str, key: &str) -> Option<&str> {
+        let entry = self.values(&format!("{root}metadata/items")).into_iter().find(|entry| entry["key"] == key)?;
+        entry["value"].as_str()
     }
+}
+
+/// Every value at a path such as `networkInterfaces/network`, looking through lists.
+pub fn values<'v>(root: &'v Value, path: &str) -> Vec<&'v Value> {
+    path.split('/').fold(vec![root], |values, name| {
+        let fields = values.into_iter().filter_map(|value| value.get(name));
+        fields.flat_map(|field| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)).collect()
+    })
+}
+
+pub fn refer<'l>(fact: &mut Fact, relation: Relation, links: impl IntoIterator<Item = Link<'l>>) {
+    fact.references.extend(links.into_iter().flat_map(Link::keys).map(|to| Reference { relation, to }));
+}
+
+pub fn labels(object: &Value) -> Vec<Tag> {
+    let labels = object.as_object().into_iter().flatten();
+    labels.map(|(name, value)| Tag::new(name, value.as_str().unwrap_or_default())).collect()
+}
+
+/// Seconds since 1970.
+pub fn time(text: &Value) -> Option<u64> {
+    DateTime::parse_from_rfc3339(text.as_str()?).ok()?.timestamp().try_into().ok()
 }

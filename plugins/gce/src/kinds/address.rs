@@ -1,66 +1,30 @@
-//! Reserved addresses of the API and etcd load balancers.
+//! Reserved addresses. Those of other regions are read too, since a DNS record may lead to one.
 
-use khost_sdk::{Claim, Evidence, Item, Key, Result, try_join};
+use khost_ownership::Relation;
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::{self, forwarding_rule, subnet};
-use crate::link::{Level, Link};
+use crate::collection::{Collection, Home};
 use crate::record::Record;
-use crate::survey::{Survey, name_rule, note};
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "Address",
+    kind: kind::ADDRESS,
     path: "addresses",
-    levels: &[(Level::Regional, "addresses")],
+    homes: &[
+        Home::regional("addresses").wide().needing(&["compute.addresses.deleteInternal"]),
+        Home::global("globalAddresses").optional().needing(&["compute.globalAddresses.deleteInternal"]),
+    ],
     holds: &["network", "subnetwork"],
-    fields: &["addressType", "labels", "users"],
-    filter: None,
+    fields: &["address", "addressType", "labels", "users"],
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let lists = async { try_join!(COLLECTION.list(api), forwarding_rule::COLLECTION.list(api)) };
-    let (survey, (addresses, rules)) = Survey::with(api, lists).await?;
-    let rules = forwarding_rule::items(&survey, &rules);
-    let items = addresses.iter().filter_map(|address| {
-        // A forwarding rule gives its address as a number, so the edge comes from this side.
-        let users: Vec<Key> = address.links("users").into_iter().flat_map(kinds::keys).collect();
-        let rule = rules.iter().find(|rule| rule.is_owned() && users.contains(&rule.key));
-        let evidence = survey.named(address, &["api"]).or_else(|| internal(&survey, address, rule));
-        let mut item = match evidence {
-            Some(evidence) => survey.owned(&COLLECTION, address, evidence),
-            None if rule.is_some() => {
-                COLLECTION.item(address, Claim::Shared, note("reserved by someone else and lent to the cluster"))
-            }
-            None => {
-                subnet_part(&survey, address)?;
-                let why = "its name ends like the cluster's, but so could a longer cluster name";
-                COLLECTION.item(address, Claim::Foreign, note(why))
-            }
-        };
-        item.blocked_by = users;
-        Some(item)
-    });
-    Ok(items.collect())
-}
-
-/// The middle of `api-<subnet>-<cluster>` or `etcd-<subnet>-<cluster>`, for an internal address.
-fn subnet_part<'a>(survey: &Survey, address: &'a Record) -> Option<&'a str> {
-    let prefix = survey.prefix_of(address.name()).filter(|_| address.text("addressType") == "INTERNAL")?;
-    prefix.strip_prefix("api-").or(prefix.strip_prefix("etcd-"))
-}
-
-/// The middle of the name is free, so something else must agree that the end is the whole cluster name.
-fn internal(survey: &Survey, address: &Record, rule: Option<&Item>) -> Option<Evidence> {
-    let part = subnet_part(survey, address)?;
-    let subnet = address.links("subnetwork").pop();
-    let fits = |subnet: Link| subnet.name == part || subnet::evidence(survey, subnet).is_some();
-    if part == survey.api.region || subnet.is_some_and(fits) {
-        return survey.prefix_of(address.name()).map(name_rule);
+fn read(record: &Record, resource: &mut Resource) {
+    let fact = &mut resource.fact;
+    fact.detail.is_internal = record.text("addressType") == "INTERNAL";
+    // A forwarding rule gives its address as a number, so the edge comes from this side.
+    record.refer(fact, Relation::UsedBy, "users");
+    if !fact.references.iter().any(|it| matches!(it.to.kind, kind::FORWARDING_RULE | kind::INSTANCE)) {
+        record.read_addresses(fact, &["address"]);
     }
-    // This would be the default subnet's name, followed by the start of a longer cluster name.
-    let reads_otherwise = part.starts_with(&format!("{}-", survey.api.region));
-    let templates = subnet.filter(|_| !reads_otherwise).map(|it| survey.users("networkInterfaces/subnetwork", it));
-    let template = templates.and_then(|keys| keys.into_iter().next());
-    template.or(rule.map(|rule| rule.key.clone())).map(Evidence::Via)
 }

@@ -1,25 +1,13 @@
-//! Backend services of internal load balancers. Global ones are never the cluster's, but can hold its groups.
+//! Backend services.
 
-use khost_sdk::{Item, Result};
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::firewall_rule::Claims;
-use crate::link::Level;
-use crate::survey::Survey;
+use crate::collection::{Collection, Home};
 
 pub const COLLECTION: Collection = Collection {
-    kind: "BackendService",
+    kind: kind::BACKEND_SERVICE,
     path: "backendServices",
-    levels: &[(Level::Global, "backendServices"), (Level::Regional, "regionBackendServices")],
+    homes: &[Home::global("backendServices"), Home::regional("regionBackendServices")],
     holds: &["healthChecks", "backends/group", "network"],
-    fields: &[],
-    filter: None,
+    ..Collection::PLAIN
 };
-
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let regional = COLLECTION.list_where(api, |service| service.link().place.level == Level::Regional);
-    let (survey, services) = Survey::with(api, regional).await?;
-    let claims = Claims::of(&survey);
-    Ok(services.iter().filter_map(|it| claims.or_named(&COLLECTION, it, &["api", "kops-controller", "etcd"])).collect())
-}

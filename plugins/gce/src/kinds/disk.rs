@@ -1,43 +1,25 @@
-//! Persistent disks: etcd's, and those of Kubernetes' volumes.
+//! Persistent disks, zonal and regional.
 
-use std::collections::BTreeSet;
+use khost_ownership::Relation;
+use khost_ownership::google::{kind, served};
+use khost_sdk::v0_2::Data;
 
-use khost_sdk::{Claim, Item, Result};
-
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::{self, instance};
-use crate::link::{Level, Link};
-use crate::survey::{Survey, note};
+use crate::collection::{Collection, Home};
+use crate::record::Record;
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "Disk",
+    kind: kind::DISK,
     path: "disks",
-    levels: &[(Level::Zonal, "disks"), (Level::Regional, "disks")],
+    homes: &[Home::zonal("disks"), Home::regional("disks")],
     holds: &[],
-    fields: &["labels", "users"],
-    filter: Some("labels.k8s-io-cluster-name:*"),
+    fields: &["description", "labels", "sizeGb", "users"],
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, disks) = Survey::with(api, COLLECTION.list_where(api, |_| true)).await?;
-    let (mut going_along, mut attached) = (BTreeSet::new(), BTreeSet::new());
-    for (instance, _) in instance::owned(&survey) {
-        for attachment in instance.values("disks") {
-            let set = if attachment["autoDelete"] == true { &mut going_along } else { &mut attached };
-            set.extend(attachment["source"].as_str().and_then(Link::parse).map(Link::url));
-        }
-    }
-    let mut items = Vec::new();
-    for disk in disks.iter().filter(|disk| !going_along.contains(&disk.link().url())) {
-        let Some(label) = survey.labelled(disk) else { continue };
-        attached.remove(&disk.link().url());
-        let mut item = survey.owned(&COLLECTION, disk, label);
-        item.blocked_by = disk.links("users").into_iter().flat_map(kinds::keys).collect();
-        items.push(item);
-    }
-    let lent = attached.iter().filter_map(|url| Link::parse(url));
-    let why = "attached to one of the cluster's instances, but without its label";
-    items.extend(lent.map(|disk| COLLECTION.item_at(disk, Claim::Shared, note(why))));
-    Ok(items)
+fn read(record: &Record, resource: &mut Resource) {
+    record.refer(&mut resource.fact, Relation::UsedBy, "users");
+    // Google's gigabyte is 2^30 bytes.
+    let bytes = record.text("sizeGb").parse::<u64>().ok().and_then(|size| size.checked_mul(1 << 30));
+    resource.handle.data = Some(Data { bytes, served: served(record.text("description")) });
 }

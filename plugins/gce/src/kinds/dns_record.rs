@@ -1,135 +1,91 @@
-//! The A records that kOps publishes under the cluster's name.
+//! The record sets of Cloud DNS. An id is `ZONE/NAME` for an A record, and `ZONE/NAME/TYPE` for any other.
 
-use khost_sdk::cloud::Request;
-use khost_sdk::{Claim, Description, Evidence, Item, Progress, Result, Value, try_join_all};
+use khost_ownership::google::{Fact, kind};
+use khost_ownership::{Record, RecordType, Relation};
+use khost_sdk::v0_2::cloud::Request;
+use khost_sdk::v0_2::{Description, Item, Progress, Result, Value};
 
-use crate::api::{self, Api, Cause, DNS};
-use crate::names::GOSSIP;
-use crate::survey::{Survey, kept};
-
-pub const KIND: &str = "DNSRecord";
-const CONTROLLER: &str = "kops-controller.internal";
-const HOSTS: [&str; 4] = ["api", "api.internal", "bastion", CONTROLLER];
+use crate::api::{self, Api, DNS, Failure};
+use crate::collection::BATCH;
+use crate::resource::{Handle, Resource};
 
 pub fn describe(manifest: Description) -> Description {
     const RECORDS: &str = "managedZones/{managedZone}/rrsets";
     let permissions = ["dns.changes.create", "dns.resourceRecordSets.delete"];
-    let delete = DNS.operation("DELETE", &format!("{RECORDS}/{{name}}/A"), &permissions);
-    manifest
-        .read(DNS.operation("GET", "managedZones", &["dns.managedZones.list"]))
-        .read(DNS.operation("GET", RECORDS, &["dns.resourceRecordSets.list"]))
-        .source(KIND, &[], &[KIND])
-        .kind(KIND, super::BATCH, vec![delete.bind("managedZone", "managed-zone").bind("name", "name")])
-}
-
-struct Zone {
-    name: String,
-    /// Without the last dot.
-    domain: String,
-}
-
-/// A project whose DNS API is disabled has no zones.
-async fn zones(api: &Api<'_>) -> Result<Vec<Zone>> {
-    let request = api.request(DNS, "GET", "managedZones").query("fields", "nextPageToken,managedZones(name,dnsName)");
-    let zones = match api::list(request, "managedZones", |_| true).await {
-        Err(failure) if failure.cause == Cause::Disabled => Vec::new(),
-        zones => zones?,
+    let delete = |sort: &str, selector: &str| {
+        let operation = DNS.operation("DELETE", &format!("{RECORDS}/{{name}}/{sort}"), &permissions);
+        operation.subject("name", selector).parent("managedZone", "managed-zone")
     };
-    let zone = |zone: &Value| {
-        Some(Zone { name: zone["name"].as_str()?.into(), domain: zone["dnsName"].as_str()?.strip_suffix('.')?.into() })
-    };
-    Ok(zones.iter().filter_map(zone).collect())
-}
-
-/// A zone that has just been deleted has no records.
-async fn records(request: Request, keep: impl Fn(&Value) -> bool) -> Result<Vec<Value>> {
-    match api::list(request, "rrsets", |record| record["type"] == "A" && keep(record)).await {
-        Err(failure) if failure.cause == Cause::NotFound => Ok(Vec::new()),
-        records => Ok(records?),
-    }
+    // The first release's plans and journals have A records only, with no type in their selectors.
+    let permits = vec![delete("A", "name"), delete("{type}", "typed-name").subject("type", "type")];
+    let list = DNS.operation("GET", RECORDS, &["dns.resourceRecordSets.list"]);
+    manifest.read(list).kind(kind::DNS_RECORD, BATCH, permits)
 }
 
 fn listing(api: &Api, zone: &str) -> Request {
     api.request(DNS, "GET", &format!("managedZones/{zone}/rrsets"))
 }
 
-async fn find(api: &Api<'_>, zone: &str, name: &str) -> Result<Option<Value>> {
-    let request = listing(api, zone).query("name", name).query("type", "A");
-    Ok(records(request, |record| record["name"] == name).await?.pop())
+/// A zone's records, but for its own NS and SOA. What `keep` does not want is dropped page by page.
+pub async fn list(api: &Api<'_>, zone: &Fact, keep: impl Fn(&Fact) -> bool) -> Result<Vec<Resource>, Failure> {
+    let is_own = |record: &Record| record.sort == RecordType::Authority && record.name == zone.detail.domain;
+    let is_kept = |resource: &Resource| !resource.fact.record.as_deref().is_some_and(is_own) && keep(&resource.fact);
+    let request = listing(api, &zone.name).query("fields", "nextPageToken,rrsets(name,type,rrdatas,routingPolicy)");
+    api::list_if_exists(request, "rrsets", |entry| Ok(Some(resource(&zone.name, &entry)?).filter(is_kept))).await
 }
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, items) = Survey::with(api, published(api)).await?;
-    let neighbours = survey.project.names();
-    // `api.internal.C` is also the `api` of a cluster named `internal.C`.
-    let rival = |item: &Item| {
-        let mut owners = HOSTS.iter().filter_map(|host| cluster_of(&item.label, host));
-        owners.find(|&owner| owner != api.cluster && neighbours.contains(owner)).map(str::to_owned)
+fn resource(zone: &str, entry: &Value) -> Result<Resource> {
+    let (name, sort) = (api::required(entry, "name")?, api::required(entry, "type")?);
+    let mut values = Vec::new();
+    gather_values(entry, &mut values);
+    values.sort_unstable();
+    // A record has no id, but one that leads elsewhere is no longer the record that was judged.
+    let mut handle = Handle { label: Some(name.into()), incarnation: Some(values.join(" ")), ..Handle::default() };
+    handle.select("managed-zone", zone);
+    let id = if sort == "A" {
+        handle.select("name", name);
+        format!("{zone}/{name}")
+    } else {
+        handle.select("typed-name", name);
+        handle.select("type", sort);
+        format!("{zone}/{name}/{sort}")
     };
-    let items = items.into_iter().map(|item| match rival(&item) {
-        Some(cluster) => kept(item, format!("the cluster {cluster} publishes the same name")),
-        None => survey.global(item),
-    });
-    Ok(items.collect())
+    let fact = Fact::new(kind::DNS_RECORD, id).publishing(Record::new(zone, name, sort, values));
+    Ok(Resource { fact: fact.refer(Relation::Uses, kind::DNS_ZONE, [zone]), handle })
 }
 
-async fn published(api: &Api<'_>) -> Result<Vec<Item>> {
-    if api.cluster.ends_with(GOSSIP) {
-        return Ok(Vec::new());
+/// A routing policy nests its values, and the addresses of its load balancers, at several depths.
+fn gather_values<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
+    for (name, field) in value.as_object().into_iter().flatten() {
+        let entries = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
+        match name.as_str() {
+            "rrdatas" | "ipAddress" | "externalEndpoints" => found.extend(entries.iter().filter_map(Value::as_str)),
+            _ => entries.iter().for_each(|entry| gather_values(entry, found)),
+        }
     }
-    let mut zones = zones(api).await?;
-    zones.retain(|zone| api.cluster == zone.domain || api.cluster.ends_with(&format!(".{}", zone.domain)));
-    let places = zones.iter().flat_map(|zone| HOSTS.map(|host| (&zone.name, host, format!("{host}.{}.", api.cluster))));
-    // Google refuses to look for a name that is longer than DNS allows.
-    let lookups = places.filter(|(_, _, name)| name.len() <= 254).map(async |(zone, host, name)| -> Result<_> {
-        let evidence = Evidence::Name(format!("{host}.<cluster>"));
-        let item = Item::new(KIND, format!("{zone}/{name}"), Claim::Owned, evidence).labelled(&name);
-        Ok(find(api, zone, &name).await?.map(|_| item.select("managed-zone", zone).select("name", &name)))
-    });
-    Ok(try_join_all(lookups).await?.into_iter().flatten().collect())
 }
 
-fn cluster_of<'a>(record: &'a str, host: &str) -> Option<&'a str> {
-    record.strip_prefix(host)?.strip_prefix('.')?.strip_suffix('.')
+/// Its zone, name and type.
+fn place(item: &Item) -> (&str, &str, &str) {
+    let name = item.selected("name").or(item.selected("typed-name")).unwrap_or_default();
+    (item.selected("managed-zone").unwrap_or_default(), name, item.selected("type").unwrap_or("A"))
 }
 
-/// What DNS says of the names of a project's clusters.
-pub struct Traces {
-    pub domains: Vec<String>,
-    /// Names under which there is a record that only kOps makes.
-    pub certain: Vec<String>,
-    /// Names under which there is a record that anyone might make.
-    pub possible: Vec<String>,
-}
-
-pub async fn traces(api: &Api<'_>) -> Result<Traces> {
-    let zones = zones(api).await?;
-    let has_host = |it: &Value| HOSTS.iter().any(|host| it["name"].as_str().is_some_and(|name| name.starts_with(host)));
-    let request = |zone: &Zone| listing(api, &zone.name).query("fields", "nextPageToken,rrsets(name,type)");
-    let lists = try_join_all(zones.iter().map(|zone| records(request(zone), has_host))).await?;
-    let under = |host: &str| -> Vec<String> {
-        lists.iter().flatten().filter_map(|record| cluster_of(record["name"].as_str()?, host)).map(Into::into).collect()
-    };
-    let (certain, possible) = (under(CONTROLLER), HOSTS.into_iter().flat_map(under).collect());
-    Ok(Traces { domains: zones.into_iter().map(|zone| zone.domain).collect(), certain, possible })
-}
-
-fn place(item: &Item) -> (&str, &str) {
-    (item.selected("managed-zone").unwrap_or_default(), item.selected("name").unwrap_or_default())
-}
-
+/// What has the item's name and type now.
 pub async fn read(api: &Api<'_>, item: &Item) -> Result<Option<Value>> {
-    let (zone, name) = place(item);
-    find(api, zone, name).await
+    let (zone, name, sort) = place(item);
+    let request = listing(api, zone).query("name", name).query("type", sort);
+    let is_it = |entry: &Value| entry["name"] == name && entry["type"] == sort;
+    Ok(api::list_if_exists(request, "rrsets", |entry| Ok(Some(entry).filter(is_it))).await?.pop())
 }
 
-/// By name, so that it works even if the control plane has just changed the addresses.
 pub async fn delete(api: &Api<'_>, item: &Item) -> Result<Progress> {
-    let (zone, name) = place(item);
-    api::call_if_exists(api.request(DNS, "DELETE", &format!("managedZones/{zone}/rrsets/{name}/A"))).await?;
+    let (zone, name, sort) = place(item);
+    api::call_if_exists(api.request(DNS, "DELETE", &format!("managedZones/{zone}/rrsets/{name}/{sort}"))).await?;
     Ok(Progress::Gone)
 }
 
 pub async fn poll(api: &Api<'_>, item: &Item) -> Result<Progress> {
-    Ok(read(api, item).await?.map_or(Progress::Gone, |_| Progress::Blocked("it still exists".into())))
+    let found = read(api, item).await?.map(|entry| resource(place(item).0, &entry)).transpose()?;
+    Ok(Resource::progress(found.as_ref(), item))
 }

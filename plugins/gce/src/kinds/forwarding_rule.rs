@@ -1,37 +1,20 @@
-//! Forwarding rules: the front of each load balancer.
+//! Forwarding rules: the front of each load balancer. A DNS record may lead to one in any region.
 
-use khost_sdk::{Item, Result};
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::firewall_rule::Claims;
-use crate::link::Level;
+use crate::collection::{Collection, Home};
 use crate::record::Record;
-use crate::survey::Survey;
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "ForwardingRule",
+    kind: kind::FORWARDING_RULE,
     path: "forwardingRules",
-    levels: &[(Level::Regional, "forwardingRules")],
+    homes: &[Home::regional("forwardingRules").wide(), Home::global("globalForwardingRules").optional()],
     holds: &["target", "backendService", "network", "subnetwork"],
-    fields: &["labels"],
-    filter: None,
+    fields: &["IPAddress", "labels"],
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, rules) = Survey::with(api, COLLECTION.list(api)).await?;
-    Ok(items(&survey, &rules))
-}
-
-pub fn items(survey: &Survey, rules: &[Record]) -> Vec<Item> {
-    // kOps labels a rule in a second call, and older versions not at all.
-    let internal =
-        ["api", "kops-controller", "cilium-etcd", "etcd"].map(|use_| format!("{use_}-{}", survey.api.region));
-    let prefixes: Vec<&str> = internal.iter().map(String::as_str).chain(["api"]).collect();
-    let claims = Claims::of(survey);
-    let items = rules.iter().filter_map(|rule| match survey.labelled(rule) {
-        Some(label) => Some(survey.owned(&COLLECTION, rule, label)),
-        None => claims.or_named(&COLLECTION, rule, &prefixes),
-    });
-    items.collect()
+fn read(record: &Record, resource: &mut Resource) {
+    record.read_addresses(&mut resource.fact, &["IPAddress"]);
 }

@@ -1,28 +1,12 @@
-//! Health checks of backend services: kOps' are regional, Kubernetes' global.
+//! The health checks of backend services.
 
-use khost_sdk::{Item, Result};
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::firewall_rule::Claims;
-use crate::link::Level;
-use crate::survey::Survey;
+use crate::collection::{Collection, Home};
 
 pub const COLLECTION: Collection = Collection {
-    kind: "HealthCheck",
+    kind: kind::HEALTH_CHECK,
     path: "healthChecks",
-    levels: &[(Level::Global, "healthChecks"), (Level::Regional, "regionHealthChecks")],
-    holds: &[],
-    fields: &[],
-    filter: None,
+    homes: &[Home::global("healthChecks"), Home::regional("regionHealthChecks")],
+    ..Collection::PLAIN
 };
-
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, checks) = Survey::with(api, COLLECTION.list(api)).await?;
-    let claims = Claims::of(&survey);
-    let items = checks.iter().filter_map(|check| match check.link().place.level {
-        Level::Global => claims.item(&COLLECTION, check).map(|item| survey.global(item)),
-        _ => claims.or_named(&COLLECTION, check, &["api", "kops-controller", "etcd-main"]),
-    });
-    Ok(items.collect())
-}

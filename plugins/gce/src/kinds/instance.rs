@@ -2,29 +2,71 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_sdk::{
-    Claim, Description, Error, Evidence, Field, Item, Key, Progress, Result, join_all, json, try_join, try_join_all,
-};
+use khost_ownership::google::kind;
+use khost_ownership::{Protection, Relation};
+use khost_sdk::v0_2::{Description, Error, Item, Progress, Result, Value, join_all, json, try_join, try_join_all};
 
 use crate::api::{self, Api, COMPUTE, Cause};
-use crate::collection::{Collection, reachable};
-use crate::kinds::{instance_group_manager, instance_template, route, service_account};
-use crate::link::{Level, Link, last_segment};
-use crate::names::ROLE_PREFIX;
+use crate::collection::{Collection, Home, reachable};
+use crate::link::{Level, Link};
 use crate::operation::{self, LEAVING};
-use crate::record::Record;
-use crate::survey::{Survey, note};
+use crate::record::{Record, refer};
+use crate::resource::Resource;
 
-pub const KIND: &str = "Instance";
+const PUBLIC: [&str; 2] = ["networkInterfaces/accessConfigs/natIP", "networkInterfaces/ipv6AccessConfigs/externalIpv6"];
+const PRIVATE: [&str; 2] = ["networkInterfaces/networkIP", "networkInterfaces/ipv6Address"];
 
 pub const COLLECTION: Collection = Collection {
-    kind: KIND,
+    kind: kind::INSTANCE,
     path: "instances",
-    levels: &[(Level::Zonal, "instances")],
-    holds: &["disks/source", "networkInterfaces/network", "networkInterfaces/subnetwork"],
-    fields: &["labels", "metadata/items", "disks/autoDelete", "deletionProtection", "status", "serviceAccounts/email"],
-    filter: None,
+    homes: &[Home::zonal("instances")],
+    holds: &["networkInterfaces/network", "networkInterfaces/subnetwork"],
+    fields: &[
+        "deletionProtection",
+        "disks/autoDelete",
+        "disks/source",
+        "labels",
+        "metadata/items",
+        "serviceAccounts/email",
+        "status",
+        "tags/items",
+        PUBLIC[0],
+        PUBLIC[1],
+        PRIVATE[0],
+        PRIVATE[1],
+    ],
+    read,
 };
+
+fn read(record: &Record, resource: &mut Resource) {
+    let Resource { fact, handle } = resource;
+    record.read_machine(fact, "", Relation::Uses);
+    record.read_addresses(fact, &[PUBLIC, PRIVATE].concat());
+    for disk in record.values("disks") {
+        let relation = if disk["autoDelete"] == true { Relation::Contains } else { Relation::Uses };
+        let source = disk["source"].as_str().and_then(Link::parse);
+        refer(fact, relation, source.filter(|source| source.project == record.link().project));
+    }
+    if record.flag("deletionProtection") {
+        fact.protection = Some(Protection { reason: "deletion protection is on".into(), liftable: false });
+    }
+    // Compute Engine writes these two links with the project's number.
+    let origin = |key: &str| Link::parse(record.metadata("", key)?.trim());
+    refer(fact, Relation::Names, origin("instance-template"));
+    if let Some(manager) = origin("created-by").filter(|it| it.collection == "instanceGroupManagers") {
+        refer(fact, Relation::PartOf, [manager]);
+        // It is deleted through its manager, together with the rest of that group.
+        handle.batch = Some(manager.path());
+        handle.project_number = Some(manager.project.to_owned()).filter(|it| it.parse::<u64>().is_ok());
+        handle.select("manager", manager.name);
+        handle.select("member", record.link().path());
+    }
+}
+
+/// Its public addresses, and its private ones.
+pub fn addresses(record: &Record) -> [Vec<&str>; 2] {
+    [PUBLIC, PRIVATE].map(|paths| paths.map(|path| record.texts(path)).concat())
+}
 
 pub fn describe(mut manifest: Description) -> Description {
     let mut permits = Vec::new();
@@ -34,72 +76,13 @@ pub fn describe(mut manifest: Description) -> Description {
             |verb: &str, permission: &str| COMPUTE.operation("POST", &format!("{manager}/{verb}"), &[permission]);
         manifest = manifest.read(operation("listManagedInstances", "compute.instanceGroupManagers.get"));
         let permit = operation("deleteInstances", "compute.instanceGroupManagers.update")
-            .bind("instances.*", "member")
-            .bind("manager", "manager")
+            .subject("instances.*", "member")
+            .parent("manager", "manager")
             .allow(&["skipInstancesOnValidationError"]);
-        permits.push(if level == Level::Zonal { permit.bind("zone", "zone") } else { permit });
+        permits.push(if level == Level::Zonal { permit.parent("zone", "zone") } else { permit });
     }
     // `deleteInstances` takes 1,000.
     COLLECTION.describe(manifest, permits, 1000)
-}
-
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, ()) = Survey::with(api, async { Ok(()) }).await?;
-    let mut items = Vec::new();
-    for (instance, evidence) in owned(&survey) {
-        let mut item = with_manager(survey.owned(&COLLECTION, instance, evidence), instance)
-            .blocking(service_account::KIND, instance.texts("serviceAccounts/email"));
-        if ["control-plane", "master"].iter().any(|role| item.tag(&format!("{ROLE_PREFIX}{role}")).is_some()) {
-            item.recreates.push(Key::new(route::COLLECTION.kind, "*"));
-        }
-        if instance.flag("deletionProtection") {
-            item.evidence.push(note("has deletion protection"));
-        }
-        items.push(item);
-    }
-    let half_marked = survey.project.instances.iter().filter(|instance| {
-        let has_a_mark =
-            instance.cluster_name().map_or(survey.labelled(instance).is_some(), |name| name == api.cluster);
-        let is_another_clusters = instance.cluster_label().is_some_and(|label| !survey.stem.is(label));
-        has_a_mark && !is_another_clusters && is_here(&survey, instance) && evidence(&survey, instance).is_none()
-    });
-    let why = "has only one of the cluster's two marks, the label and the metadata cluster-name";
-    items.extend(half_marked.map(|it| with_manager(COLLECTION.item(it, Claim::Foreign, note(why)), it)));
-    Ok(items)
-}
-
-/// The cluster's instances in the run's region.
-pub fn owned<'a>(survey: &'a Survey) -> impl Iterator<Item = (&'a Record, Evidence)> {
-    let here = survey.project.instances.iter().filter(|instance| is_here(survey, instance));
-    here.filter_map(|instance| Some((instance, evidence(survey, instance)?)))
-}
-
-fn is_here(survey: &Survey, instance: &Record) -> bool {
-    instance.link().place.is_within_reach(survey.api.region)
-}
-
-fn evidence(survey: &Survey, instance: &Record) -> Option<Evidence> {
-    instance.cluster_name().filter(|&name| name == survey.api.cluster)?;
-    if instance.cluster_label().is_some() {
-        return survey.labelled(instance);
-    }
-    // Older kOps put no label on instances.
-    let template = last_segment(instance.metadata("instance-template")?);
-    let is_made_from_ours = instance_template::owned(survey).any(|it| it.name() == template);
-    is_made_from_ours.then(|| Evidence::Tag(Field::new("cluster-name", survey.api.cluster)))
-}
-
-pub fn manager_of(instance: &Record) -> Option<Link<'_>> {
-    Link::parse(instance.metadata("created-by")?).filter(|it| it.collection == instance_group_manager::COLLECTION.path)
-}
-
-/// Lets the item be deleted through the manager that made it, together with the rest of that group.
-pub fn with_manager(mut item: Item, instance: &Record) -> Item {
-    let Some(manager) = manager_of(instance) else { return item };
-    item.batch = Some(manager.path());
-    item.select("manager", manager.name)
-        .select("member", instance.link().path())
-        .blocking(instance_group_manager::COLLECTION.kind, [manager.id()])
 }
 
 /// The items share a batch: they have one manager, or none.
@@ -117,7 +100,7 @@ pub async fn delete(api: &Api<'_>, items: &[Item]) -> Result<Vec<Result<Progress
     let answers = items.iter().zip(steps).map(async |(item, step)| match step {
         Step::Answer(progress) => Ok(progress),
         Step::Dismiss => dismissed.clone(),
-        Step::Delete => COLLECTION.delete(api, item).await,
+        Step::Delete => operation::delete(api, item).await,
     });
     Ok(join_all(answers).await)
 }
@@ -151,14 +134,12 @@ async fn members(api: &Api<'_>, manager: &str) -> Result<Members> {
     }
     let request = api.request(COMPUTE, "POST", &format!("{manager}/listManagedInstances")).json(&json!({}));
     let request = request.query("fields", "nextPageToken,managedInstances(instance,currentAction)");
-    let members = match api::list(request, "managedInstances", |_| true).await {
-        Err(failure) if failure.cause == Cause::NotFound => Vec::new(),
-        members => members?,
+    // An instance that is still to be made has no link.
+    let read = |member: Value| {
+        let link = member["instance"].as_str().and_then(Link::parse);
+        Ok(link.map(|link| (link.id(), member["currentAction"] == "DELETING")))
     };
-    let entries = members.iter().filter_map(|member| {
-        Some((Link::parse(member["instance"].as_str()?)?.id(), member["currentAction"] == "DELETING"))
-    });
-    Ok(entries.collect())
+    Ok(api::list_if_exists(request, "managedInstances", read).await?.into_iter().collect())
 }
 
 /// For each item, whether its manager is deleting it.

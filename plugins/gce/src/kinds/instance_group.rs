@@ -1,24 +1,37 @@
-//! Unmanaged instance groups, which Kubernetes makes for internal Services.
+//! Unmanaged instance groups. The list has the managed ones too, which go with their managers.
 
-use khost_sdk::{Item, Result};
+use khost_ownership::google::kind;
+use khost_sdk::v0_2::{Description, json};
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::firewall_rule::Claims;
-use crate::link::Level;
-use crate::survey::Survey;
+use crate::api::{self, Api, COMPUTE, Failure};
+use crate::collection::{BATCH, Collection, Home};
+use crate::link::Link;
+use crate::record::Record;
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "InstanceGroup",
+    kind: kind::INSTANCE_GROUP,
     path: "instanceGroups",
-    levels: &[(Level::Zonal, "instanceGroups")],
+    homes: &[Home::zonal("instanceGroups")],
     holds: &["network", "subnetwork"],
-    fields: &[],
-    filter: None,
+    fields: &["size"],
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, groups) = Survey::with(api, COLLECTION.list(api)).await?;
-    let claims = Claims::of(&survey);
-    Ok(groups.iter().filter_map(|group| claims.item(&COLLECTION, group)).collect())
+fn read(record: &Record, resource: &mut Resource) {
+    resource.fact.detail.has_unknown_members = record.0["size"].as_u64().is_some_and(|size| size > 0);
+}
+
+pub fn describe(manifest: Description) -> Description {
+    let path = "zones/{zone}/instanceGroups/{name}/listInstances";
+    let members = COMPUTE.operation("POST", path, &["compute.instanceGroups.list"]);
+    COLLECTION.describe(manifest.read(members), Vec::new(), BATCH)
+}
+
+/// The id of each member.
+pub async fn members(api: &Api<'_>, group: Link<'_>) -> Result<Vec<Option<String>>, Failure> {
+    let request = api.request(COMPUTE, "POST", &format!("{}/listInstances", group.path())).json(&json!({}));
+    let request = request.query("fields", "nextPageToken,items/instance");
+    api::list_if_exists(request, "items", |it| Ok(Some(Link::parse(api::required(&it, "instance")?).map(Link::id))))
+        .await
 }

@@ -1,17 +1,16 @@
-//! Instance templates, superseded ones included. They hold nothing, not even their subnet.
+//! Instance templates. They hold nothing, not even their subnet.
 
-use khost_sdk::{Evidence, Field, Item, Result};
+use khost_ownership::Relation;
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::link::Level;
+use crate::collection::{Collection, Home};
 use crate::record::Record;
-use crate::survey::Survey;
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "InstanceTemplate",
+    kind: kind::TEMPLATE,
     path: "instanceTemplates",
-    levels: &[(Level::Global, "instanceTemplates")],
+    homes: &[Home::global("instanceTemplates"), Home::regional("instanceTemplates")],
     holds: &[],
     fields: &[
         "properties/labels",
@@ -21,16 +20,9 @@ pub const COLLECTION: Collection = Collection {
         "properties/networkInterfaces/subnetwork",
         "properties/serviceAccounts/email",
     ],
-    filter: None,
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, ()) = Survey::with(api, async { Ok(()) }).await?;
-    let mark = Evidence::Tag(Field::new("cluster-name", api.cluster));
-    Ok(owned(&survey).map(|template| survey.global(survey.owned(&COLLECTION, template, mark.clone()))).collect())
-}
-
-pub fn owned<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a Record> {
-    let is_unclaimed = |template: &&Record| template.cluster_label().is_none_or(|label| survey.stem.is(label));
-    survey.project.templates.iter().filter(|it| it.cluster_name() == Some(survey.api.cluster)).filter(is_unclaimed)
+fn read(record: &Record, resource: &mut Resource) {
+    record.read_machine(&mut resource.fact, "properties/", Relation::Names);
 }

@@ -1,13 +1,19 @@
-//! One file for each kind. Each has a source of its own name.
+//! One file for each kind. A kind reads and deletes; whose a resource is, `khost_ownership::google` decides.
 
 pub mod address;
 pub mod backend_service;
+pub mod certificate;
 pub mod disk;
 pub mod dns_record;
+pub mod dns_zone;
+pub mod endpoint_group;
 pub mod firewall_rule;
 pub mod forwarding_rule;
+pub mod gke_cluster;
 pub mod health_check;
 pub mod http_health_check;
+pub mod http_proxy;
+pub mod https_proxy;
 pub mod instance;
 pub mod instance_group;
 pub mod instance_group_manager;
@@ -18,63 +24,57 @@ pub mod router;
 pub mod service_account;
 pub mod subnet;
 pub mod target_pool;
+pub mod tcp_proxy;
+pub mod url_map;
 
-use khost_sdk::{Description, Error, Item, Key, Result};
+use khost_ownership::google::kind;
+use khost_sdk::v0_2::{Description, Error, Result};
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::link::Link;
+use crate::collection::{BATCH, Collection};
 
-/// Items in one `delete` call. Each takes a request of its own, and they are sent side by side.
-const BATCH: u32 = 50;
+pub const COMPUTE: &[&Collection] = &[
+    &address::COLLECTION,
+    &backend_service::COLLECTION,
+    &certificate::COLLECTION,
+    &disk::COLLECTION,
+    &endpoint_group::COLLECTION,
+    &firewall_rule::COLLECTION,
+    &forwarding_rule::COLLECTION,
+    &health_check::COLLECTION,
+    &http_health_check::COLLECTION,
+    &http_proxy::COLLECTION,
+    &https_proxy::COLLECTION,
+    &instance::COLLECTION,
+    &instance_group::COLLECTION,
+    &instance_group_manager::COLLECTION,
+    &instance_template::COLLECTION,
+    &network::COLLECTION,
+    &route::COLLECTION,
+    &router::COLLECTION,
+    &subnet::COLLECTION,
+    &target_pool::COLLECTION,
+    &tcp_proxy::COLLECTION,
+    &url_map::COLLECTION,
+];
 
-macro_rules! compute_kinds {
-    ($($module:ident),* $(,)?) => {
-        pub const COMPUTE: &[&Collection] = &[$(&$module::COLLECTION),*];
-
-        pub async fn discover(api: &Api<'_>, kind: &str) -> Result<Vec<Item>> {
-            match kind {
-                $(_ if kind == $module::COLLECTION.kind => $module::discover(api).await,)*
-                dns_record::KIND => dns_record::discover(api).await,
-                service_account::KIND => service_account::discover(api).await,
-                _ => Err(Error::Other(format!("the gce plugin has no source {kind}"))),
-            }
-        }
-    };
+/// The name of every kind.
+pub fn all() -> impl Iterator<Item = &'static str> {
+    let others = [kind::DNS_RECORD, kind::DNS_ZONE, kind::GKE_CLUSTER, kind::SERVICE_ACCOUNT];
+    COMPUTE.iter().map(|collection| collection.kind).chain(others)
 }
 
-compute_kinds!(
-    address,
-    backend_service,
-    disk,
-    firewall_rule,
-    forwarding_rule,
-    health_check,
-    http_health_check,
-    instance,
-    instance_group,
-    instance_group_manager,
-    instance_template,
-    network,
-    route,
-    router,
-    subnet,
-    target_pool,
-);
+pub fn collection(kind: &str) -> Result<&'static Collection> {
+    let found = COMPUTE.iter().copied().find(|collection| collection.kind == kind);
+    found.ok_or_else(|| Error::Other(format!("the gce plugin has no kind {kind}")))
+}
 
 pub fn describe(manifest: Description) -> Description {
     let manifest = COMPUTE.iter().fold(manifest, |manifest, collection| match collection.kind {
-        instance::KIND => instance::describe(manifest),
+        kind::ENDPOINT_GROUP => endpoint_group::describe(manifest),
+        kind::INSTANCE => instance::describe(manifest),
+        kind::INSTANCE_GROUP => instance_group::describe(manifest),
         _ => collection.describe(manifest, Vec::new(), BATCH),
     });
-    service_account::describe(dns_record::describe(manifest))
-}
-
-/// The items that a link may stand for. A managed instance group has its manager's name, and goes with it.
-pub fn keys(link: Link) -> Vec<Key> {
-    let is_group = link.collection == instance_group::COLLECTION.path;
-    let fits = |it: &&&Collection| {
-        it.path == link.collection || is_group && it.kind == instance_group_manager::COLLECTION.kind
-    };
-    COMPUTE.iter().filter(fits).map(|collection| Key::new(collection.kind, link.id())).collect()
+    let others = [dns_record::describe, dns_zone::describe, gke_cluster::describe, service_account::describe];
+    others.iter().fold(manifest, |manifest, describe| describe(manifest))
 }

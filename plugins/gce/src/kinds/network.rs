@@ -1,29 +1,27 @@
-//! The cluster's network. Its default routes go with it.
+//! Networks. One takes along its default routes, and in auto mode its subnets.
 
-use khost_sdk::{Claim, Evidence, Item, Result};
+use khost_ownership::Relation;
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::link::Level;
-use crate::survey::{Survey, note};
+use crate::collection::{Collection, Home};
+use crate::record::{Record, refer};
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "Network",
+    kind: kind::NETWORK,
     path: "networks",
-    levels: &[(Level::Global, "networks")],
+    homes: &[Home::global("networks")],
     holds: &[],
-    fields: &["subnetworks", "autoCreateSubnetworks"],
-    filter: None,
+    fields: &["autoCreateSubnetworks", "description", "subnetworks"],
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, ()) = Survey::with(api, async { Ok(()) }).await?;
-    let items = survey.project.networks.iter().filter_map(|network| {
-        if survey.stem.is(network.name()) {
-            return Some(survey.global(survey.owned(&COLLECTION, network, Evidence::Name("<cluster>".into()))));
-        }
-        let is_used = !survey.users("networkInterfaces/network", network.link()).is_empty();
-        is_used.then(|| COLLECTION.item(network, Claim::Shared, note("the cluster uses it, but it has another name")))
-    });
-    Ok(items.collect())
+fn read(record: &Record, resource: &mut Resource) {
+    let fact = &mut resource.fact;
+    fact.network = Some(fact.key.id.clone());
+    // These are the only sign of subnets in other regions.
+    for subnet in record.links("subnetworks") {
+        let is_automatic = record.flag("autoCreateSubnetworks") && subnet.name == record.name();
+        refer(fact, if is_automatic { Relation::Contains } else { Relation::Names }, [subnet]);
+    }
 }

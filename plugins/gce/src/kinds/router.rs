@@ -1,22 +1,14 @@
-//! The Cloud NAT router of a private cluster.
+//! Cloud Routers, with their NAT.
 
-use khost_sdk::{Item, Result};
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::link::Level;
-use crate::survey::Survey;
+use crate::collection::{Collection, Home};
 
 pub const COLLECTION: Collection = Collection {
-    kind: "Router",
+    kind: kind::ROUTER,
     path: "routers",
-    levels: &[(Level::Regional, "routers")],
+    homes: &[Home::regional("routers")],
     holds: &["network", "nats/subnetworks/name", "nats/natIps"],
-    fields: &[],
-    filter: None,
+    fields: &["description"],
+    ..Collection::PLAIN
 };
-
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, routers) = Survey::with(api, COLLECTION.list(api)).await?;
-    Ok(routers.iter().filter_map(|it| Some(survey.owned(&COLLECTION, it, survey.named(it, &["nat"])?))).collect())
-}

@@ -1,24 +1,21 @@
-//! Target pools, of the public API and of Kubernetes' external Services.
+//! Target pools, of external pass-through load balancers.
 
-use khost_sdk::{Item, Result};
+use khost_ownership::Relation;
+use khost_ownership::google::kind;
 
-use crate::api::Api;
-use crate::collection::Collection;
-use crate::kinds::firewall_rule::Claims;
-use crate::link::Level;
-use crate::survey::Survey;
+use crate::collection::{Collection, Home};
+use crate::record::Record;
+use crate::resource::Resource;
 
 pub const COLLECTION: Collection = Collection {
-    kind: "TargetPool",
+    kind: kind::TARGET_POOL,
     path: "targetPools",
-    levels: &[(Level::Regional, "targetPools")],
+    homes: &[Home::regional("targetPools")],
     holds: &["healthChecks", "backupPool"],
-    fields: &[],
-    filter: None,
+    fields: &["instances"],
+    read,
 };
 
-pub async fn discover(api: &Api<'_>) -> Result<Vec<Item>> {
-    let (survey, pools) = Survey::with(api, COLLECTION.list(api)).await?;
-    let claims = Claims::of(&survey);
-    Ok(pools.iter().filter_map(|pool| claims.or_named(&COLLECTION, pool, &["api"])).collect())
+fn read(record: &Record, resource: &mut Resource) {
+    record.refer(&mut resource.fact, Relation::Names, "instances");
 }

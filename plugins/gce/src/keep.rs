@@ -1,0 +1,31 @@
+//! The gcloud commands that set the label `khost-keep`.
+
+use khost_ownership::google::kind;
+use khost_sdk::v0_2::Item;
+
+const LABEL: &str = "khost-keep=true";
+
+/// None for a kind that has no labels.
+pub fn command(project: &str, item: &Item) -> Option<Vec<String>> {
+    let (add, update) = (format!("--labels={LABEL}"), format!("--update-labels={LABEL}"));
+    let place = match (item.selected("zone"), item.key.id.split_once('/')) {
+        (Some(zone), _) => format!("--zone={zone}"),
+        (None, Some((region, _))) => format!("--region={region}"),
+        (None, None) => "--global".into(),
+    };
+    let (verb, flags) = match item.key.kind.as_str() {
+        kind::INSTANCE => ("compute instances add-labels", vec![add, place]),
+        kind::DISK => ("compute disks add-labels", vec![add, place]),
+        kind::FORWARDING_RULE => ("compute forwarding-rules update", vec![update, place]),
+        kind::ADDRESS => ("beta compute addresses update", vec![update, place]),
+        kind::DNS_ZONE => ("dns managed-zones update", vec![update]),
+        kind::GKE_CLUSTER => {
+            // Here the flag replaces all labels.
+            let labels = item.tags.iter().fold(update, |flag, tag| format!("{flag},{}={}", tag.name, tag.value));
+            ("container clusters update", vec![labels, format!("--location={}", item.selected("location")?)])
+        }
+        _ => return None,
+    };
+    let words = ["gcloud"].into_iter().chain(verb.split(' ')).chain([item.label.as_str()]).map(String::from);
+    Some(words.chain(flags).chain([format!("--project={project}")]).collect())
+}

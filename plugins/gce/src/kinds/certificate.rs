@@ -1,0 +1,12 @@
+//! The certificates of HTTPS load balancers. Only their names are read.
+
+use khost_ownership::google::kind;
+
+use crate::collection::{Collection, Home};
+
+pub const COLLECTION: Collection = Collection {
+    kind: kind::CERTIFICATE,
+    path: "sslCertificates",
+    homes: &[Home::global("sslCertificates").optional(), Home::regional("regionSslCertificates").optional()],
+    ..Collection::PLAIN
+};

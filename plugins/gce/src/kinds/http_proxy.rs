@@ -1,0 +1,13 @@
+//! Target HTTP proxies, between a forwarding rule and a URL map.
+
+use khost_ownership::google::kind;
+
+use crate::collection::{Collection, Home};
+
+pub const COLLECTION: Collection = Collection {
+    kind: kind::HTTP_PROXY,
+    path: "targetHttpProxies",
+    homes: &[Home::global("targetHttpProxies").optional(), Home::regional("regionTargetHttpProxies").optional()],
+    holds: &["urlMap"],
+    ..Collection::PLAIN
+};

@@ -1,0 +1,13 @@
+//! Target HTTPS proxies, between a forwarding rule and a URL map.
+
+use khost_ownership::google::kind;
+
+use crate::collection::{Collection, Home};
+
+pub const COLLECTION: Collection = Collection {
+    kind: kind::HTTPS_PROXY,
+    path: "targetHttpsProxies",
+    homes: &[Home::global("targetHttpsProxies").optional(), Home::regional("regionTargetHttpsProxies").optional()],
+    holds: &["urlMap", "sslCertificates"],
+    ..Collection::PLAIN
+};

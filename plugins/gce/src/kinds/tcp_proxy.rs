@@ -1,0 +1,13 @@
+//! Target TCP proxies, between a forwarding rule and a backend service.
+
+use khost_ownership::google::kind;
+
+use crate::collection::{Collection, Home};
+
+pub const COLLECTION: Collection = Collection {
+    kind: kind::TCP_PROXY,
+    path: "targetTcpProxies",
+    homes: &[Home::global("targetTcpProxies").optional(), Home::regional("regionTargetTcpProxies").optional()],
+    holds: &["service"],
+    ..Collection::PLAIN
+};

@@ -1,0 +1,178 @@
+"""Names that mislead, answers that are damaged, APIs that are off, and the first release's role."""
+
+import json
+
+import pytest
+from fake_google import NUMBER, REGION, Refusal, Verbatim
+from gce_cluster import Cluster, Maker, google, path, scope  # noqa: F401
+from gce_installers import ClusterApi, Gke
+
+# ruff: noqa: F811
+NAME = "dev.example.com"
+# The lists that the first release's role does not allow.
+NEWER = ("global/addresses", "global/forwardingRules", "locations/")
+NEWER_KINDS = ("networkEndpointGroups", "Proxies", "urlMaps", "sslCertificates")
+
+
+@pytest.fixture(autouse=True)
+def long_pages(google):
+    google.page_size = 50
+
+
+def answer(google, is_meant, error):
+    def before(method, where):
+        if is_meant(where):
+            raise error
+
+    google.before = before
+
+
+def released_role(google):
+    denial = Refusal(403, "forbidden", "Required 'newer.things.list' permission")
+    answer(google, lambda it: not it or it.startswith(NEWER) or any(kind in it for kind in NEWER_KINDS), denial)
+
+
+def disabled(google, start, number):
+    details = [{"reason": "SERVICE_DISABLED", "metadata": {"consumer": f"projects/{number}"}}]
+    answer(google, lambda it: it.startswith(start), Refusal(403, "accessNotConfigured", "It is off", details=details))
+
+
+def test_a_companys_domain_is_no_cluster(khost, google):
+    people = Maker(google, "people")
+    people.record("public", "api.example.com", "198.51.100.1")
+    people.add("global/networks/example-com")
+    people.add(f"regions/{REGION}/addresses/api-example-com")
+    khost("run", *scope("example.com"), "--yes")
+    assert google.writes == []
+
+
+def test_records_go_by_where_they_lead(khost, google):
+    cluster, people = Cluster(google, NAME).with_everything(), Maker(google, "people")
+    cluster.record("public", f"shop.{NAME}", "203.0.113.9")
+    cluster.record("public", f"a-shop.{NAME}", '"heritage=external-dns,external-dns/owner=default"', type="TXT")
+    people.add("regions/asia-east1/forwardingRules/public", IPAddress="198.51.100.2")
+    people.record("public", f"bastion.{NAME}", "198.51.100.2")
+    khost("run", *scope(NAME), "--yes")
+    assert google.resources.keys() == people.made
+
+
+def test_services_go_without_their_firewall_rules(khost, google):
+    cluster = Cluster(google, NAME).with_everything()
+    google.resources[f"regions/{REGION}/targetPools/{cluster.service}"]["instances"] = cluster.instances[1:]
+    google.members[next(it for it in cluster.made if "/k8s-ig--" in it)] = [cluster.instances[1]]
+    cluster.discard("firewalls")
+    cluster.add(f"regions/{REGION}/addresses/{cluster.service}")
+    google.add(f"regions/{REGION}/targetPools/by-hand", instances=cluster.instances[1:])
+    khost("run", *scope(NAME), "--yes")
+    assert list(google.resources) == [f"regions/{REGION}/targetPools/by-hand"]
+
+
+def test_a_strangers_machine_holds_the_account_that_it_runs_with(khost, google):
+    cluster = Cluster(google, NAME)
+    account = next(it for it in cluster.made if it.startswith("serviceAccounts/node-"))
+    google.add("zones/asia-east1-a/instances/batch", serviceAccounts=[{"email": account.split("/")[1]}])
+    assert "Instance/asia-east1-a/batch" in khost("run", *scope(NAME), "--yes", status=1).stdout
+    assert cluster.left() == {account}
+
+
+def test_a_node_that_kops_added_through_cluster_api_goes(khost, google):
+    cluster = Cluster(google, NAME)
+    node = cluster.instance("node", cluster.zones[0])
+    google.resources[path(node)]["labels"] = {"capg-cluster-dev-example-com": "owned"}
+    khost("run", *scope(NAME), "--yes")
+    assert google.resources == {}
+
+
+def test_a_label_on_a_boot_disk_keeps_its_instance(khost, google):
+    cluster = Cluster(google, NAME)
+    disk = path(cluster.instances[1]).replace("/instances/", "/disks/")
+    google.resources[disk]["labels"] = cluster.label | {"backup": "yes"}
+    output = khost("run", *scope(NAME), "--yes", "--protect", "tag:backup")
+    assert {disk, path(cluster.instances[1])} <= cluster.left() and path(cluster.instances[2]) not in cluster.left()
+    assert f"gcloud compute disks add-labels {disk.split('/')[-1]} " in output.stdout + output.stderr
+
+
+def test_a_disk_that_is_relabelled_while_it_waits_stays(khost, google):
+    cluster = Cluster(google, NAME)
+    labels = google.resources[path(cluster.disk)]["labels"] = dict(cluster.label)
+    google.after = lambda *_: google.writes and labels.update({"k8s-io-cluster-name": "another"})
+    with khost.start("run", *scope(NAME), "--yes") as child:
+        child.communicate()
+    assert cluster.left() == {path(cluster.disk)}
+
+
+def test_an_operation_that_ends_in_an_internal_error_is_tried_again(khost, google):
+    cluster = Cluster(google, NAME)
+    google.failing[path(cluster.disk)] = "INTERNAL_ERROR"
+    google.after = lambda *_: google.writes.count(("DELETE", path(cluster.disk))) == 2 and google.failing.clear()
+    khost("run", *scope(NAME), "--yes")
+    assert google.resources == {}
+
+
+@pytest.mark.parametrize(
+    ("listing", "body"),
+    [
+        ("global/firewalls", b""),
+        ("global/routes", b'{"items": [{"selfLink": "https://www.googleapis.com/comp'),
+        ("global/networks", b"null"),
+        ("global/urlMaps", b'{"items": {"a": 1}}'),
+        ("aggregated/disks", b'{"items": []}'),
+        ("aggregated/instances", b'{"items": {"zones/a": {"instances": [{"name": "x"}]}}}'),
+        ("serviceAccounts", b'{"accounts": [{}]}'),
+        ("managedZones", b"[]"),
+        ("managedZones/public/rrsets", b'{"nextPageToken": 7}'),
+        ("locations/-/clusters", b'{"clusters": "none"}'),
+    ],
+)
+def test_a_damaged_answer_is_no_answer(khost, google, listing, body):
+    answer(google, listing.__eq__, Verbatim(body))
+    result = khost("run", *scope("shop" if "clusters" in listing else NAME), "--yes", status=1)
+    assert "Verified" not in result.stdout and ("damaged" in result.stderr or "unreadable" in result.stderr)
+
+
+def test_page_tokens_that_go_round_fail_at_the_first_repeat(khost, google):
+    tokens = []
+
+    def before(method, where):
+        if where == "global/routes":
+            tokens.append("AB"[len(tokens) % 2])
+            raise Verbatim(json.dumps({"nextPageToken": tokens[-1]}).encode())
+
+    google.before = before
+    assert "a page token repeats" in khost("run", *scope(NAME), status=1).stderr
+    assert tokens == ["A", "B", "A"]
+
+
+def test_the_released_role_still_deletes_and_sweeps_kops(khost, google):
+    Cluster(google, "shop").with_everything(), Cluster(google, NAME)
+    released_role(google)
+    result = khost("run", *scope("shop"), "--yes")
+    assert "newer.things.list" in result.stdout + result.stderr
+    khost("sweep", *scope(NAME)[:2], *scope(NAME)[4:], "--match", "*", "--older-than", "6h", "--yes")
+    assert google.resources == {}
+
+
+@pytest.mark.parametrize("installer", [Gke, ClusterApi])
+def test_the_released_role_is_not_enough_for_other_installers(khost, google, installer):
+    installer(google, "shop")
+    released_role(google)
+    assert "newer.things.list" in khost("run", *scope("shop"), "--yes", status=1).stderr
+    assert google.writes == []
+
+
+def test_a_disabled_gke_api_means_no_cluster_unless_it_has_nodes(khost, google):
+    kops, gke = Cluster(google, "blog"), Gke(google, "shop")
+    disabled(google, "locations/", NUMBER)
+    khost("run", *scope("blog"), "--yes")
+    result = khost("run", *scope("shop"), "--yes", "--skip-kind", "GKECluster", status=1)
+    assert "container.googleapis.com is disabled" in result.stderr
+    assert not kops.left() and gke.left() == gke.made
+
+
+@pytest.mark.parametrize("has_instances", [True, False])
+@pytest.mark.parametrize(("number", "status"), [(NUMBER, 0), ("999", 1)])
+def test_a_disabled_dns_api_proves_nothing_if_it_is_the_quota_projects(khost, google, number, status, has_instances):
+    if has_instances:
+        Cluster(google, NAME)
+    disabled(google, "managedZones", number)
+    assert ("quota project" in khost("run", *scope(NAME), status=status).stderr) == bool(status)
