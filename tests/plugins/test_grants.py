@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 
 import pytest
@@ -125,3 +126,39 @@ def test_no_secret_is_written_even_if_the_server_echoes_it(khost, rogue, fake, p
     for text in (*written, result.stdout, result.stderr):
         assert secret not in text
         assert khost.env["AWS_SECRET_ACCESS_KEY"] not in text
+
+
+def test_inspect_tells_subjects_from_parents_and_shows_what_needs_a_flag(khost):
+    deletes, lifts = khost("plugin", "inspect", "aws").stdout.split("Only under `--unprotect KIND`")
+    assert "UpdateTerminationProtection" in lifts and "UpdateTerminationProtection" not in deletes
+    assert re.search(r"ec2 DeleteVolume\n +subject VolumeId is the item's id\n", deletes)
+    assert re.search(r"ec2 RevokeSecurityGroupIngress\n +subject .*\n +parent +GroupId ", deletes)
+
+
+def test_inspect_shows_the_types_that_a_plugin_may_render(khost):
+    rendered = khost("plugin", "inspect", "aws-converge").stdout.split("Terraform or CloudFormation files:")[1]
+    assert {"aws_launch_template", "AWS::EC2::LaunchTemplate"} <= set(rendered.split())
+
+
+def test_a_policy_lifts_protection_only_on_request(khost):
+    def actions(purpose, *flags):
+        [statement] = khost("plugin", "policy", "aws", "--for", purpose, *flags).json()["Statement"]
+        return set(statement["Action"])
+
+    lift = "--unprotect", "cloud-formation"
+    assert actions("delete", *lift) - actions("delete") == {"cloudformation:UpdateTerminationProtection"}
+    assert actions("preview", *lift) == actions("preview")
+    assert "cloud-formation" in khost("plugin", "policy", "aws", "--unprotect", "volume", status=2).stderr
+
+
+@pytest.mark.parametrize("asked", [["aws", "--unprotect", "cloud-formation"], ["aws-converge"]])
+def test_each_built_in_policy_fits_in_a_managed_policy(khost, asked):
+    result = khost("plugin", "policy", *asked)
+    assert all(len(json.dumps(policy, separators=",:")) <= 6144 for policy in result.json().values())
+    assert "IAM takes" not in result.stderr
+
+
+def test_a_policy_that_is_too_large_for_iam_says_so(khost, rogue):
+    permissions = [f"eks:Describe{'Thing' * 20}{number}" for number in range(56)]
+    file = rogue.write("aws", reads=[{"service": "eks", "name": "GET /clusters", "permissions": permissions}])
+    assert "IAM takes 6144" in khost("plugin", "policy", file, "--for", "preview").stderr

@@ -1,6 +1,7 @@
 """`khost plugin new`, and the examples."""
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -115,7 +116,7 @@ def test_tags_and_ages_count_and_pages_cannot_circle(khost, fake, example):
     fake.widgets["w-9"] |= {"created": 1}
     khost("sweep", "--plugin", plugin, "--match", "other", "--older-than", "1h", "--yes")
     run = ["run", "--plugin", plugin, "--cluster", "demo", "--yes"]
-    khost(*run, "--protect", "tag:team=ops", status=1)
+    khost(*run, "--protect", "tag:team=ops")
     assert list(fake.widgets) == ["w-1"]
 
     fake.canned["/widgets"] = (200, {}, {"widgets": [], "next": "again"})
@@ -137,7 +138,7 @@ def test_the_python_example_lists_and_deletes(khost, fake):
     assert list(fake.widgets) == ["w-9"]
 
 
-def test_the_flow_logs_example_builds_on_the_built_in_vpc(khost, aws):  # noqa: F811
+def test_the_flow_logs_example_takes_over_the_built_in_kind(khost, aws):  # noqa: F811
     ec2 = aws.client("ec2")
     aws.client("s3").create_bucket(Bucket="logs", CreateBucketConfiguration={"LocationConstraint": REGION})
 
@@ -160,6 +161,8 @@ def test_the_flow_logs_example_builds_on_the_built_in_vpc(khost, aws):  # noqa: 
     assert [each["FlowLogId"] for each in ec2.describe_flow_logs()["FlowLogs"]] == [neighbours_log]
     audit = (khost.home / "audit.jsonl").read_text()
     assert audit.index('"DeleteFlowLogs"') < audit.index('"DeleteVpc"')
+    assert [json.loads(line)["plugin"] for line in audit.splitlines() if '"DeleteFlowLogs"' in line] == ["flow-logs"]
+    assert "takes the kind flow-log over from the built-in plugin aws" in result.stdout
     khost("plugin", "check", plugin, "--with", "aws", "--replay", "demo.rec")
 
     # The same plugin, had its author misspelt the code for "not found".
@@ -168,6 +171,12 @@ def test_the_flow_logs_example_builds_on_the_built_in_vpc(khost, aws):  # noqa: 
     )
     checked = khost("plugin", "check", "careless.wasm", "--with", "aws", "--replay", "demo.rec", status=1).stdout
     assert checked.count("FAIL") == 1 and "FAIL a repeated delete" in checked and log in checked
+
+    # The example does not know this mark, but the built-in plugin does, and what that would keep stays.
+    ec2.create_tags(Resources=[neighbours_log], Tags=[{"Key": "eks:cluster-name", "Value": "a-third"}])
+    scope[1] = "other.example.com"
+    plan = khost("run", "--plugin", "aws", "--plugin", plugin, *scope, "-o", "json").json()
+    assert [each["action"] for each in plan["resources"] if each["id"] == neighbours_log] == ["keep"]
 
 
 @pytest.mark.parametrize(("settings", "status"), [([], 0), (["--set", "careless=yes"], 1)])
