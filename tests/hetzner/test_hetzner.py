@@ -83,7 +83,7 @@ def test_protection_that_comes_on_during_the_run_is_named(khost, hetzner):
 def test_the_command_that_keeps_a_resource_is_printed(khost, hetzner):
     volume = hetzner.add("volumes", "data", NAME)
     result = khost(*RUN, "--yes", "--protect", "kind:volume")
-    assert f"hcloud volume add-label {volume['id']} khost-keep=true" in result.stdout + result.stderr
+    assert f"hcloud volume add-label {volume['id']} 'khost-keep=true'" in result.stdout + result.stderr
 
 
 @pytest.mark.parametrize(("collection", "owner"), [("servers", None), ("servers", "other"), ("load_balancers", None)])

@@ -172,8 +172,9 @@ def test_the_flow_logs_example_takes_over_the_built_in_kind(khost, aws):  # noqa
     checked = khost("plugin", "check", "careless.wasm", "--with", "aws", "--replay", "demo.rec", status=1).stdout
     assert checked.count("FAIL") == 1 and "FAIL a repeated delete" in checked and log in checked
 
-    # The example does not know this mark, but the built-in plugin does, and what that would keep stays.
-    ec2.create_tags(Resources=[neighbours_log], Tags=[{"Key": "eks:cluster-name", "Value": "a-third"}])
+    # The example does not know the second mark, but the built-in plugin does, and what that would keep stays.
+    marks = {"kubernetes.io/cluster/other.example.com": "owned", "eks:cluster-name": "a-third"}
+    ec2.create_tags(Resources=[neighbours_log], Tags=[{"Key": key, "Value": value} for key, value in marks.items()])
     scope[1] = "other.example.com"
     plan = khost("run", "--plugin", "aws", "--plugin", plugin, *scope, "-o", "json").json()
     assert [each["action"] for each in plan["resources"] if each["id"] == neighbours_log] == ["keep"]

@@ -18,7 +18,9 @@ def build(ec2, name):
 
     vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16", **tagged("vpc"))["Vpc"]["VpcId"]
     subnet = ec2.create_subnet(VpcId=vpc, CidrBlock="10.0.0.0/24", **tagged("subnet"))["Subnet"]["SubnetId"]
-    started = ec2.run_instances(ImageId="ami-12345678", MinCount=2, MaxCount=2, SubnetId=subnet, **tagged("instance"))
+    # Unlike AWS, moto lets an instance's interface outlive it unless told otherwise.
+    network = {"NetworkInterfaces": [{"DeviceIndex": 0, "SubnetId": subnet, "DeleteOnTermination": True}]}
+    started = ec2.run_instances(ImageId="ami-12345678", MinCount=2, MaxCount=2, **network, **tagged("instance"))
     return {vpc, subnet, *(instance["InstanceId"] for instance in started["Instances"])}
 
 
