@@ -7,19 +7,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from account import KEY, REGION, SECRET, inventory, simulated
-from cluster import Cluster, hosted_zone
+from account import KEY, REGION, SECRET, simulated
+from cluster import Cluster, Maker, hosted_zone
+from eks_cluster import control_plane, controllers, inventory_with_eks
 
-CLUSTER, NEIGHBOUR = "demo.example.com", "eu.demo.example.com"
+EKS, KOPS = "shop", "shop.example.com"
 
 
 def say(text: str) -> None:
     print(f"\n== {text}", flush=True)
 
 
-def khost(binary: Path, url: str, home: str, *more: str) -> None:
+def khost(binary: Path, url: str, home: str, command: str, *more: str) -> None:
     """Runs with made-up credentials and an empty home, so that no real account is within reach."""
-    words = ["run", "--plugin", "aws", "--cluster", CLUSTER, "--region", REGION, *more]
+    words = [command, "--plugin", "aws", "--region", REGION, *more]
     say(" ".join(["khost", *words]))
     env = {name: os.environ[name] for name in ("PATH", "TERM", "NO_COLOR") if name in os.environ} | {
         "HOME": home,
@@ -41,22 +42,26 @@ def main() -> None:
         parser.error(f"there is no file {binary}; build it with: cargo build --release")
 
     with simulated() as account, tempfile.TemporaryDirectory() as home:
-        say(f"Making {CLUSTER} and its neighbour {NEIGHBOUR} in a simulated account at {account.url}")
-        zone = hosted_zone(account, "example.com")
-        Cluster(account, NEIGHBOUR, zone)
-        others = inventory(account)
-        Cluster(account, CLUSTER, zone)
-        everything = inventory(account)
+        say(f"Making the EKS cluster {EKS} and the kOps cluster {KOPS} in a simulated account at {account.url}")
+        zone, network = hosted_zone(account, "example.com"), Maker(account).network("company")
+        company = inventory_with_eks(account)
+        Cluster(account, KOPS, zone)
+        without_eks = inventory_with_eks(account)
+        controllers(account, EKS, network, control_plane(account, EKS, network))
+        everything = inventory_with_eks(account)
 
-        khost(binary, account.url, home)
-        if inventory(account) != everything:
-            sys.exit("the preview changed the account")
-        khost(binary, account.url, home, "--yes")
-        if wrong := inventory(account) ^ others:
-            sys.exit(f"left behind or wrongly deleted: {', '.join(sorted(wrong))}")
+        def step(expected: set[str], *words: str) -> None:
+            khost(binary, account.url, home, *words)
+            if wrong := inventory_with_eks(account) ^ expected:
+                sys.exit(f"left behind or wrongly deleted: {', '.join(sorted(wrong))}")
+
+        step(everything, "clusters")
+        step(everything, "run", "--cluster", EKS)
+        step(without_eks, "run", "--cluster", EKS, "--yes")
+        step(company, "run", "--cluster", KOPS, "--yes")
         say(
-            f"Checked without khost: the {len(everything - others)} resources of {CLUSTER} are gone, "
-            f"and the {len(others)} of {NEIGHBOUR} and of the account itself are still there."
+            f"Checked without khost after each command: the {len(everything - without_eks)} resources of {EKS} went, "
+            f"then the {len(without_eks - company)} of {KOPS}, and the company's own {len(company)} are still there."
         )
 
 
