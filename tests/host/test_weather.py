@@ -99,7 +99,7 @@ def test_a_denial_ends_only_its_branch(khost, cloud):
     assert result[free]["status"] == "deleted" and cloud.calls.count("TerminateInstances") == 1
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_stops_new_deletions_and_reports_what_is_left(khost, cloud, number):
     others, reached = populate(cloud), hold(cloud, "TerminateInstances")
     with khost.start(*RUN, "--yes") as child:

@@ -102,7 +102,9 @@ fn is_stray(plan: &Plan, at: usize, history: &History) -> bool {
     let item = &plan.entries[at].item;
     let edges = plan.graph.later[at].iter().chain(&plan.graph.earlier[at]);
     let mut neighbours = edges.map(|edge| &plan.entries[edge.other].item);
-    item.created.is_none() && !history.knows(item) && !neighbours.any(|other| history.knows(other))
+    item.created.is_none()
+        && !history.knows(item)
+        && !neighbours.any(|other| other.author == item.author && history.knows(other))
 }
 
 fn since(created: u64, now: Timestamp) -> u64 {

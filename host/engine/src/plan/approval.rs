@@ -69,7 +69,8 @@ fn cluster_was_made_again(plan: &Plan, approved: &HashMap<Key, Entry>) -> bool {
     let is_unchanged = |item: &Item| approved.get(&item.key).is_some_and(|saved| !saved.item.was_replaced_by(item));
     let is_replacement = |at: usize| {
         let mut groups = plan.graph.earlier[at].iter().filter(|edge| edge.link == Link::Recreates);
-        groups.any(|edge| is_unchanged(&plan.entries[edge.other].item))
+        let vouches = |group: &Item| group.author == plan.entries[at].item.author && is_unchanged(group);
+        groups.any(|edge| vouches(&plan.entries[edge.other].item))
     };
     let mut new = plan
         .items()

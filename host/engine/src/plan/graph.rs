@@ -70,6 +70,10 @@ impl Graph {
             index: items.iter().enumerate().map(|(at, item)| (item.key.clone(), at)).collect(),
         };
         let mut stated = graph.stated_arrows(items, listed)?;
+        // No look-up can show that these went, so another plugin's mere word must not count them as deleted.
+        stated.retain(|&(from, to, link)| {
+            link != Link::TakesAlong || items[to].claim != Claim::Unsupported || items[from].author == items[to].author
+        });
         for (writer, named) in within_limit(reach::overlaps(items, MOST_EDGES))? {
             // Plugin files exist to delete what a built-in plugin can only name.
             if items[named].claim != Claim::Unsupported {

@@ -50,7 +50,7 @@ pub struct Executor<'a, C> {
     pace: Pace,
     calls: FuturesUnordered<LocalBoxFuture<'a, Answered>>,
     start: Instant,
-    /// What stood in the way from the start.
+    /// What has stood in the way for too long to be a lagging read.
     known_obstacles: HashSet<Key>,
     /// Batches that were split so far.
     halves: usize,

@@ -94,8 +94,14 @@ impl Record {
         !self.came_back
     }
 
-    pub(super) fn is_disowned(&self) -> bool {
-        self.entry.action == Action::Skip && !self.listed
+    /// Whether a write that would end it was sent, and not plainly refused.
+    fn may_be_going(&self) -> bool {
+        self.started.is_some() && !matches!(self.status, Status::Blocked(_) | Status::Failed(_))
+    }
+
+    /// Whether it is skipped for something that a read which lags could explain.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.entry.action == Action::Skip && (!self.listed || self.came_back)
     }
 
     /// Whether it is to be deleted, and can be tried.
@@ -166,7 +172,11 @@ impl Ledger {
         for entry in &plan.entries {
             let record = self.records.entry(entry.item.key.clone()).or_insert_with(|| Record::new(entry.clone()));
             match record.status {
-                Status::Gone if entry.action == Action::Keep => continue,
+                Status::Gone if entry.cause.is_some() => continue,
+                // With nothing to tell two lives apart, it may be one resource and a read that lags.
+                Status::Gone if !record.entry.item.was_replaced_by(&entry.item) => {
+                    (record.status, record.checked, record.came_back) = (Status::Waiting, false, true);
+                }
                 Status::Gone => {
                     self.replaced += usize::from(!record.was_already_gone());
                     *record = Record::new(entry.clone());
@@ -175,6 +185,10 @@ impl Ledger {
                 _ => {}
             }
             (record.entry, record.listed) = (entry.clone(), true);
+            if entry.cause.is_some() && record.may_be_going() {
+                record.entry.action = Action::Skip;
+                record.entry.reason = Some("kept only after its deletion was asked for, so it may still go".into());
+            }
         }
         let record = |at: usize| self.records.get(&plan.entries[at].item.key);
         let holds = plan.holds(|at| record(at).is_some_and(|record| matches!(record.status, Status::Failed(_))));
@@ -302,7 +316,8 @@ impl Ledger {
                 let is_recent = record.ended.is_some_and(|ended| now < ended + LONGEST_LAG);
                 let may_linger = record.started.is_some() && is_recent;
                 departed.push(Departed { item: item.clone(), proved: record.checked, may_linger });
-            } else if record.entry.cause.is_none() && record.admitted > 0 && !under_way(key) {
+            } else if (record.entry.cause.is_none() && record.admitted > 0 || record.may_be_going()) && !under_way(key)
+            {
                 memory.items.insert(key.clone(), item.clone());
             }
         }

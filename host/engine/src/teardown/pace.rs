@@ -109,6 +109,10 @@ impl Pace {
         self.waves < MOST_WAVES
     }
 
+    pub fn is_unsettled(&self) -> bool {
+        self.unsettled
+    }
+
     pub fn is_out_of_patience(&self, for_control_plane: bool) -> bool {
         self.waited() > if for_control_plane { CONTROL_PLANE_PATIENCE } else { PATIENCE }
     }

@@ -86,7 +86,9 @@ impl Schedule {
             };
             // A listing that lags behind a look has not settled what the look found.
             let lags = node.other_tags.take().is_some_and(|tags| !item.has_tags(&tags));
-            (node.seen, node.look) = (node.seen.max(seen), Look::None);
+            // However long the listing took, it is the freshest word on an item that no look can settle.
+            let is_settled = node.look == Look::ByListing && seen >= node.needs && !lags;
+            (node.seen, node.look) = (if is_settled { Instant::now() } else { node.seen.max(seen) }, Look::None);
             if lags {
                 node.needs = Instant::now();
             }

@@ -127,6 +127,7 @@ fn the_report_is_true(world: &World, policy: &Policy, ledger: &Ledger) -> Result
 #[tokio::test(start_paused = true)]
 async fn what_is_kept_stays_and_what_is_said_is_true() {
     let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut faults = Vec::new();
     for seed in seeds() {
         let mut dice = Rng::with_seed(!seed);
         let sky = Sky::new(seed, any_weather(&mut dice));
@@ -135,7 +136,7 @@ async fn what_is_kept_stays_and_what_is_said_is_true() {
         let world = sky.0.borrow();
         let verdict =
             nothing_went_that_was_kept(&world, &policy).and_then(|()| the_report_is_true(&world, &policy, &ledger));
-        assert_eq!(verdict, Ok(()), "seed {seed}");
+        faults.extend(verdict.err().map(|fault| format!("seed {seed}: {fault}")));
 
         let saved_by_retag = world.things.iter().any(|it| it.retag_listed.is_some() && it.doomed_at.is_none());
         let skipped = ledger.records.values().any(|record| record.entry.action == Action::Skip);
@@ -143,6 +144,7 @@ async fn what_is_kept_stays_and_what_is_said_is_true() {
             [("done", ledger.is_done()), ("stuck", !ledger.is_done()), ("retag", saved_by_retag), ("skip", skipped)];
         outcomes.into_iter().for_each(|(name, happened)| *seen.entry(name).or_default() += usize::from(happened));
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
     let runs = seeds().count();
     assert!(runs < 100 || seen.values().all(|&count| count > runs / 20), "the runs are too alike: {seen:?}");
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use khost_engine::item::sample::item;
-use khost_engine::item::{Item, Progress, Watch};
+use khost_engine::item::sample::{item, key};
+use khost_engine::item::{Fault, Item, Progress, Watch};
 use khost_engine::listing::Listing;
 use khost_engine::plan::{History, Policy};
 use khost_engine::stop::Stop;
@@ -126,4 +126,21 @@ async fn one_stale_answer_is_no_proof_for_what_was_never_deleted() {
 async fn what_every_listing_shows_is_never_called_gone() {
     let ledger = Scene::new(|_| vec![item("disk/1", |_| {})], |_: &str, _, _| Progress::Gone).run().await;
     assert_eq!(ledger.remaining(), ["disk/1: was reported gone, and then found again"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_look_that_is_denied_is_made_up_for_by_a_listing_however_slow() {
+    let deleted = Cell::new(0);
+    let list =
+        |_| [item("vm/1", |it| it.blocks = vec![key("disk/2")]), item("disk/2", |_| {})][deleted.get()..].to_vec();
+    let answer = |id: &str, write, seconds| match (id, write) {
+        ("2", false) if deleted.get() < 2 => Progress::Failed(Fault::Denied("no".into())),
+        ("1", _) if seconds < 20 => Progress::Pending(String::new()),
+        _ => {
+            deleted.set(deleted.get().max(id.parse().unwrap()));
+            Progress::Gone
+        }
+    };
+    let scene = Scene { listing_takes: Duration::from_secs(10), ..Scene::new(list, answer) };
+    assert!(scene.run().await.is_done());
 }

@@ -72,6 +72,9 @@ impl<C: Cloud> Executor<'_, C> {
         if !self.pace.learn(newcomers, obstacles && self.run.cloud.is_live(), unproved) {
             return self.end_with("resources keep appearing. Stop whatever makes them, and run again".into());
         }
+        if !self.pace.is_unsettled() {
+            self.known_obstacles = self.obstacles();
+        }
         self.go_on(Rc::new(plan), began, &known);
 
         let is_refused_plane = |it: &Record| {
@@ -114,8 +117,8 @@ impl<C: Cloud> Executor<'_, C> {
         let is_stranger =
             |key: &&Key| self.ledger.records.get(*key).is_some_and(|it| it.entry.item.claim != Claim::Owned);
         let holders = self.ledger.records.values().filter_map(|record| record.holder.as_ref().filter(is_stranger));
-        let disowned = self.ledger.records.iter().filter(|(_, record)| record.is_disowned()).map(|(key, _)| key);
-        holders.chain(disowned).cloned().collect()
+        let skipped = self.ledger.records.iter().filter(|(_, record)| record.is_in_doubt()).map(|(key, _)| key);
+        holders.chain(skipped).cloned().collect()
     }
 
     fn go_on(&mut self, plan: Rc<Plan>, seen: Instant, known: &HashSet<Key>) {
