@@ -12,8 +12,8 @@ use khost_engine::listing::{self, Gap, Listing};
 use crate::exit::bad_input;
 use crate::gateway::SharedReads;
 use crate::item::{Fault, Item};
+use crate::manifest::Source;
 use crate::plugin::Connected;
-use crate::plugin::manifest::Source;
 use crate::survey::{Finding, Query, Wanted};
 
 /// Twenty times the largest cluster that khost is measured on.

@@ -10,6 +10,7 @@ mod discovery;
 mod exit;
 mod gateway;
 mod log;
+mod manifest;
 mod plugin;
 mod report;
 mod sandbox;

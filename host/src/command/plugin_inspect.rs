@@ -7,8 +7,8 @@ use khost_guard::{Field, Operation, Permit, Purpose};
 use serde_json::json;
 
 use crate::cli::Format;
+use crate::manifest::Kind;
 use crate::plugin::Plugin;
-use crate::plugin::manifest::Kind;
 use crate::{report, text};
 
 pub fn run(plugin: &Plugin, format: Format) -> Result<()> {

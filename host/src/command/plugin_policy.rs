@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::cli::Purpose;
 use crate::exit::bad_input;
-use crate::plugin::manifest::{Kind, Manifest};
+use crate::manifest::{Kind, Manifest};
 use crate::{report, text};
 
 /// The most characters that IAM takes for a managed policy, white space aside.

@@ -28,7 +28,7 @@ use self::recording::Replay;
 use crate::config::ProviderConfig;
 use crate::exit::bad_input;
 use crate::item::Settings;
-use crate::plugin::manifest::Manifest;
+use crate::manifest::Manifest;
 
 /// Where approved requests go.
 pub enum Upstream {

@@ -11,7 +11,7 @@ use super::message::{Answer, SendError};
 use super::transport::Repeat;
 use super::{Gateway, SharedReads, Upstream};
 use crate::item::{Item, Key};
-use crate::plugin::Plugin;
+use crate::manifest::Manifest;
 use crate::text::clean;
 
 /// Requests of one `send-all` that are under way or waiting for their turn.
@@ -38,7 +38,7 @@ impl Access {
 
 pub struct Port {
     pub gateway: Arc<Gateway>,
-    pub plugin: Arc<Plugin>,
+    pub manifest: Arc<Manifest>,
     pub access: Access,
 }
 
@@ -61,14 +61,14 @@ impl Port {
     pub async fn send(&self, request: Request) -> Answer {
         match (khost_guard::check(&self.rules(), &request), &self.access) {
             (Ok(approved), Access::List(reads)) => {
-                let place = format!("{} {}", self.plugin.manifest.provider, self.gateway.region_of(&request.service));
+                let place = format!("{} {}", self.manifest.provider, self.gateway.region_of(&request.service));
                 reads.once(&place, &approved.request, self.forward(&approved)).await
             }
             (Ok(approved), _) => self.forward(&approved).await,
             (Err(refusal), _) => {
                 let operation = clean(refusal.operation.as_deref().unwrap_or("a request"));
                 let reason = clean(&format!("khost refused {operation}: {refusal}"));
-                tracing::warn!(plugin = self.plugin.manifest.name, "{reason}");
+                tracing::warn!(plugin = self.manifest.name, "{reason}");
                 self.gateway.logs.refusal.get_or_init(|| reason.clone());
                 let answer = Err(SendError::Refused(reason));
                 self.gateway.logs.conclude(&self.entry(&request.service, &operation, &[]), None, &answer);
@@ -78,7 +78,7 @@ impl Port {
     }
 
     fn rules(&self) -> Rules<'_> {
-        let manifest = &self.plugin.manifest;
+        let manifest = &self.manifest;
         let writes = match &self.access {
             Access::List(_) | Access::Read => None,
             Access::Delete { keys, selectors, unprotect } => keys
@@ -141,6 +141,6 @@ impl Port {
     fn entry<'a>(&'a self, service: &'a str, operation: &'a str, items: &[usize]) -> Entry<'a> {
         let keys = if let Access::Delete { keys, .. } = &self.access { &keys[..] } else { &[] };
         let items = items.iter().filter_map(|&at| keys.get(at)).map(Key::to_string).collect();
-        Entry { plugin: &self.plugin.manifest.name, service, operation, items }
+        Entry { plugin: &self.manifest.name, service, operation, items }
     }
 }

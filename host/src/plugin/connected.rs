@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Plugin;
-use super::manifest::Source;
 use crate::gateway::{Access, Gateway, Port, SharedReads};
 use crate::item::{Author, Fault, Item, Progress, Scope, Settings, Watch};
+use crate::manifest::Source;
 use crate::survey::{Query, Survey};
 
 /// Longer than any ARN or resource URL.
@@ -58,7 +58,7 @@ impl Connected {
     }
 
     pub fn port(&self, access: Access) -> Port {
-        Port { gateway: self.gateway.clone(), plugin: self.plugin.clone(), access }
+        Port { gateway: self.gateway.clone(), manifest: self.plugin.manifest.clone(), access }
     }
 
     /// A finding for each wanted cluster, in which every item has been vetted.

@@ -2,7 +2,6 @@
 
 mod connected;
 pub mod lock;
-pub mod manifest;
 pub mod registry;
 pub mod source;
 
@@ -11,10 +10,10 @@ use std::sync::Arc;
 use anyhow::Result;
 pub use connected::Connected;
 
-use self::manifest::Manifest;
 use self::source::{Grants, Located};
 use crate::config::Limits;
 use crate::exit::bad_input;
+use crate::manifest::Manifest;
 use crate::sandbox::Component;
 use crate::text;
 
@@ -25,7 +24,7 @@ pub struct Plugin {
     pub sha256: String,
     /// The digest that a registry has it under, if it is from one.
     pub digest: Option<String>,
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
     pub component: Arc<Component>,
 }
 
@@ -46,6 +45,6 @@ impl Plugin {
         manifest.vet().map_err(|cause| {
             bad_input!("the manifest of {source} is refused: {}. Tell the plugin's author", text::clean(&cause))
         })?;
-        Ok(Self { source, sha256, digest, manifest, component })
+        Ok(Self { source, sha256, digest, manifest: Arc::new(manifest), component })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Component, Exports, v0_1, v0_2};
 use crate::gateway::Port;
 use crate::item::{Fault, Item, Progress, Scope, Watch};
-use crate::plugin::manifest::{Manifest, Source};
+use crate::manifest::{Manifest, Source};
 use crate::survey::{Query, Survey};
 
 impl Component {

@@ -12,7 +12,7 @@ use super::common::{all, call, convert_common_types};
 use super::{Component, State};
 use crate::gateway::{Port, SendError};
 use crate::item::{Claim, Evidence, Fault, Field, Item, Key, Progress, Scope, Watch};
-use crate::plugin::manifest::{Kind, Manifest, Setting, Source, TaskKind};
+use crate::manifest::{Kind, Manifest, Setting, Source, TaskKind};
 use crate::survey::{Finding, Gap, Query, Survey, Wanted};
 use crate::text::clean;
 

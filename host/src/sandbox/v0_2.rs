@@ -11,7 +11,7 @@ use super::common::{all, call, convert_common_types};
 use super::{Component, State};
 use crate::gateway::{Port, SendError};
 use crate::item::{Claim, Data, Evidence, Fault, Field, Item, Key, Progress, Protection, Scope, Traits, Watch};
-use crate::plugin::manifest::{Kind, Manifest, Setting, Source};
+use crate::manifest::{Kind, Manifest, Setting, Source};
 use crate::survey::{Finding, Gap, Query, Survey, Wanted};
 use crate::text::clean;
 

@@ -1,4 +1,4 @@
-//! What a plugin offers and asks for; wit/manifest.wit explains the fields.
+//! What a plugin offers and asks for; wit/0.2.0/manifest.wit explains the fields.
 
 use std::collections::HashSet;
 
