@@ -35,6 +35,8 @@ pub struct Leads {
     pub records: BTreeSet<(String, String)>,
     /// What is ours or may become so, and what that needs to be judged.
     near: BTreeSet<Key>,
+    /// VPCs in which details may yet show an unmarked security group to be ours, after the VPC has been listed.
+    unsettled: BTreeSet<String>,
 }
 
 impl Leads {
@@ -43,7 +45,13 @@ impl Leads {
         let is_wanted_record =
             |record: &crate::Record| self.records.contains(&(record.zone.clone(), record.name.clone()));
         let vpc = fact.network.as_ref().map(|id| Key::new(kind::VPC, id));
+        let may_hold_a_group = match fact.key.kind {
+            kind::SECURITY_GROUP => fact.referred(kind::SECURITY_GROUP).next().is_some(),
+            kind::INTERFACE => fact.related(Relation::PartOf).next().is_none(),
+            _ => false,
+        };
         self.near.contains(&fact.key)
+            || may_hold_a_group && fact.network.as_ref().is_some_and(|id| self.unsettled.contains(id))
             || self.missing.contains(&fact.key)
             || fact.references.iter().map(|reference| &reference.to).chain(&vpc).any(|key| self.near.contains(key))
             || fact.addresses.iter().any(|address| self.addresses.contains(address))
@@ -65,6 +73,9 @@ impl Leads {
         }
         if !inquiry.ours(kind::SECURITY_GROUP).is_empty() {
             self.details.extend(launch_configs.iter().cloned());
+        }
+        if [kind::STACK, kind::EKS_CLUSTER].iter().any(|kind| !inquiry.ours(kind).is_empty()) {
+            self.unsettled.extend(inquiry.all_ours().into_iter().filter_map(|fact| fact.network.clone()));
         }
         self.follow_records(inquiry);
     }

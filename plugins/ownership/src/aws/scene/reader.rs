@@ -1,6 +1,6 @@
 //! A reader that sees only what it asks for, to show that the interest and the leads leave out nothing that counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::aws::{Account, Fact, Interest, Leads, Likelihood, Settings, kind};
 use crate::{Question, Relation, Tags};
@@ -20,9 +20,12 @@ pub fn read(all: &[Fact], settings: &Settings, question: &Question) -> Account {
     };
     let first = all.iter().map(listed).filter(|fact| !DETAILS.contains(&fact.key.kind) && interest.matters(fact));
     let mut known: BTreeMap<_, _> = first.map(|fact| (fact.key.clone(), fact)).collect();
+    let mut listed_networks = BTreeSet::new();
     loop {
         let account = Account::new(known.values().cloned().collect(), settings.clone());
-        let leads = account.leads(std::slice::from_ref(question));
+        let mut leads = account.leads(std::slice::from_ref(question));
+        // A VPC is listed only once.
+        leads.networks.retain(|id| listed_networks.insert(id.clone()));
         let before = known.clone();
         for fact in all {
             if leads.tags.contains(&fact.key) {

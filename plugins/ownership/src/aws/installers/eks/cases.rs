@@ -48,6 +48,15 @@ cases! {
         edge nodes/$/a takes lt-1
         edge nodes/$/a blocks sg-1",
 
+    what_holds_an_unmarked_group_is_found_though_the_group_is_proved_late: "
+        ours    eks/$
+        ours    sg-1       owned in=vpc-1
+        ours    nodes/$/a  uses=eks/$ contains=sg-2
+        ours    sg-2       in=vpc-1
+        unseen  sg-3       in=vpc-1 names=sg-2
+        ours    sgr-1      uses=sg-2 names=sg-3
+        blocker eni-1      in=vpc-1 uses=sg-2",
+
     a_node_groups_marks_outlive_it: "
         ours asg/a  #eks:cluster-name=$
         ours i-1    #aws:eks:cluster-name=$
