@@ -1,6 +1,7 @@
 """Names that mislead, answers that are damaged, APIs that are off, and the first release's role."""
 
 import json
+import re
 
 import pytest
 from fake_google import NUMBER, REGION, Refusal, Verbatim
@@ -96,6 +97,7 @@ def test_a_disk_that_is_relabelled_while_it_waits_stays(khost, google):
     cluster = Cluster(google, NAME)
     labels = google.resources[path(cluster.disk)]["labels"] = dict(cluster.label)
     google.after = lambda *_: google.writes and labels.update({"k8s-io-cluster-name": "another"})
+    google.delay = 1
     with khost.start("run", *scope(NAME), "--yes") as child:
         child.communicate()
     assert cluster.left() == {path(cluster.disk)}
@@ -127,7 +129,7 @@ def test_an_operation_that_ends_in_an_internal_error_is_tried_again(khost, googl
 def test_a_damaged_answer_is_no_answer(khost, google, listing, body):
     answer(google, listing.__eq__, Verbatim(body))
     result = khost("run", *scope("shop" if "clusters" in listing else NAME), "--yes", status=1)
-    assert "Verified" not in result.stdout and ("damaged" in result.stderr or "unreadable" in result.stderr)
+    assert "Verified" not in result.stdout and re.search("cannot list .*(damaged|empty|cut short)", result.stderr)
 
 
 def test_page_tokens_that_go_round_fail_at_the_first_repeat(khost, google):

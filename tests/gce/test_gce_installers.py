@@ -110,6 +110,7 @@ def test_an_openshift_cluster_goes_with_its_zone_and_public_records(khost, googl
 def test_leftovers_of_gke_leave_the_cluster_and_its_pools(khost, google):
     cluster = Gke(google, "shop")
     google.keepers.clear()
+    del google.parents[next(it for it in cluster.own if "/k8s-fw-" in it)]
     run(khost, "shop", "--yes", "--leftovers")
     assert cluster.left() == {it for it in cluster.own if "/k8s-fw-" not in it}
 

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 
 from fake_google import PROJECT, REGION
 from gce_cluster import Cluster, google, scope  # noqa: F401
+from gce_installers import Gke
 
 # ruff: noqa: F811
 NAME = "dev.example.com"
@@ -74,6 +75,8 @@ def test_the_least_role_cannot_lift_deletion_protection(khost):
     policy = khost("plugin", "policy", "gce").stdout
     for permission in ("compute.regionHealthChecks.delete", "compute.zoneOperations.list", "dns.changes.create"):
         assert permission in policy
+    for permission in ("compute.addresses.deleteInternal", "container.clusters.delete", "dns.managedZones.delete"):
+        assert permission in policy
     assert "setDeletionProtection" not in policy
 
 
@@ -85,3 +88,16 @@ def test_a_sweep_takes_only_old_clusters_that_match(khost, google):
     place = "--plugin", "gce", "--region", REGION, "--project", PROJECT
     khost("sweep", *place, "--match", "e2e-*", "--older-than", "6h", "--yes")
     assert google.resources.keys() == young.made | other.made
+
+
+def test_a_preview_shows_the_projects_name_and_what_a_disk_served(khost, google):
+    Gke(google, "shop")
+    preview = khost("run", *scope("shop")).stdout
+    assert "Demo project" in preview and "200 GiB" in preview and "claim shop/db-0" in preview
+
+
+def test_all_regions_finds_each_cluster_where_it_is(khost, google):
+    google.page_size = 50
+    Cluster(google, NAME), Gke(google, "shop", "asia-east1-a")
+    listed = khost("clusters", "--plugin", "gce", "--all-regions", "--project", PROJECT, "-o", "json").json()
+    assert {(it["name"], it["region"]) for it in listed["clusters"]} == {(NAME, REGION), ("shop", "asia-east1")}

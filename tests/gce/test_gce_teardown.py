@@ -34,7 +34,7 @@ def test_a_cluster_goes_and_its_namesakes_stay(khost, google):
     for name in ("my-dev.example.com", "eu.dev.example.com", "dev.example.com.au"):
         Cluster(google, name).with_everything()
     google.add(f"managedZones/public/rrsets/grafana.{NAME}./A", name=f"grafana.{NAME}.", type="A")
-    google.add(f"managedZones/public/rrsets/api.{NAME}./TXT", name=f"api.{NAME}.", type="TXT")
+    google.add(f"managedZones/public/rrsets/api.{NAME}./MX", name=f"api.{NAME}.", type="MX")
     google.page_size = 10
     assert_only_it_goes(khost, google, Cluster(google, NAME).with_everything())
     assert (google.refused_in_use, google.replaced) == ([], [])

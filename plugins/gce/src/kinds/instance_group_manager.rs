@@ -4,10 +4,16 @@ use khost_ownership::google::kind;
 
 use crate::collection::{Collection, Home};
 
+/// Deleting a manager deletes its group.
+const GROUP: &[&str] = &["compute.instanceGroups.delete"];
+
 pub const COLLECTION: Collection = Collection {
     kind: kind::MANAGER,
     path: "instanceGroupManagers",
-    homes: &[Home::zonal("instanceGroupManagers"), Home::regional("instanceGroupManagers")],
+    homes: &[
+        Home::zonal("instanceGroupManagers").needing(GROUP),
+        Home::regional("instanceGroupManagers").needing(GROUP),
+    ],
     holds: &["instanceTemplate", "versions/instanceTemplate", "targetPools"],
     ..Collection::PLAIN
 };

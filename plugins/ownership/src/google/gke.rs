@@ -8,7 +8,7 @@ use super::identifier::{identifiers, is_controllers, is_hex};
 use super::index::Index;
 use super::routes::{self, DeadRoutes};
 use super::vocabulary::{Detail, Fact, Inquiry, is_machine, kind, location_in, region_of};
-use crate::{Evidence, Installer, Mark, Relation, Report, Stance, Stop, Tag};
+use crate::{Evidence, Installer, Key, Mark, Relation, Report, Stance, Stop, Tag};
 
 /// The metadata that any rule reads.
 pub const METADATA_KEYS: [&str; 3] = [NAME, LOCATION, "cluster-uid"];
@@ -216,9 +216,20 @@ impl<'a> Gke<'a> {
         }
     }
 
+    /// GKE's deletion fails while a backend service uses a node pool's group, so that balancer has to go first.
+    fn holders_of_pools(&self, cluster: &'a Fact) -> BTreeSet<&'a Key> {
+        let inventory = &self.index.inventory;
+        let mut holders = BTreeSet::new();
+        let mut held: Vec<_> = inventory.parts(cluster).collect();
+        while let Some(fact) = held.pop() {
+            held.extend(inventory.users(fact).filter(|user| holders.insert(&user.key)));
+        }
+        holders
+    }
+
     /// Leaves node pools, routes and GKE's own rules to the cluster's deletion, which must also start before its
     /// controllers' load balancers go. Returns what is left to it.
-    pub fn link(&self, report: &mut Report<'_, 'a, Detail>) -> BTreeSet<&'a crate::Key> {
+    pub fn link(&self, report: &mut Report<'_, 'a, Detail>) -> BTreeSet<&'a Key> {
         let inquiry = report.inquiry;
         let mut left_to_gke = BTreeSet::new();
         for &cluster in &self.live {
@@ -226,6 +237,7 @@ impl<'a> Gke<'a> {
             let hash = hash_of(cluster).unwrap_or_default();
             let is_its_node = |fact: &Fact| is_node(fact) && hash_of(fact).is_none_or(|theirs| theirs == hash);
             left_to_gke.extend(self.index.inventory.parts(cluster).map(|manager| &manager.key));
+            let in_the_way = self.holders_of_pools(cluster);
             for fact in inquiry.all_ours().into_iter().filter(|_| !inquiry.question.leftovers) {
                 let is_its_part = match fact.key.kind {
                     kind::MANAGER => self.index.inventory.referred(fact, kind::TEMPLATE).any(is_its_node),
@@ -236,6 +248,8 @@ impl<'a> Gke<'a> {
                 if is_its_part {
                     left_to_gke.insert(&fact.key);
                     report.link(cluster, Relation::Contains, fact);
+                } else if in_the_way.contains(&fact.key) {
+                    continue;
                 } else if is_controllers(fact) || matches!(fact.key.kind, kind::ENDPOINT_GROUP | kind::ROUTE) {
                     report.link(cluster, Relation::Recreates, fact);
                 }

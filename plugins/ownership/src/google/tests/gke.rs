@@ -141,6 +141,17 @@ fn the_cluster_takes_its_pools_along_and_starts_before_its_balancers() {
 }
 
 #[test]
+fn a_balancer_on_a_node_pools_group_goes_before_the_cluster() {
+    let cluster = gke("shop", REGION, 'a');
+    let backend = global(BACKEND_SERVICE, &format!("k8s-be-30080--{}", IDS[0])).uses(cluster.of(MANAGER));
+    let map = global(URL_MAP, &format!("k8s-um-web--{}", IDS[0])).uses(&backend);
+    let claim = rule(&format!("k8s-fw-l7--{}", IDS[0]), &[&cluster.tag]);
+    let judgement = judge("shop", [cluster.facts.clone(), vec![backend.clone(), map, claim.clone()]].concat());
+    assert!(judgement.owns(&backend.key));
+    assert_eq!(verdict(&judgement, cluster.of(GKE_CLUSTER)).recreates, [claim.key]);
+}
+
+#[test]
 fn what_gkes_own_deletion_no_longer_proves_is_remembered() {
     let cluster = gke("shop", REGION, 'a');
     let ingress = ingress_of(&cluster, 0);

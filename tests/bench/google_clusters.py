@@ -1,0 +1,26 @@
+"""The cost of `khost clusters` on Google Cloud, as the number of clusters grows."""
+
+from fake_google import PROJECT, REGION
+from gce_cluster import Cluster, connect
+from locations import BINARY
+
+LIST = ("clusters", "--plugin", "gce", "--region", REGION, "--project", PROJECT, "-o", "json")
+
+
+def google_clusters(khost, measure):
+    """`measure` is bench.py's. The fake runs in this process, so its time is not counted as khost's."""
+    for count in (10, 50):
+        google = connect(khost)
+        google.page_size = 500
+        try:
+            for number in range(count):
+                Cluster(google, f"bench-{number}.example.com").with_everything()
+            assert len(khost(*LIST).json()["clusters"]) == count
+            google.calls.clear()
+            _, cpu, megabytes = measure(khost, BINARY, *LIST)
+        finally:
+            google.close()
+        size, calls = len(google.resources), len(google.calls)
+        print(
+            f"list {count} clusters on Google Cloud, {size} resources: {cpu:.2f} CPU s, {megabytes:.0f} MB, {calls} calls"
+        )
