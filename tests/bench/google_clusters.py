@@ -9,7 +9,7 @@ LIST = ("clusters", "--plugin", "gce", "--region", REGION, "--project", PROJECT,
 
 def google_clusters(khost, measure):
     """`measure` is bench.py's. The fake runs in this process, so its time is not counted as khost's."""
-    for count in (10, 50):
+    for count in (10, 50, 100):
         google = connect(khost)
         google.page_size = 500
         try:
@@ -20,7 +20,5 @@ def google_clusters(khost, measure):
             _, cpu, megabytes = measure(khost, BINARY, *LIST)
         finally:
             google.close()
-        size, calls = len(google.resources), len(google.calls)
-        print(
-            f"list {count} clusters on Google Cloud, {size} resources: {cpu:.2f} CPU s, {megabytes:.0f} MB, {calls} calls"
-        )
+        figures = f"{cpu:.2f} CPU s, {megabytes:.0f} MB, {len(google.calls)} calls"
+        print(f"list {count} clusters on Google Cloud, {len(google.resources)} resources: {figures}")
