@@ -76,9 +76,11 @@ def test_a_sweep_leaves_a_cluster_that_takes_the_name_meanwhile(khost, cloud, is
 
 
 def test_a_typo_in_a_sweep_is_noticed_though_another_cluster_cannot_be_listed(khost, cloud):
-    cloud.add("vol", "a.example.com", backup="yes"), cloud.add("i", "b.example.com")
-    # Only a cluster with instances is asked about their protection.
-    deny(cloud, "DescribeInstanceAttribute")
+    cloud.add("vol", "a.example.com", backup="yes"), cloud.add("vol", "b.example.com")
+    # A machine in doubt makes that cluster's listing incomplete.
+    cloud.add("i", None, **{"kubernetes.io/cluster/b.example.com": "yes"})
+    rows = khost(*(word for word in SWEEP if word != "--yes"), status=1).json()["clusters"]
+    assert [bool(row["problems"]) for row in rows] == [False, True]
     assert "matches nothing" in khost(*SWEEP, "--protect", "tag:bakcup", status=2).stderr
     assert cloud.writes() == []
 

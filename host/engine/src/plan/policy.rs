@@ -100,7 +100,9 @@ impl Policy {
         }
         if entry.action == Action::Delete {
             if let Some(earlier) = history.kept.get(&item.key) {
-                let reason = format!("kept earlier in this run: {}", earlier.why().swap_remove(0));
+                // A rule's reason still holds. A claim's is no longer in the evidence beside it.
+                let preface = if earlier.cause == Some(Cause::Claim) { "kept earlier in this run: " } else { "" };
+                let reason = format!("{preface}{}", earlier.why().swap_remove(0));
                 entry.keep(earlier.cause.unwrap_or(Cause::Claim), reason);
             } else if let Some(member) = self.unlisted_protected_member(item, graph) {
                 entry.keep(Cause::Rule, format!("would take with it {member}, which is kept"));

@@ -5,16 +5,17 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::Cloud;
-use super::recovery::{self, Memory, Missing, SECOND_LOOK};
+use super::recovery::{self, Memory, Missing};
 use crate::item::{Claim, Fault, Item, Key, Progress};
 use crate::listing::Listing;
 
-/// How often something that was deleted is looked up again before it is believed to be there.
-const FURTHER_LOOKS: u32 = 2;
+/// The pauses before something that was deleted is looked up again. Only then is it believed to be there.
+const FURTHER_LOOKS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(400), Duration::from_secs(1)];
 
 /// What the ledger knew when a listing began.
 pub struct Before {
@@ -53,14 +54,14 @@ pub async fn check(cloud: &impl Cloud, Before { mut memory, remembered, departed
     let needs_asking = |item: &Item| is_listed(item) && !item.has_identity() && item.claim != Claim::Unsupported;
     let again = departed.iter().filter(|it| it.proved && needs_asking(&it.item)).map(|it| it.item.clone());
     by_id.extend(keyed(recovery::look_up(cloud, again.collect()).await));
-    for look in 1..=FURTHER_LOOKS {
+    for pause in FURTHER_LOOKS {
         let is_seen = |it: &&Departed| by_id.get(&it.item.key).is_some_and(is_there);
         let seen: Vec<_> =
             departed.iter().filter(|it| it.may_linger).filter(is_seen).map(|it| it.item.clone()).collect();
         if seen.is_empty() {
             break;
         }
-        tokio::time::sleep(SECOND_LOOK * look).await;
+        tokio::time::sleep(pause).await;
         by_id.extend(keyed(recovery::look_up(cloud, seen).await));
     }
 

@@ -72,7 +72,9 @@ impl Pace {
         } else if self.changed && self.last_progress >= self.last_listing {
             Some(self.last_listing)
         } else if self.unsettled {
-            Some(self.last_listing + (FIRST_STALL * 2u32.pow(self.lags.min(5)) / 4))
+            // Another server may answer the next read, so the first repeat is at once.
+            let for_lag = FIRST_STALL * (2u32.pow(self.lags.clamp(1, 4) - 1) - 1);
+            Some(self.last_listing + for_lag.max(FIRST_STALL * self.doubts))
         } else {
             self.changed.then(|| self.last_listing + self.stall)
         }

@@ -11,7 +11,7 @@ use crate::item::{Claim, Fault, Item, Key, Progress, Watch};
 use crate::listing::{self, Gap, Listing};
 
 /// The pause before asking again what a lagging read may have got wrong.
-pub(super) const SECOND_LOOK: Duration = Duration::from_millis(500);
+const SECOND_LOOK: Duration = Duration::from_millis(500);
 
 /// What an earlier listing, a journal or a saved plan knows.
 #[derive(Clone, Default)]

@@ -372,6 +372,10 @@ impl Schedule {
         self.set_phase(at, if self.nodes[at].blockers > 0 { Phase::Waiting } else { Phase::Resting(due) });
         self.change(at, |node| (node.refused, node.retry, node.ticket) = (true, (pause * 2).min(longest), None));
         self.resting.push(Reverse((due, at)));
+        // A look that is made during the pause costs the next try no time.
+        if pause < STALE {
+            self.look_at(self.unseen(at, ago(due, STALE)));
+        }
         is_first
     }
 }
