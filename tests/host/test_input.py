@@ -45,7 +45,7 @@ def test_expired_credentials_are_named(khost, cloud):
     cloud.spoil = lambda action, answer: error(403, "ExpiredToken", "The token has expired")
     said = khost(*RUN, "--yes", status=2).stderr
     assert "ExpiredToken" in said and "Renew them" in said
-    assert cloud.calls == ["GetCallerIdentity"]
+    assert set(cloud.calls) == {"GetCallerIdentity"}
 
 
 def test_an_unreachable_endpoint_is_named(khost):

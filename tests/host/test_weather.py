@@ -52,12 +52,15 @@ def test_passing_faults_are_outlasted(khost, cloud, fault):
 
 
 def test_an_empty_page_is_not_the_end(khost, cloud):
-    action, name = "DescribeLaunchConfigurations", f"nodes.{NAME}-20201102141500"
-    last = f"<member><LaunchConfigurationName>{name}</LaunchConfigurationName></member>"
-    pages = ["<NextToken>1</NextToken>", f"<LaunchConfigurations>{last}</LaunchConfigurations>"]
-    replies = (f"<{action}Response><{action}Result>{page}</{action}Result></{action}Response>" for page in pages)
-    cloud.spoil = lambda asked, answer: (200, next(replies)) if asked == action else answer()
-    assert list(by_id(khost(*RUN, "-o", "json"))) == [name]
+    volume, page = cloud.add("vol", NAME), cloud._page
+
+    def with_empty_first_page(action, form):
+        if action == "DescribeVolumes" and "NextToken" not in form:
+            return "<volumeSet/><nextToken>more</nextToken>"
+        return page(action, {name: value for name, value in form.items() if name != "NextToken"})
+
+    cloud._page = with_empty_first_page
+    assert list(by_id(khost(*RUN, "-o", "json"))) == [volume]
 
 
 def test_a_silent_server_is_asked_again_and_never_read_as_none(khost, cloud):
