@@ -1,7 +1,7 @@
-"""The cost of `khost clusters` on Google Cloud, as the number of clusters grows."""
+"""The cost of listing on Google Cloud, as clusters and unrelated instances grow in number."""
 
 from fake_google import PROJECT, REGION
-from gce_cluster import Cluster, connect
+from gce_cluster import Cluster, connect, scope
 from locations import BINARY
 
 LIST = ("clusters", "--plugin", "gce", "--region", REGION, "--project", PROJECT, "-o", "json")
@@ -22,3 +22,14 @@ def google_clusters(khost, measure):
             google.close()
         figures = f"{cpu:.2f} CPU s, {megabytes:.0f} MB, {len(google.calls)} calls"
         print(f"list {count} clusters on Google Cloud, {len(google.resources)} resources: {figures}")
+    for count in (0, 20_000):
+        google = connect(khost)
+        google.page_size = 500
+        try:
+            Cluster(google, "bench.example.com")
+            for number in range(count):
+                google.add(f"zones/{REGION}-a/instances/unrelated-{number}", labels={"team": "data"})
+            _, _, megabytes = measure(khost, BINARY, "run", *scope("bench.example.com"))
+        finally:
+            google.close()
+        print(f"preview on Google Cloud beside {count} unrelated instances: {megabytes:.0f} MB")

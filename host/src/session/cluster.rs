@@ -28,7 +28,8 @@ const CADENCE: Cadence = Cadence {
     always_pending: false,
 };
 /// Every deletion there is an operation, so delays add up along a chain.
-const GOOGLE_CADENCE: Cadence = Cadence { share: 0.1, always_pending: true, ..CADENCE };
+const GOOGLE_CADENCE: Cadence =
+    Cadence { share: 0.1, longest: Duration::from_millis(700), always_pending: true, ..CADENCE };
 
 pub struct Cluster<'a> {
     pub session: &'a Session,
