@@ -54,6 +54,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
         let objection = ledger.admit(&policy);
         ledger.problems.extend(objection);
     }
+    context.leftovers = policy.leftovers;
     context.keep_commands = keep::commands(&cluster, &policy, &host.config, &ledger).await;
     saved.iter().for_each(|saved| context.note_plan(saved));
     let mut written = None;

@@ -220,6 +220,10 @@ impl Report<'_> {
         let scope = if ledger.unchecked.is_empty() { "" } else { " of the kinds that were checked" };
         match &ledger.interruption {
             Some(reason) => format!("Stopped: {reason}. {deleted}, with {left} left. Run the same command to finish."),
+            None if ledger.is_done() && self.context.leftovers => {
+                let kept = if kept == 0 { String::new() } else { format!(", and kept {kept}") };
+                format!("{deleted}{kept}. Verified: nothing else that controllers made is left{scope}.")
+            }
             None if ledger.is_done() && kept == 0 => format!("{deleted}. Verified: nothing is left{scope}."),
             None if ledger.is_done() => format!("{deleted}, and kept {kept}. Verified: nothing else is left{scope}."),
             None if left == 0 => format!("{deleted}, but could not verify that nothing is left."),

@@ -17,6 +17,8 @@ pub struct Context {
     pub plan: Vec<String>,
     /// Shell commands that would make this run's protection last.
     pub keep_commands: Vec<String>,
+    /// Whether only what controllers made was looked for.
+    pub leftovers: bool,
     /// Whether a question follows the preview.
     pub is_asking: bool,
 }

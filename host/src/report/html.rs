@@ -16,10 +16,12 @@ pub(super) fn escape(text: &str) -> String {
     html_escape::encode_quoted_attribute(&clean(text)).into_owned()
 }
 
-/// Text in which a long path or ARN may break between its parts, and not in the middle of one.
+/// Text in which a path or an ARN may break between its parts, and not at a hyphen inside one.
 fn breakable(text: &str) -> String {
-    let parts: Vec<_> = clean(text).split_inclusive(['/', '=']).map(escape).collect();
-    parts.join("<wbr>")
+    let whole =
+        |part: &str| if part.contains('-') { format!("<span class=w>{}</span>", escape(part)) } else { escape(part) };
+    let word = |word: &str| Vec::from_iter(word.split_inclusive(['/', '=', ':']).map(whole)).join("<wbr>");
+    Vec::from_iter(clean(text).split(' ').map(word)).join(" ")
 }
 
 pub(super) fn list(class: &str, lines: &[String]) -> String {
@@ -96,7 +98,7 @@ fn row(view: &View, prefix: &str, at: usize) -> String {
     let reasons = row.why.iter().map(|why| wrapped("div", why));
     let why: String = reasons.chain(row.consequences().iter().map(|effect| wrapped("b", effect))).collect();
     format!(
-        "<tr id=\"{prefix}{at}\"><td>{}<td>{}<td>{name}<td>{}<td>{why}<td>{}\n",
+        "<tr id=\"{prefix}{at}\"><td>{}<td>{}<td>{name}<td>{}<td>{why}<td>{}</tr>\n",
         badge(row.status),
         escape(&row.kind),
         row.age(),

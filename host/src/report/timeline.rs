@@ -7,7 +7,7 @@ use super::html::escape;
 use super::view::View;
 
 /// More of one kind share a lane, so that a large cluster's timeline fits a screen or two.
-const MOST_LANES_A_KIND: usize = 4;
+const MOST_LANES_A_KIND: usize = 6;
 const MOST_TICKS: f64 = 5.0;
 
 /// One resource's deletion.
