@@ -34,4 +34,4 @@ macro_rules! clients {
     )*};
 }
 
-clients!(autoscaling, cloudformation, ec2, elb, elbv2, events, iam, route53, sqs);
+clients!(autoscaling, ec2, elb, elbv2);

@@ -54,7 +54,7 @@ impl AwsError {
         codes.contains(&self.code.as_str())
     }
 
-    /// Whether AWS says that the resource does not exist. Auto Scaling and CloudFormation say so in words only.
+    /// Whether AWS says that the resource does not exist. Auto Scaling says so in words only.
     pub fn is_not_found(&self) -> bool {
         ["NotFound", "NoSuch", "NonExistent", "DoesNotExist"].iter().any(|word| self.code.contains(word))
             || self.code == "ValidationError"
@@ -88,12 +88,10 @@ impl AwsError {
 fn operation_of(error_type: &str) -> String {
     let service = match error_type.split("::").next().unwrap_or_default().trim_start_matches("aws_sdk_") {
         "elasticloadbalancingv2" => "elasticloadbalancing",
-        "eventbridge" => "events",
         service => service,
     };
     let action = error_type.rsplit("::").next().unwrap_or_default().trim_end_matches("Error");
-    // The SDK writes this abbreviation as a word, and IAM does not.
-    format!("{service}:{}", action.replace("OpenIdConnect", "OpenIDConnect"))
+    format!("{service}:{action}")
 }
 
 impl fmt::Display for AwsError {

@@ -4,11 +4,6 @@ use data_encoding::BASE32HEX_NOPAD;
 
 const HASH_LENGTH: usize = 6;
 
-/// `name` if it has at most `limit` bytes, and otherwise as [`hashed`].
-pub fn shorten(name: &str, limit: usize) -> String {
-    if name.len() <= limit { name.into() } else { hashed(name, limit) }
-}
-
 /// As much of `name` as fits into `limit` bytes with a hyphen and the hash of the whole name.
 pub fn hashed(name: &str, limit: usize) -> String {
     let fnv1a = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));

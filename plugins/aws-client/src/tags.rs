@@ -43,11 +43,6 @@ pub fn judge(cluster: &str, tags: &[Field]) -> Mark {
     }
 }
 
-/// The cluster, if any, for which [`judge`] calls the resource owned.
-pub fn owner(tags: &[Field]) -> Option<&str> {
-    tags.iter().find_map(cluster_of).filter(|name| matches!(judge(name, tags), Mark::Owned(_)))
-}
-
 /// The tags that mark a new resource as the cluster's.
 pub fn cluster_tags(cluster: &str) -> [Field; 2] {
     [Field::new(LEGACY_TAG, cluster), Field::new(format!("{OWNER_TAG_PREFIX}{cluster}"), "owned")]

@@ -20,7 +20,7 @@ use khost_sdk::cloud::{Request, SendError};
 /// The SDK insists on an address. The host picks the real one.
 const ORIGIN: &str = "http://gateway.invalid";
 /// The headers that carry meaning. The host adds its own and refuses most others.
-const FORWARDED: [&str; 2] = ["content-type", "x-amz-target"];
+const FORWARDED: [&str; 1] = ["content-type"];
 
 /// The way to one service, by the host's name for it.
 #[derive(Clone, Copy, Debug)]
@@ -63,10 +63,8 @@ impl HttpConnector for Gateway {
 
 async fn exchange(request: Request) -> Result<HttpResponse, ConnectorError> {
     let unanswered = |error| ConnectorError::other(Box::new(NotSent(error)), None);
-    // Only the JSON protocols name a target.
-    let speaks_xml = request.headers.iter().all(|header| header.name != "x-amz-target");
     let answer = request.send().await.map_err(unanswered)?;
-    if speaks_xml && (200..300).contains(&answer.status) {
+    if (200..300).contains(&answer.status) {
         require_whole(&answer.body).map_err(unanswered)?;
     }
     let status = StatusCode::try_from(answer.status).map_err(|error| ConnectorError::other(error.into(), None))?;
