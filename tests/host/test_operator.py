@@ -167,7 +167,7 @@ def regions(cloud):
 def test_all_regions_reads_what_is_global_once(khost, cloud, regions):
     [cluster] = khost("clusters", "--plugin", "aws", "--all-regions", "-o", "json").json()["clusters"]
     assert (cluster["name"], cluster["region"]) == (NAME, "eu-west-1")
-    assert cloud.calls.count("ListRoles") == 1 and cloud.calls.count("DescribeVolumes") >= 3
+    assert cloud.calls.count("ListHostedZones") == 1 and cloud.calls.count("DescribeVolumes") >= 3
 
 
 def test_a_forbidden_region_is_named_and_hides_no_other(khost, cloud, regions):
