@@ -23,7 +23,7 @@ RUN_TAGS = {str(start): f"<{RUNS[start : start + 250]}>" for start in range(0, l
 def awkward(site):
     """Names that clean up to the same text, and text that looks like a template."""
     addresses = [
-        {"kind": "elastic-ip", "name": name, "tags": {TEXT: TEXT, "for": "null", "e\u0301 = 日本": "{"}}
+        {"kind": "elastic-ip", "name": name, "tags": {TEXT: TEXT, "for": "null", "x\u0301 = 日本": "{"}}
         for name in NAMES
     ]
     machines = [site.machine(kind, name="9:x", userData=TEXT) for kind in ["launch-configuration", "launch-template"]]
