@@ -7,8 +7,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "demo"))
 
 from account import REGION, inventory  # noqa: E402
 from cluster import POLICY, Cluster, Maker, add_record, hosted_zone, pairs, shorten  # noqa: E402
+from eks_cluster import control_plane, controllers, inventory_with_eks, owned  # noqa: E402
 
 __all__ = ["POLICY", "Cluster", "Maker", "add_record", "hosted_zone", "inventory", "pairs", "shorten"]
+__all__ += ["control_plane", "controllers", "inventory_with_eks", "owned"]
 
 NAME = "dev.example.com"
 OWNED = {f"kubernetes.io/cluster/{NAME}": "owned"}

@@ -62,7 +62,7 @@ def test_termination_protection_saves_a_member_from_its_scaling_group(aws, khost
     result = delete(khost, status=1)
 
     assert master in inventory(aws)
-    assert f"{master}, despite termination protection" in result[f"autoscaling-group/masters.{NAME}"]["reason"]
+    assert f"{master}, which is protected" in result[f"autoscaling-group/masters.{NAME}"]["reason"]
     assert result[f"autoscaling-group/nodes.{NAME}"]["status"] == "deleted"
 
     ec2.modify_instance_attribute(InstanceId=master, DisableApiTermination={"Value": False})

@@ -57,7 +57,7 @@ def test_a_preview_gives_reasons_and_only_reads(aws, khost):
     resources = plan(khost, "--audit", "audit.jsonl").values()
 
     assert inventory(aws) == before
-    assert all(resource["why"] and resource["action"] == "delete" for resource in resources)
+    assert [one for one in resources if not one["why"] or one["action"] != "delete"] == []
     assert {resource["kind"] for resource in resources} == {
         *("autoscaling-config", "autoscaling-group", "elastic-ip", "eventbridge-rule", "iam-instance-profile"),
         *("iam-role", "instance", "internet-gateway", "keypair", "load-balancer", "nat-gateway", "oidc-provider"),
@@ -91,12 +91,14 @@ def test_shortened_names_are_told_apart_by_their_hash(aws, khost):
     name = "nthsqsresources.longclustername.example.com"
     untagged = Maker(aws)
     untagged.event_rule(shorten(f"{name}.au", 40) + "-ASGLifecycle")
-    before = inventory(aws)
-    untagged.event_rule("nthsqsresources.longclustername.e-fkbaoh-ASGLifecycle")
+    ours = "nthsqsresources.longclustername.e-fkbaoh-ASGLifecycle"
+    untagged.event_rule(ours)
+    volume = Maker(aws, {"KubernetesCluster": name}).volume("etcd")
 
-    delete(khost, name=name)
+    result = delete(khost, name=name)
 
-    assert inventory(aws) == before
+    # A name alone makes it doubtful, and the neighbour's is not even that.
+    assert {one["id"]: one["action"] for one in result.values()} == {ours: "keep", volume: "delete"}
 
 
 def test_a_name_too_long_for_any_limit(aws, khost):
@@ -164,7 +166,7 @@ def test_untagged_things_are_still_found_after_an_interrupted_run(aws, khost):
     assert inventory(aws) == before
 
 
-def test_the_stack_of_the_clusters_name_goes(aws, khost):
+def test_the_stack_of_the_clusters_name_goes_if_it_is_marked(aws, khost):
     def create(name, tags):
         queue = {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": f"{name}-jobs"}}
         template = json.dumps({"Resources": {"Jobs": queue}})
@@ -172,16 +174,17 @@ def test_the_stack_of_the_clusters_name_goes(aws, khost):
 
     create("staging-2", {})
     create("lent", {"KubernetesCluster": "prod"})
+    create("namesake", {})
     before = inventory(aws)
-    create("staging", {})
+    create("staging", {"KubernetesCluster": "staging"})
 
-    delete(khost, name="staging")
-    delete(khost, name="lent")
+    for name in ("staging", "lent", "namesake"):
+        delete(khost, name=name)
 
     assert inventory(aws) == before
 
 
-def test_untagged_launch_settings_go_by_name_or_by_security_group(aws, khost):
+def test_untagged_launch_settings_need_the_name_and_a_security_group(aws, khost):
     ec2, scaling, others = aws.client("ec2"), aws.client("autoscaling"), Maker(aws)
     vpc, machine = others.vpc("borrowed"), {"ImageId": "ami-12345678", "InstanceType": "t3.medium"}
 
@@ -191,12 +194,13 @@ def test_untagged_launch_settings_go_by_name_or_by_security_group(aws, khost):
     template(f"batch.{NAME}", others.security_group("batch", vpc))
     for name in (f"nodes.a.{NAME}-20201102141500", f"nodes.{NAME}-2-20201102141500", f"nodes.{NAME}-copy"):
         scaling.create_launch_configuration(LaunchConfigurationName=name, **machine)
+    scaling.create_launch_configuration(LaunchConfigurationName=f"a.masters.{NAME}-20201102141500", **machine)
     before = inventory(aws)
     group = Maker(aws, OWNED).security_group("nodes", vpc)
     template(f"nodes.{NAME}-20201102141500", group)
-    scaling.create_launch_configuration(LaunchConfigurationName="renamed", SecurityGroups=[group], **machine)
-    scaling.create_launch_configuration(LaunchConfigurationName=f"a.masters.{NAME}-20201102141500", **machine)
+    for name in ("renamed", f"b.masters.{NAME}-20201102141500"):
+        scaling.create_launch_configuration(LaunchConfigurationName=name, SecurityGroups=[group], **machine)
 
     delete(khost)
 
-    assert inventory(aws) == before
+    assert inventory(aws) == before | {"renamed"}

@@ -13,6 +13,7 @@ from pathlib import Path
 import opentofu
 from account import inventory, simulated
 from conftest import Khost
+from crowded_aws import CrowdedAws
 from instant_aws import InstantAws
 from locations import BINARY
 
@@ -21,8 +22,8 @@ RUN = ("run", "--plugin", "aws", "--cluster", NAME, "--region", "eu-west-1")
 
 
 @contextlib.contextmanager
-def instant(khost):
-    cloud = InstantAws()
+def instant(khost, sort=InstantAws):
+    cloud = sort()
     khost.env["AWS_ENDPOINT_URL"] = cloud.url
     yield cloud
     cloud.stop()
@@ -78,6 +79,38 @@ def unrelated(khost):
         print(f"preview beside {count} unrelated resources of 2 kB: {seconds:.1f} s, {megabytes:.0f} MB")
 
 
+def clusters(khost):
+    for count in (10, 100, 300):
+        with instant(khost, CrowdedAws) as cloud:
+            for number in range(count):
+                cloud.cluster(f"c{number}.example.com")
+            _, cpu, megabytes = measure(khost, BINARY, "clusters", "--plugin", "aws", "--region", "eu-west-1")
+        print(f"list {count} clusters on AWS: {cpu:.1f} CPU s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
+
+
+def busy(khost):
+    with instant(khost, CrowdedAws) as cloud:
+        cloud.crowd()
+        others = cloud.size()
+        cloud.cluster(NAME)
+        cloud.at_life_speed()
+        seconds, _, megabytes = measure(khost, BINARY, *RUN, "--yes")
+        assert cloud.size() == others
+    print(f"one cluster, busy, at life speed: {seconds:.0f} s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
+
+
+def sweep(khost):
+    with instant(khost, CrowdedAws) as cloud:
+        cloud.crowd()
+        others = cloud.size()
+        for number in range(10):
+            cloud.cluster(f"c{number}.example.com")
+        words = "sweep", "--plugin", "aws", "--region", "eu-west-1", "--match", "*", "--older-than", "1h", "--yes"
+        _, cpu, megabytes = measure(khost, BINARY, *words)
+        assert cloud.size() == others
+    print(f"sweep 10 clusters, busy: {cpu:.1f} CPU s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
+
+
 class Counter(logging.Handler):
     calls = 0
 
@@ -109,7 +142,9 @@ def tofu(khost):
             print(f"{name}, {made} resources: {seconds:.1f} s, {calls} calls, {megabytes:.0f} MB, {left} left")
 
 
-BENCHMARKS = {function.__name__: function for function in (start, instance, scale, unrelated, tofu)}
+BENCHMARKS = {
+    function.__name__: function for function in (start, instance, scale, unrelated, clusters, busy, sweep, tofu)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

@@ -30,9 +30,13 @@ pub fn sifted<'a, T: Ec2Record>(reading: &'a Reading<'a>) -> Task<'a, Found> {
     Box::pin(async { T::LIST.select(everything(), &|record: T| reading.keep(record.resource())).await })
 }
 
-/// Those with a mark, for a kind of which a region may have very many.
+/// Those with a mark, for a kind of which a region may have very many. A short list is read unfiltered, since moto
+/// takes a filter's several tag keys to mean all of them.
 pub fn marked<'a, T: Ec2Record>(reading: &'a Reading<'a>) -> Task<'a, Found> {
-    Box::pin(async { T::LIST.select(reading.marked(), &|record: T| reading.keep(record.resource())).await })
+    if reading.clusters.is_none() {
+        return sifted::<T>(reading);
+    }
+    Box::pin(async { T::LIST.search(&[], reading.marked(), &|record: T| reading.keep(record.resource())).await })
 }
 
 /// Those in the wave's VPCs.

@@ -44,10 +44,12 @@ impl<'a> Reading<'a> {
 
     /// Selections for all that EC2 has with a mark of these clusters.
     pub fn marked(&self) -> Vec<Selection> {
-        match self.clusters {
-            Some(_) => any_of("tag-key", self.interest.tag_keys().iter().map(String::as_str)),
-            None => everything(),
+        let keys = self.interest.tag_keys();
+        // For many clusters the keys are patterns, which `any_of` would take literally.
+        if keys.iter().any(|key| key.ends_with('*')) {
+            return everything();
         }
+        any_of("tag-key", keys.iter().map(String::as_str))
     }
 
     pub fn warn(&self, error: AwsError) {

@@ -45,6 +45,7 @@ enum Cause {
     Cloud,
     Host,
     NoAnswer,
+    Damage,
 }
 
 impl AwsError {
@@ -61,7 +62,12 @@ impl AwsError {
     }
 
     pub(super) fn damaged(operation: String, fault: String) -> Self {
-        Self::unsent(operation, SendError::Unanswered(format!("the answer is not whole: {fault}")))
+        Self {
+            operation,
+            code: String::new(),
+            message: format!("the answer is not whole: {fault}"),
+            cause: Cause::Damage,
+        }
     }
 
     /// Whether AWS answered with one of these codes.
@@ -98,7 +104,8 @@ impl From<AwsError> for Error {
     fn from(error: AwsError) -> Self {
         match error.cause {
             Cause::Host => Self::Denied(error.message),
-            Cause::NoAnswer => Self::Transient(error.to_string()),
+            Cause::NoAnswer => Self::Transient(error.message),
+            Cause::Damage => Self::Transient(error.to_string()),
             Cause::Cloud if error.is_denied() => {
                 Self::Denied(format!("the permission {} is missing: {}", error.operation, error.message))
             }

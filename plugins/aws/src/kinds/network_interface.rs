@@ -59,6 +59,7 @@ pub struct Association {
 #[serde(default, rename_all = "camelCase")]
 pub struct Attachment {
     instance_id: String,
+    device_index: Option<u64>,
     pub delete_on_termination: bool,
 }
 
@@ -95,7 +96,10 @@ impl Ec2Record for Interface {
     fn resource(&self) -> Resource {
         let instance = &self.attachment.instance_id;
         let name = self.tag_set.iter().find(|tag| tag.key == "Name").and_then(|tag| given(&tag.value));
+        // Its instance stands for an untagged first interface. If it outlives that, it is judged by itself.
+        let is_first = !instance.is_empty() && self.attachment.device_index == Some(0);
         Resource::new(INTERFACE, &self.network_interface_id)
+            .implicit(is_first && !self.attachment.delete_on_termination && self.tag_set.is_empty())
             .labelled(name.unwrap_or(&self.description))
             .tagged(self.tag_set.plain())
             .within(&self.vpc_id)

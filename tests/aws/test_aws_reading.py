@@ -1,0 +1,170 @@
+"""Accounts that are busy, locked down or broken, on a fake that answers at once."""
+
+from pathlib import Path
+
+import pytest
+from crowded_aws import CrowdedAws
+from instant_aws import LONG_AGO, error
+from scene import NAME, OWNED, delete, plan, scope
+
+SWEEP = "sweep", "--plugin", "aws", "--region", "eu-west-1", "--match", "*", "--older-than", "1h", "--yes"
+DENIED = error(403, "AccessDenied")
+
+
+@pytest.fixture
+def cloud(khost):
+    fake = CrowdedAws()
+    khost.env["AWS_ENDPOINT_URL"] = fake.url
+    yield fake
+    fake.stop()
+
+
+def answering(cloud, action, reply):
+    cloud.spoil = lambda asked, answer: reply if asked == action else answer()
+
+
+def under_the_first_releases_policy(cloud):
+    permissions = Path(__file__).with_name("policy-0.1.0.txt").read_text().split()
+    allowed = {permission.split(":")[1] for permission in permissions} | {"GetCallerIdentity"}
+    cloud.spoil = lambda action, answer: answer() if action.split(".")[-1] in allowed else DENIED
+
+
+@pytest.mark.parametrize("words", [("run", *scope(), "--yes"), SWEEP], ids=["run", "sweep"])
+def test_the_first_releases_policy_still_deletes_a_kops_cluster(cloud, khost, words):
+    cloud.cluster(NAME)
+    under_the_first_releases_policy(cloud)
+
+    result = khost(*words)
+
+    assert cloud.size() == 0
+    assert "eks:ListClusters" in result.stdout + result.stderr
+
+
+def test_a_sweep_of_more_clusters_than_a_filter_can_name_finds_them_all(cloud, khost):
+    for number in range(25):
+        for sort in ("i", "vol") * 5:
+            cloud.ec2(sort, {f"kubernetes.io/cluster/c{number}": "owned"}, launchTime=LONG_AGO, createTime=LONG_AGO)
+
+    khost(*SWEEP)
+
+    assert cloud.size() == 0
+
+
+def test_a_denied_kind_stops_a_cluster_that_shows_a_sign_of_it(cloud, khost):
+    cloud.ec2("sg", {"aws:eks:cluster-name": "shop"}, groupName="eks-cluster-sg-shop-1")
+    under_the_first_releases_policy(cloud)
+
+    assert "eks:ListClusters" in khost("run", *scope("shop"), "--yes", status=1).stderr
+    assert cloud.writes() == []
+
+
+def test_instances_that_cannot_be_listed_keep_their_groups(cloud, khost):
+    cloud.cluster(NAME)
+    answering(cloud, "DescribeInstances", DENIED)
+
+    said = khost("run", *scope(), "--yes", "--skip-kind", "instance", status=1).stderr
+
+    assert "autoscaling-group" in said and cloud.writes() == []
+
+
+@pytest.mark.parametrize(
+    ("action", "body"),
+    [
+        ("DescribeVpcs", "<html><body>Sign in</body></html>"),
+        ("ListInstanceProfiles", "<ListInstanceProfilesResponse/>"),
+        ("ListInstanceProfiles", "<ListInstanceProfilesResponse><ListInstanceProfilesResult/>"),
+        ("ListHostedZones", "<ListHostedZonesResponse><IsTruncated>true</IsTruncated></ListHostedZonesResponse>"),
+        ("ListResourceRecordSets", "<ListResourceRecordSetsResponse/>"),
+        ("ListBuckets", "<ListAllMyBucketsResult><Buckets>"),
+        ("ListClusters", "[]"),
+        ("AmazonSQS.ListQueues", '{"QueueUrls": 1}'),
+    ],
+)
+def test_an_answer_that_is_not_whole_is_no_answer(cloud, khost, action, body):
+    cloud.ec2("vol", OWNED)
+    answering(cloud, action, (200, body))
+
+    assert "the answer" in khost("run", *scope(), "--yes", status=1).stderr
+    assert cloud.writes() == []
+
+
+def test_page_tokens_that_go_round_fail_at_the_first_repeat(cloud, khost):
+    tokens = iter("ABA" * 100)
+    cloud.spoil = lambda action, answer: (200, f'{{"NextToken": "{next(tokens)}"}}') if "Queues" in action else answer()
+
+    assert "same page token" in khost("run", *scope(), status=1).stderr
+    assert cloud.calls.count("AmazonSQS.ListQueues") <= 3
+
+
+def test_what_is_unrelated_is_read_at_most_once(cloud, khost):
+    cloud.crowd(roles=0, providers=30, balancers=40, queues=200, rules=30, records=1500)
+    others = cloud.size()
+    cloud.cluster(NAME)
+    cloud.queue("jobs", OWNED)
+
+    delete(khost)
+
+    assert cloud.size() == others
+    calls = cloud.calls.count
+    assert calls("GetOpenIDConnectProvider") < 40 and calls("AWSEvents.ListTagsForResource") < 45
+    assert calls("AmazonSQS.ListQueueTags") < 15
+
+
+def test_a_tagging_api_that_lags_behind_the_cluster_is_not_believed(cloud, khost):
+    cloud.crowd(roles=0, providers=0, balancers=0, queues=100, rules=0, records=0)
+    urls = [cloud.queue(name, OWNED) for name in ("dev-example-com-nth", "jobs")]
+    cloud.unindexed = {cloud.sorts["queue"][url].more["Arn"] for url in urls}
+
+    assert {plan(khost)[url]["action"] for url in urls} == {"delete"}
+
+
+def test_a_record_that_appears_during_the_run_is_found(cloud, khost):
+    cloud.crowd(roles=0, providers=0, balancers=0, queues=0, rules=0, records=900)
+    cloud.cluster(NAME)
+
+    def publish(action, answer):
+        if action == "DeleteVpc":
+            cloud.record(f"etcd-a.internal.{NAME}", "A", "203.0.113.123")
+        return answer()
+
+    cloud.spoil = publish
+    delete(khost)
+
+    assert cloud.size() == 900
+
+
+def test_the_shutdown_is_skipped_unless_ec2_refuses_that(cloud, khost, monkeypatch):
+    terminate, skipped = cloud._terminate_instances, []
+
+    def as_with_xen(form):
+        skipped.append(form.get("SkipOsShutdown"))
+        refusal = error(400, "OperationNotPermitted", "SkipOsShutdown is not supported on Xen instance types.")
+        return refusal if skipped[-1] else terminate(form)
+
+    monkeypatch.setattr(cloud, "_terminate_instances", as_with_xen)
+    cloud.ec2("i", OWNED)
+
+    delete(khost)
+
+    assert skipped == ["true", None] and cloud.size() == 0
+
+
+def test_a_volume_that_is_being_deleted_already_is_waited_for(cloud, khost):
+    volume, looks = cloud.ec2("vol", OWNED, status="deleting"), iter(range(3))
+
+    def slowly(action, answer):
+        if action == "DescribeVolumes" and next(looks, None) is None:
+            cloud.sorts["vol"].clear()
+        return error(400, "IncorrectState", "The volume is 'deleting'") if action == "DeleteVolume" else answer()
+
+    cloud.spoil = slowly
+
+    assert delete(khost)[volume]["status"] == "deleted"
+    assert cloud.calls.count("DeleteVolume") <= 1
+
+
+def test_a_preview_shows_a_scaling_groups_protection(cloud, khost):
+    cloud.cluster(NAME)
+    cloud.sorts["group"][f"nodes.{NAME}"].body += "<DeletionProtection>prevent-force-deletion</DeletionProtection>"
+
+    assert "deletion protection" in plan(khost)[f"autoscaling-group/nodes.{NAME}"]["reason"]
