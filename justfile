@@ -26,7 +26,7 @@ lint:
 # Measure the host's own cost; name some of start, instance, scale, unrelated, tofu to run only those
 bench *names: build
     tests/converge/install-tools
-    PYTHONPATH=tests:demo .venv/bin/python tests/bench/bench.py {{names}}
+    PYTHONPATH=tests:tests/gce:demo .venv/bin/python tests/bench/bench.py {{names}}
 
 # Make a release archive in dist/
 dist:

@@ -14,6 +14,7 @@ import opentofu
 from account import inventory, simulated
 from conftest import Khost
 from crowded_aws import CrowdedAws
+from google_clusters import google_clusters
 from instant_aws import InstantAws
 from locations import BINARY
 
@@ -88,6 +89,10 @@ def clusters(khost):
         print(f"list {count} clusters on AWS: {cpu:.1f} CPU s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
 
 
+def google(khost):
+    google_clusters(khost, measure)
+
+
 def busy(khost):
     with instant(khost, CrowdedAws) as cloud:
         cloud.crowd()
@@ -143,7 +148,7 @@ def tofu(khost):
 
 
 BENCHMARKS = {
-    function.__name__: function for function in (start, instance, scale, unrelated, clusters, busy, sweep, tofu)
+    function.__name__: function for function in (start, instance, scale, unrelated, clusters, google, busy, sweep, tofu)
 }
 
 if __name__ == "__main__":
