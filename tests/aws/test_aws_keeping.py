@@ -28,7 +28,7 @@ def test_a_sweep_keeps_the_role_that_a_protected_instance_of_another_region_runs
     assert volume not in [it["VolumeId"] for it in aws.client("ec2").describe_volumes()["Volumes"]]
 
 
-@pytest.mark.parametrize("kind", ["iam-role", "iam-instance-profile"])
+@pytest.mark.parametrize("kind", ["iam-role", "iam-role,iam-instance-profile"])
 def test_skipping_an_iam_kind_does_not_excuse_the_wrong_region(aws, khost, kind):
     Maker(aws, OWNED).role(ROLE, profile=True)
     last_used(nodes=REGION)

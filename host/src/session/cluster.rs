@@ -24,7 +24,7 @@ use crate::{config, text};
 const CADENCE: Cadence = Cadence {
     share: 0.5,
     shortest: Duration::from_millis(200),
-    longest: Duration::from_millis(1000),
+    longest: Duration::from_millis(1200),
     always_pending: false,
 };
 /// Every deletion there is an operation, so delays add up along a chain.
