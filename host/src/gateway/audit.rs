@@ -69,7 +69,8 @@ impl Entry<'_> {
             if line.len() <= most || reason.is_empty() {
                 return line;
             }
-            let excess = line.len() - most;
+            // Escaping makes one byte of the reason up to six of the line.
+            let excess = (line.len() - most).div_ceil(6);
             let end = (0..=reason.len().saturating_sub(excess)).rev().find(|&end| reason.is_char_boundary(end));
             reason = &reason[..end.unwrap_or(0)];
         }
