@@ -185,7 +185,7 @@ def test_a_peering_and_a_vpn_gateway_are_named_as_blockers(aws, khost):
     resources = plan(khost, name="shop")
 
     assert {resources[one]["action"] for one in (gateway, peering["VpcPeeringConnectionId"])} == {"keep"}
-    assert "held by" in resources[vpc]["reason"]
+    assert "(1 held)" in khost("run", *scope("shop")).stdout
 
 
 def test_a_preview_shows_a_balancers_protection(aws, khost):
@@ -193,4 +193,4 @@ def test_a_preview_shows_a_balancers_protection(aws, khost):
     setting = {"Key": "deletion_protection.enabled", "Value": "true"}
     aws.client("elbv2").modify_load_balancer_attributes(LoadBalancerArn=arn, Attributes=[setting])
 
-    assert "deletion protection" in plan(khost, name="shop")[arn]["reason"]
+    assert "deletion protection" in khost("run", *scope("shop")).stdout

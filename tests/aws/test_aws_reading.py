@@ -167,4 +167,4 @@ def test_a_preview_shows_a_scaling_groups_protection(cloud, khost):
     cloud.cluster(NAME)
     cloud.sorts["group"][f"nodes.{NAME}"].body += "<DeletionProtection>prevent-force-deletion</DeletionProtection>"
 
-    assert "deletion protection" in plan(khost)[f"autoscaling-group/nodes.{NAME}"]["reason"]
+    assert "deletion protection" in khost("run", *scope()).stdout

@@ -31,10 +31,21 @@ def test_the_wrong_region_is_refused_and_the_right_one_named(aws, khost, typed):
     assert inventory(aws) == before
 
 
-def test_anything_of_the_clusters_in_the_region_outweighs_its_roles(aws, khost):
+def test_a_machine_of_the_clusters_in_the_region_outweighs_its_roles(aws, khost):
+    subnet = Maker(aws).subnet("borrowed", Maker(aws).vpc("borrowed"), 0)
     before, make = inventory(aws), Maker(aws, OWNED)
-    make.role(f"nodes.{NAME}"), make.volume("etcd")
+    make.role(f"nodes.{NAME}"), make.instance("node", subnet)
     last_used(nodes=OTHER)
+    delete(khost)
+    assert inventory(aws) == before
+
+
+def test_a_stray_volume_goes_and_the_roles_of_the_other_region_stay(aws, khost):
+    make = Maker(aws, OWNED)
+    make.role(f"nodes.{NAME}")
+    last_used(nodes=OTHER)
+    before = inventory(aws)
+    make.volume("etcd")
     delete(khost)
     assert inventory(aws) == before
 
