@@ -161,3 +161,15 @@ def test_a_missing_or_wrong_token_is_named(khost, hetzner):
     assert hetzner.requests == []
     result = khost(*RUN, env={"HCLOUD_TOKEN": "fake-wrong-token"}, status=1)
     assert "401" in result.stdout + result.stderr
+
+
+def test_a_finished_plan_can_be_run_again_only_where_it_was_finished(khost, hetzner):
+    hetzner.cluster(NAME)
+    khost(*RUN, "--out", "plan.json")
+    khost("run", "--plan", "plan.json", "--yes")
+
+    again = khost("run", "--plan", "plan.json", "--yes", "-o", "json")
+    elsewhere = khost("run", "--plan", "plan.json", "--yes", env={"XDG_STATE_HOME": str(khost.home / "new")}, status=1)
+
+    assert {row["alreadyGone"] for row in rows(again).values()} == {True}
+    assert "finds nothing of the plan" in elsewhere.stderr

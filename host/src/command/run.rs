@@ -50,7 +50,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     let (mut plan, mut ledger) = surveyed?;
     if plan.gaps.is_empty() {
         typed.check_matches(plan.items())?;
-        saved_plan::check_place(&cluster, &policy, &plan)?;
+        saved.iter().try_for_each(|saved| saved_plan::check_place(&cluster, saved, &policy, &plan))?;
         let objection = ledger.admit(&policy);
         ledger.problems.extend(objection);
     }
@@ -94,6 +94,9 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     let progress = Progress::new();
     cluster.tear_down(&policy, &stop, plan, &mut ledger, |event| progress.observe(event)).await;
     progress.finish();
+    if let Some(saved) = saved.as_ref().filter(|_| ledger.is_done()) {
+        saved_plan::note_finished(&cluster, saved);
+    }
     let report = Report { origin: &origin, ledger: &ledger, context: &context };
     report.publish(args.output, args.report.as_deref(), || Ok(report.result()))?;
     Ok(Exit::done_if(ledger.is_done()))

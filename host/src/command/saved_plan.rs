@@ -1,17 +1,18 @@
 //! `khost run --plan FILE`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::safety;
 use crate::cli::{Global, Run};
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::exit::Exit;
 use crate::plan::file::PlanFile;
 use crate::plan::{Action, Plan, Policy};
 use crate::report::{Context, Report};
 use crate::session::{self, Accounts, Cluster};
+use crate::teardown::Cloud;
 use crate::teardown::ledger::{Ledger, Status};
 use crate::text;
 
@@ -79,9 +80,10 @@ pub fn default_to(saved: &PlanFile, args: &mut Run) {
 }
 
 /// Where a provider names no account, another project's token looks just like a cluster that is gone.
-pub fn check_place(cluster: &Cluster<'_>, policy: &Policy, plan: &Plan) -> Result<()> {
+pub fn check_place(cluster: &Cluster<'_>, saved: &PlanFile, policy: &Policy, plan: &Plan) -> Result<()> {
     let Some(approved) = &policy.approved else { return Ok(()) };
-    if approved.keys().any(|key| plan.graph.position(key).is_some()) {
+    let was_finished = receipt(saved).is_some_and(|receipt| receipt.exists());
+    if was_finished || approved.keys().any(|key| plan.graph.position(key).is_some()) {
         return Ok(());
     }
     for plugin in cluster.session.plugins.iter().filter(|plugin| !plugin.gateway.names_account()) {
@@ -94,4 +96,18 @@ pub fn check_place(cluster: &Cluster<'_>, policy: &Policy, plan: &Plan) -> Resul
         }
     }
     Ok(())
+}
+
+/// Leaves a receipt for [`check_place`], so that a job which runs a finished plan again still succeeds.
+pub fn note_finished(cluster: &Cluster<'_>, saved: &PlanFile) {
+    let needs_receipt = cluster.session.plugins.iter().any(|plugin| !plugin.gateway.names_account());
+    if let Some(receipt) = receipt(saved).filter(|_| needs_receipt && cluster.is_live()) {
+        // Without it the next run only fails, and says why.
+        let _ = receipt.parent().map_or(Ok(()), config::make_private).and_then(|()| std::fs::write(&receipt, ""));
+    }
+}
+
+/// An empty file, whose name says all.
+fn receipt(saved: &PlanFile) -> Option<PathBuf> {
+    Some(config::state_folder()?.join(format!("finished-{}", saved.digest())))
 }
