@@ -60,7 +60,7 @@ fn marks_and_fixed_names() {
 fn the_control_plane_goes_before_the_workers_that_it_would_replace() {
     let cluster = openshift(ID, DOMAIN);
     let judgement = judge(ID, cluster.facts.clone());
-    assert_eq!(verdict(&judgement, cluster.of(INSTANCE)).recreates, [cluster.node.key.clone()]);
+    assert_eq!(verdict(&judgement, cluster.of(INSTANCE)).recreates, std::slice::from_ref(&cluster.node.key));
     assert_eq!(verdict(&judgement, &cluster.node).recreates, []);
 }
 
