@@ -1,6 +1,7 @@
 """What was made for the first release still works."""
 
 import hashlib
+import json
 
 import pytest
 
@@ -49,3 +50,26 @@ def test_a_recording_of_the_first_release_replays(khost):
     report = khost("run", "--plugin", plugin, "--cluster", "demo", "--yes", "-o", "json", "--replay", recording).json()
     assert [(each["id"], each["status"]) for each in report["resources"]] == [("w-1", "deleted"), ("w-2", "deleted")]
     khost("plugin", "check", plugin, "--replay", recording)
+
+
+def test_the_first_releases_journal_of_a_plugin_file_is_read_and_removed(khost, fake):
+    fake.widgets["w-5"] = {"id": "w-5", "name": "found through a widget that is gone", "cluster": None}
+    item = {
+        "kind": "widget",
+        "id": "w-5",
+        "name": "w-5",
+        "claim": "owned",
+        "selector": [{"name": "id", "value": "w-5"}],
+    }
+    item |= {"evidence": [{"via": {"kind": "widget", "id": "w-4"}}], "state": "null"}
+    item |= dict.fromkeys(["incarnation", "created", "batch"])
+    item |= dict.fromkeys(["tags", "blocks", "blockedBy", "recreates"], ())
+    digest = hashlib.sha256(b"released:file\0demo").hexdigest()[:16]
+    journal = khost.home / f".local/state/khost/released-file-demo-{digest}.jsonl"
+    journal.parent.mkdir(parents=True)
+    journal.write_text(f'{{"version":1}}\n{json.dumps({"planned": item})}\n')
+
+    khost("plugin", "grant", built("released"), "--yes")
+    khost("run", "--plugin", built("released"), "--cluster", "demo", "--yes")
+
+    assert list(fake.widgets) == ["w-9"] and not journal.exists()

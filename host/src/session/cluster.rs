@@ -63,7 +63,7 @@ impl Cluster<'_> {
     /// What the journals know, and what a saved plan approved.
     pub fn recall(&self, policy: &Policy) -> Result<Memory> {
         let mut memory = Memory::default();
-        self.journals().iter().try_for_each(|journal| journal.recall(&mut memory))?;
+        self.older_journals().iter().chain(&self.journals()).try_for_each(|journal| journal.recall(&mut memory))?;
         let approved = policy.approved.iter().flatten().filter(|(_, entry)| entry.action == Action::Delete);
         memory.items.extend(approved.map(|(key, entry)| (key.clone(), entry.item.clone())));
         let adopt = |items: BTreeMap<Key, Arc<Item>>| {
@@ -92,7 +92,7 @@ impl Cluster<'_> {
         // After a run for leftovers, the journal may still know of something that a whole teardown needs.
         let is_whole = !policy.leftovers || ledger.records.values().all(|it| it.entry.action == Action::Delete);
         if ledger.is_done() && is_whole {
-            journals.iter().for_each(Journal::remove);
+            journals.iter().chain(&self.older_journals()).for_each(Journal::remove);
         }
     }
 
@@ -103,19 +103,26 @@ impl Cluster<'_> {
     }
 
     fn journals(&self) -> Vec<Journal> {
-        let Some(folder) = config::state_folder().filter(|_| self.session.live) else { return Vec::new() };
-        let journal = |it: &Arc<Connected>| {
-            // Any file can take any name, and must not leave items for other code to delete.
-            let author = if it.author.built_in {
-                it.author.name.clone()
-            } else {
-                format!("{}:{}", it.author.name, it.author.sha256)
-            };
-            // Every setting counts, since one may choose between two clusters of a name.
-            let place = [&author].into_iter().chain(it.settings.values()).chain([&self.name]);
-            Journal::new(&folder, &Vec::from_iter(place.map(String::as_str)), it.kinds().cloned().collect())
+        // Any file can take any name, and must not leave items for other code to delete.
+        let journal = |it: &Arc<Connected>| match it.author.built_in {
+            true => self.journal(it, &it.author.name),
+            false => self.journal(it, &format!("{}:{}", it.author.name, it.author.sha256)),
         };
-        self.session.plugins.iter().map(journal).collect()
+        self.session.plugins.iter().filter_map(journal).collect()
+    }
+
+    /// Those that the first release kept for plugin files, by name alone. They are read and removed, never written.
+    fn older_journals(&self) -> Vec<Journal> {
+        let files = self.session.plugins.iter().filter(|it| !it.author.built_in);
+        files.filter_map(|it| self.journal(it, &format!("{}:file", it.author.name))).collect()
+    }
+
+    fn journal(&self, plugin: &Connected, author: &str) -> Option<Journal> {
+        let folder = config::state_folder().filter(|_| self.session.live)?;
+        // Every setting counts, since one may choose between two clusters of a name.
+        let settings = plugin.settings.values().map(String::as_str);
+        let place = Vec::from_iter([author].into_iter().chain(settings).chain([self.name.as_str()]));
+        Some(Journal::new(&folder, &place, plugin.kinds().cloned().collect()))
     }
 
     fn owner(&self, item: Option<&Arc<Item>>) -> Result<&Connected, Fault> {
