@@ -11,7 +11,8 @@ use super::node::Tally;
 const FIRST_STALL: Duration = Duration::from_secs(1);
 const LONGEST_STALL: Duration = Duration::from_secs(20);
 /// How long nothing may go while something is pending, before khost looks for what might hold it.
-const QUIET: Duration = Duration::from_secs(45);
+/// It is a little more than an instance takes to end, so that an ordinary teardown pays for no such listing.
+const QUIET: Duration = Duration::from_secs(50);
 /// How long to go on when nothing goes and no blocker is known. Clouds let go of things within a minute.
 const PATIENCE: Duration = Duration::from_secs(80);
 /// A control plane refuses deletion for as long as an upgrade takes.
