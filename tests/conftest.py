@@ -17,7 +17,7 @@ class Khost:
     """`khost("run", ...)` runs in `khost.home` with `khost.env`, and checks the exit status."""
 
     def __init__(self, home):
-        self.home = home
+        self.home, self.binary = home, BINARY
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(home),
@@ -38,7 +38,7 @@ class Khost:
         """`env` adds variables; a value of None removes one."""
         variables = {name: value for name, value in (self.env | (env or {})).items() if value is not None}
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([BINARY, *map(str, args)], env=variables, cwd=self.home, text=True, **pipes)
+        return subprocess.Popen([self.binary, *map(str, args)], env=variables, cwd=self.home, text=True, **pipes)
 
     def __call__(self, *args, status=0, env=None):
         with self.start(*args, env=env) as child:

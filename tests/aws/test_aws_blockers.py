@@ -142,3 +142,11 @@ def test_a_shared_instance_saves_the_scaling_group_that_would_end_it(aws, khost)
     khost("run", *scope(), "--yes", status=1)
 
     assert master in inventory(aws)
+
+
+def test_a_mistyped_vpc_is_refused(aws, khost):
+    Maker(aws, OWNED).vpc(NAME)
+    before = inventory(aws)
+
+    assert "vpc-0123" in khost("run", *scope(), "--yes", "--set", "vpc=vpc-0123", status=2).stderr
+    assert inventory(aws) == before

@@ -55,7 +55,11 @@ def test_apply_then_nothing_then_drift_then_teardown(site):
     assert site.routes() == ROUTES
     assert site.tags(arn) == OWNED | {"Name": f"api.{CLUSTER}", "team": "infra"}
 
-    site.khost("run", "--plugin", "aws", "--cluster", CLUSTER, "--region", REGION, "--yes")
+    run = "run", "--plugin", "aws", "--cluster", CLUSTER, "--region", REGION
+    doubtful = [it for it in site.khost(*run, "-o", "json").json()["resources"] if it["claim"] == "doubtful"]
+    # These cannot be tagged, and name no security group of the cluster's.
+    assert {it["id"] for it in doubtful} == {it["LaunchConfigurationName"] for it in site.configurations()}
+    site.khost(*run, "--yes", *(f"--also={it['kind']}/{it['id']}" for it in doubtful))
     left = [site.addresses(), site.balancers(), site.target_groups(), site.configurations(), site.templates()]
     assert left == [[], [], {}, [], []]
     assert len(site.ec2.describe_subnets(SubnetIds=site.subnets)["Subnets"]) == 3

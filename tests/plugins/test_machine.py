@@ -2,7 +2,6 @@
 
 import shlex
 
-import conftest
 import pytest
 
 from .conftest import built
@@ -12,11 +11,11 @@ RUN = ["run", "--cluster", "demo", "--plugin"]
 
 
 @pytest.fixture
-def within_8_gib(khost, monkeypatch):
+def within_8_gib(khost):
     launcher = khost.home / "limited"
-    launcher.write_text(f'#!/bin/sh\nulimit -v {8 << 20} || exit 9\nexec {shlex.quote(str(conftest.BINARY))} "$@"\n')
+    launcher.write_text(f'#!/bin/sh\nulimit -v {8 << 20} || exit 9\nexec {shlex.quote(str(khost.binary))} "$@"\n')
     launcher.chmod(0o700)
-    monkeypatch.setattr(conftest, "BINARY", launcher)
+    khost.binary = launcher
 
 
 def test_a_sweep_of_100_clusters_runs_within_8_gib(khost, fake, widgets, within_8_gib):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 
@@ -64,8 +65,9 @@ def test_the_first_releases_journal_of_a_plugin_file_is_read_and_removed(khost, 
     item |= {"evidence": [{"via": {"kind": "widget", "id": "w-4"}}], "state": "null"}
     item |= dict.fromkeys(["incarnation", "created", "batch"])
     item |= dict.fromkeys(["tags", "blocks", "blockedBy", "recreates"], ())
-    digest = hashlib.sha256(b"released:file\0demo").hexdigest()[:16]
-    journal = khost.home / f".local/state/khost/released-file-demo-{digest}.jsonl"
+    place = "released:file", f"{fake.url}/", "demo"
+    name, digest = re.sub("[:/]", "-", "-".join(place)), hashlib.sha256("\0".join(place).encode()).hexdigest()[:16]
+    journal = khost.home / f".local/state/khost/{name}-{digest}.jsonl"
     journal.parent.mkdir(parents=True)
     journal.write_text(f'{{"version":1}}\n{json.dumps({"planned": item})}\n')
 

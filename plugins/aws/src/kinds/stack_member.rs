@@ -143,6 +143,20 @@ pub async fn of_stack(stack: &str) -> AwsResult<Members> {
 }
 
 async fn look(stacks: &[&str]) -> Found {
-    let found = each_found(stacks, async |stack: &&str| of_stack(stack).await).await?;
-    Ok(found.into_iter().flat_map(|members| members.kindless).collect())
+    let remaining = async |stack: &&str| {
+        // moto makes a deleted stack's members again when they are listed.
+        Ok(if is_deleted(stack).await? { Vec::new() } else { of_stack(stack).await?.kindless })
+    };
+    Ok(each_found(stacks, remaining).await?.into_iter().flatten().collect())
+}
+
+async fn is_deleted(stack: &str) -> AwsResult<bool> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Stack {
+        stack_status: String,
+    }
+    let is_complete = |stack: Stack| Some(stack.stack_status == "DELETE_COMPLETE");
+    let call = CLOUDFORMATION.call("DescribeStacks").with("StackName", stack);
+    Ok(call.xml_list(Paging::by("NextToken", "Stacks"), &is_complete).await?.contains(&true))
 }

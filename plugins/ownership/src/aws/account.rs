@@ -149,6 +149,10 @@ impl Account {
                 }
             });
         }
+        let configs = self.launch_configs.get(&question.cluster).into_iter().flatten();
+        for config in configs.filter_map(|key| self.inventory.get(key)) {
+            installers::kops::doubt_launch_config(&mut inquiry, config);
+        }
         let namesakes = self.inventory.name_starts(&format!("{}-", question.cluster));
         for fact in namesakes.filter(|fact| matches!(fact.tags, Tags::Unreadable(_))) {
             inquiry.mention(fact, "it is named after the cluster");

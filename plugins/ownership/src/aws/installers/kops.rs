@@ -230,12 +230,15 @@ fn claim_launch_configs(inquiry: &mut Inquiry, signs: Signs) {
             }
         }
     }
-    for group in inquiry.ours(kind::SCALING_GROUP) {
-        for config in inventory.referred(group, kind::LAUNCH_CONFIG) {
-            if has_launch_name(config, inquiry.cluster()) {
-                inquiry.doubt(config, "it has kOps' name, but names no security group of the cluster");
-            }
-        }
+}
+
+/// A launch configuration cannot be tagged, so one that only has the name would otherwise be left without a word.
+pub fn doubt_launch_config<'a>(inquiry: &mut Inquiry<'a>, config: &'a Fact) {
+    let group = launch_stem(config).strip_suffix(inquiry.cluster()).and_then(|stem| stem.strip_suffix('.'));
+    // A further dot would make it the name of a cluster in a subdomain.
+    let is_direct = group.is_some_and(|group| !group.trim_end_matches(".masters").contains('.'));
+    if is_direct && inquiry.has_mark() {
+        inquiry.doubt(config, "it has kOps' name, but names no security group of the cluster");
     }
 }
 

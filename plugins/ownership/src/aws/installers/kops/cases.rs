@@ -114,7 +114,8 @@ cases! {
         unseen lt-4  name=renamed names=sg-1
         unseen lt-5  name=nodes.$-copy names=sg-1
         unseen lt-6  name=nodes.$-2-20201102141500 names=sg-1
-        unseen lt-7  name=batch.$ names=sg-2
+        doubtful lt-7  name=batch.$ names=sg-2
+        unseen lt-9  name=nodes.eu.$ names=sg-2
         unseen lt-8  name=nodes.x$ names=sg-1
         edge lt-1 rests-on sg-1
         no-edge lt-1 blocks sg-1",
