@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from moto.iam.models import iam_backends
 from moto_cloud import ACCOUNT, REGION, aws, moto_server  # noqa: F401
-from scene import NAME, OWNED, Cluster, Maker, delete, inventory
+from scene import NAME, OWNED, Cluster, Maker, delete, inventory, scope
 
 # ruff: noqa: F811
 OTHER = "eu-west-2"
@@ -47,6 +47,11 @@ def test_a_stray_volume_goes_and_the_roles_of_the_other_region_stay(aws, khost):
     before = inventory(aws)
     make.volume("etcd")
     delete(khost)
+    assert inventory(aws) == before
+
+    again = khost("run", *scope(), "--yes")
+    assert f"give --region {OTHER}" in again.stdout + again.stderr
+    khost("run", *scope(), "--yes", env={"XDG_STATE_HOME": str(khost.home / "another-machine")}, status=2)
     assert inventory(aws) == before
 
 

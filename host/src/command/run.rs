@@ -105,7 +105,9 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
 async fn survey(cluster: &Cluster<'_>, policy: &Policy, stop: &Stop) -> Result<(Plan, Ledger)> {
     cluster_name::check_capitals(cluster).await?;
     let memory = cluster.recall(policy)?;
-    let (plan, ledger) = teardown::survey(cluster, cluster.list(memory.remembered()).await, policy, &memory).await?;
+    let mut listing = cluster.list(memory.remembered()).await;
+    cluster.excuse_if_finished(&mut listing);
+    let (plan, ledger) = teardown::survey(cluster, listing, policy, &memory).await?;
     // Expired keys or a full disk fail every kind, and skipping kinds would not help.
     if let Some(cause) = stop.reason() {
         bail!("{cause}");

@@ -5,13 +5,13 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use anyhow::Result;
-use khost_engine::listing::Listing;
+use khost_engine::listing::{Gap, Listing};
 use khost_guard::Dialect;
 
 use super::region::Session;
 use crate::discovery::Sought;
 use crate::gateway::SharedReads;
-use crate::item::{Fault, Item, Key, Watch};
+use crate::item::{Claim, Fault, Item, Key, Watch};
 use crate::plan::file::{Origin, PluginUsed};
 use crate::plan::{Action, Plan, Policy};
 use crate::plugin::Connected;
@@ -93,6 +93,21 @@ impl Cluster<'_> {
         let is_whole = !policy.leftovers || ledger.records.values().all(|it| it.entry.action == Action::Delete);
         if ledger.is_done() && is_whole {
             journals.iter().chain(&self.older_journals()).for_each(Journal::remove);
+            let mut items = ledger.records.values().map(|record| &record.entry.item);
+            if items.any(|item| item.traits.global && item.claim == Claim::Shared) {
+                journals.iter().for_each(Journal::leave_receipt);
+            }
+        }
+    }
+
+    /// A teardown that left a namesake's global resources makes this look like the wrong region ever after. The same
+    /// command should still succeed, so with nothing to delete that refusal becomes a warning.
+    pub fn excuse_if_finished(&self, listing: &mut Listing) {
+        let is_refusal = |gap: &mut Gap| gap.kinds.is_empty() && matches!(gap.fault, Fault::Invalid(_));
+        let is_empty = listing.items.iter().all(|item| item.claim != Claim::Owned);
+        if is_empty && self.journals().iter().any(Journal::has_receipt) {
+            let refusals = listing.gaps.extract_if(.., is_refusal);
+            listing.notes.extend(refusals.map(|gap| format!("an earlier run finished here. Now {}", gap.fault)));
         }
     }
 

@@ -120,9 +120,21 @@ impl Journal {
         let _ = fs::remove_file(&self.path);
     }
 
+    /// Leaves an empty file in the journal's place, which says only that a teardown was finished here.
+    pub fn leave_receipt(&self) {
+        let _ = fs::write(self.receipt(), "");
+    }
+
+    pub fn has_receipt(&self) -> bool {
+        self.receipt().is_file() && !is_stale(&self.receipt())
+    }
+
+    fn receipt(&self) -> PathBuf {
+        self.path.with_extension("finished")
+    }
+
     fn is_stale(&self) -> bool {
-        let modified = fs::metadata(&self.path).and_then(|metadata| metadata.modified());
-        modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SHELF_LIFE))
+        is_stale(&self.path)
     }
 
     fn append(&self, lines: &[u8]) -> io::Result<()> {
@@ -143,6 +155,11 @@ impl Journal {
         self.begun.set(true);
         Ok(())
     }
+}
+
+fn is_stale(path: &Path) -> bool {
+    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SHELF_LIFE))
 }
 
 #[cfg(test)]
