@@ -3,7 +3,6 @@
 import base64
 import itertools
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -53,19 +52,7 @@ def written(site, spec, target, folder="out"):
 
 @pytest.fixture
 def tofu(site, tmp_path):
-    if not opentofu.is_installed():
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("OpenTofu and its AWS provider are missing; run tests/converge/install-tools")
-    env = site.khost.env | opentofu.offline(tmp_path)
-
-    def run(*args):
-        done = subprocess.run(
-            [opentofu.TOFU, *args, "-no-color"], cwd=tmp_path / "out", env=env, text=True, capture_output=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return run
+    return opentofu.runner(site.khost.env, tmp_path, tmp_path / "out")
 
 
 def test_tofu_makes_what_a_direct_apply_would(site, tofu):
