@@ -6,7 +6,7 @@ use crate::fact::{Fact, Life, Relation};
 use crate::inquiry::Inquiry;
 use crate::inventory::Inventory;
 use crate::mark::Installer;
-use crate::record::{Record, RecordType, domain, is_ip, is_private};
+use crate::record::{Record, RecordType, domain, is_balancer_host, is_ip, is_private};
 use crate::verdict::Evidence;
 
 /// kOps publishes this address until a machine of the control plane has one.
@@ -211,6 +211,10 @@ impl Rules<'_> {
                 return Some(format!("{name} leads to {target}, in {region}"));
             }
             let holders = inquiry.inventory.answering(target);
+            // kOps publishes addresses and balancers. Anything else, such as a CDN, is in no listing.
+            if !is_ip(target) && !is_balancer_host(target) && holders.clone().next().is_none() {
+                return Some(format!("{name} leads to {target}, which is no balancer or machine"));
+            }
             let mut strangers = holders.clone().filter(|holder| is_rival(inquiry, holder));
             let stranger = if is_private(target) {
                 strangers.find(|holder| holder.network.as_deref().is_some_and(|id| self.networks.contains(id)))
@@ -246,7 +250,7 @@ impl Rules<'_> {
 
     /// A controller can write a record again after its target has gone. A bare address may be anyone's by now.
     fn judge_remembered<'a, D>(&self, inquiry: &mut Inquiry<'a, D>, fact: &'a Fact<D>, record: &Record) {
-        if record.targets().iter().all(|target| target.contains(".elb.")) {
+        if record.targets().iter().all(|target| is_balancer_host(target)) {
             inquiry.claim(fact, Evidence::note("it led to a balancer of the cluster, and now leads to none"));
         }
     }

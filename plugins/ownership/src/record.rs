@@ -84,7 +84,12 @@ pub(crate) fn canonical(address: &str) -> String {
     let host = domain(address);
     // An AWS balancer also answers under these prefixes.
     let bare = host.strip_prefix("dualstack.").or(host.strip_prefix("ipv6."));
-    bare.filter(|bare| bare.contains(".elb.")).map(String::from).unwrap_or(host)
+    bare.filter(|bare| is_balancer_host(bare)).map(String::from).unwrap_or(host)
+}
+
+/// Whether it is the host name of one of AWS's balancers, live or not.
+pub(crate) fn is_balancer_host(address: &str) -> bool {
+    address.contains(".elb.")
 }
 
 pub(crate) fn is_ip(address: &str) -> bool {

@@ -79,6 +79,13 @@ cases! {
         unseen A/a-api.$                   to=172.20.0.1
         unseen TXT/_acme-challenge.api.$   to=proof",
 
+    an_alias_of_a_service_that_is_not_listed_stays: "
+        ours     A/kops-controller.internal.$  to=172.20.0.1
+        doubtful A/api.$      to=d1.cloudfront.net
+        doubtful TXT/api.$    to=text
+        ours     A/bastion.$  to=gone.eu-west-1.elb.amazonaws.com
+        why A/api.$ d1.cloudfront.net, which is no balancer or machine",
+
     a_name_with_a_live_strangers_target_stays_whole: "
         ours     A/kops-controller.internal.$  to=172.20.0.1
         unseen   lb/shop  at=shop.elb.eu-west-1.amazonaws.com
