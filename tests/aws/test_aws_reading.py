@@ -133,6 +133,26 @@ def test_a_record_that_appears_during_the_run_is_found(cloud, khost):
     assert cloud.size() == 900
 
 
+@pytest.mark.parametrize(
+    ("target", "status"), [("172.20.0.9", 0), ("shop.us-west-2.elb.amazonaws.com", 1)], ids=["dead", "elsewhere"]
+)
+def test_a_record_that_is_pointed_elsewhere_during_the_run_is_judged_again(cloud, khost, target, status):
+    cloud.record(f"kops-controller.internal.{NAME}", "A", "172.20.0.1")
+    cloud.record(f"bastion.{NAME}", "A", "172.20.0.2")
+
+    def repoint(action, answer):
+        reply = answer()
+        if action == "ListResourceRecordSets":
+            cloud.spoil = lambda _, answer: answer()
+            cloud.record(f"bastion.{NAME}", "A", target)
+        return reply
+
+    cloud.spoil = repoint
+    khost("run", *scope(), "--yes", "--timeout", "10s", status=status)
+
+    assert (f"bastion.{NAME}" in cloud.sorts["record"]) == bool(status)
+
+
 def test_the_shutdown_is_skipped_unless_ec2_refuses_that(cloud, khost, monkeypatch):
     terminate, skipped = cloud._terminate_instances, []
 

@@ -40,7 +40,7 @@ fn item(verdict: &Verdict, judgement: &Judgement, stock: &Stock) -> Option<Item>
         recreates: verdict.recreates.iter().map(key).collect(),
         takes_along: verdict.takes_along.iter().map(key).collect(),
         batch: handle.batch.clone(),
-        state: json!(fact.network).to_string(),
+        state: json!(fact.record.as_ref().map(|record| &record.values)).to_string(),
     })
 }
 

@@ -96,12 +96,15 @@ impl RecordSet {
         matches!(self.r#type.as_str(), "SOA" | "NS") && self.domain() == domain(zone_name)
     }
 
-    pub fn resource(&self, zone: &str) -> Resource {
+    /// As the judge sees it.
+    pub fn record(&self, zone: &str) -> Record {
         let targets = self.values().chain(self.alias_target.as_ref().map(|alias| alias.host.as_str()));
-        let record =
-            Record { set: self.set_identifier.clone(), ..Record::new(zone, &self.name, &self.r#type, targets) };
+        Record { set: self.set_identifier.clone(), ..Record::new(zone, &self.name, &self.r#type, targets) }
+    }
+
+    pub fn resource(&self, zone: &str) -> Resource {
         Resource::new(RECORD, &self.id(zone))
-            .and(|fact| fact.publishing(record))
+            .and(|fact| fact.publishing(self.record(zone)))
             .labelled(&self.name)
             .refer(Uses, ZONE, [zone])
             .select("zone", [zone])

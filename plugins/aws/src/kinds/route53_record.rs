@@ -130,10 +130,18 @@ async fn delete(items: &[Item]) -> AwsResult<Outcomes> {
     let records = named(items.iter().filter_map(|item| place(&item.key.id))).await?;
     let zone = records.first().map_or("", |(zone, _)| zone);
     let current: BTreeMap<_, _> = records.iter().map(|(zone, record)| (record.id(zone), record)).collect();
-    let present = items.iter().enumerate().filter_map(|(index, item)| Some((index, *current.get(&item.key.id)?)));
-    let mut outcomes = vec![Ok(Progress::Gone); items.len()];
+    let (mut outcomes, mut unchanged) = (vec![Ok(Progress::Gone); items.len()], Vec::new());
+    for (index, item) in items.iter().enumerate() {
+        match current.get(&item.key.id) {
+            // The host then lists again, and it is judged by its new values.
+            Some(record) if has_gained_values(item, &record.record(zone).values) => {
+                outcomes[index] = Ok(Progress::Blocked("it has been pointed elsewhere since it was listed".into()));
+            }
+            record => unchanged.extend(record.map(|&record| (index, record))),
+        }
+    }
     // One after another, since Route 53 refuses changes to a zone that overlap.
-    for batch in batches(present) {
+    for batch in batches(unchanged.into_iter()) {
         let outcome = match change(zone, batch.iter().map(|&(_, record)| record)).await {
             // One has changed or gone since it was read. The next try reads it again.
             Err(error) if error.is(&["InvalidChangeBatch"]) => Ok(Progress::Blocked(error.message)),
@@ -144,6 +152,11 @@ async fn delete(items: &[Item]) -> AwsResult<Outcomes> {
         }
     }
     Ok(outcomes)
+}
+
+/// An item's state has the values that it was judged by, unless it comes from the first release's journal.
+fn has_gained_values(item: &Item, values: &[String]) -> bool {
+    item.state::<Vec<String>>().is_ok_and(|judged| values.iter().any(|value| !judged.contains(value)))
 }
 
 fn batches<'a>(records: impl Iterator<Item = (usize, &'a RecordSet)>) -> Vec<Vec<(usize, &'a RecordSet)>> {
