@@ -150,3 +150,15 @@ def test_a_mistyped_vpc_is_refused(aws, khost):
 
     assert "vpc-0123" in khost("run", *scope(), "--yes", "--set", "vpc=vpc-0123", status=2).stderr
     assert inventory(aws) == before
+
+
+def test_a_limit_of_just_the_plans_size_lets_it_run(aws, khost):
+    before = inventory(aws)
+    Cluster(aws, NAME)
+    resources = khost("run", *scope(), "-o", "json").json()["resources"]
+    size = sum(resource["action"] == "delete" for resource in resources)
+
+    khost("run", *scope(), "--yes", "--max-deletes", size - 1, status=1)
+    delete(khost, "--max-deletes", size)
+
+    assert inventory(aws) == before

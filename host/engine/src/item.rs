@@ -155,8 +155,12 @@ impl Item {
         exact.or_else(|| self.subjects.iter().position(|subject| is_shown(subject) || spells_id(subject)))
     }
 
-    /// What its writes can name besides itself.
+    /// What its writes can name besides itself. A built-in plugin names only the item's own parts, such as a route
+    /// table's associations, which are no resources.
     pub fn also_names(&self) -> Vec<&str> {
+        if self.author.built_in {
+            return Vec::new();
+        }
         let own = self.own_subject();
         let others = self.subjects.iter().enumerate().filter(|(at, _)| Some(*at) != own);
         others.map(|(_, subject)| subject.value.as_str()).collect()
@@ -164,7 +168,7 @@ impl Item {
 
     /// How many deletions it counts as.
     pub fn weight(&self) -> usize {
-        self.subjects.len().max(1)
+        if self.author.built_in { 1 } else { self.subjects.len().max(1) }
     }
 
     /// The keys of what its deletion removes too.
