@@ -154,6 +154,20 @@ def test_the_released_role_still_deletes_and_sweeps_kops(khost, google):
     assert google.resources == {}
 
 
+def test_a_group_whose_members_may_not_be_read_stays_and_stops_nothing(khost, google):
+    cluster = Cluster(google, NAME).with_everything()
+    group = next(it for it in cluster.made if "/k8s-ig--" in it)
+    google.members[group] = [cluster.instances[1]]
+    cluster.discard("firewalls")
+    answer(google, lambda it: it.endswith("/listInstances"), Refusal(403, "forbidden", "Required 'groups.get'"))
+
+    preview = khost("run", *scope(NAME))
+    khost("run", *scope(NAME), "--yes", status=1)
+
+    assert "did not check InstanceGroup" in preview.stdout + preview.stderr
+    assert group in cluster.left() and not any("/instances/" in it for it in cluster.left())
+
+
 @pytest.mark.parametrize("installer", [Gke, ClusterApi])
 def test_the_released_role_is_not_enough_for_other_installers(khost, google, installer):
     installer(google, "shop")

@@ -186,12 +186,9 @@ impl Reading {
                     gathered.facts.insert(group, fact);
                 }
                 (members, fact) => {
-                    let is_optional = group.kind == kind::ENDPOINT_GROUP;
-                    gathered.misses.extend(members.err().map(|failure| Miss {
-                        kind: group.kind,
-                        is_optional,
-                        failure,
-                    }));
+                    // The first release's role may not read any group's members.
+                    let miss = |failure| Miss { kind: group.kind, is_optional: true, failure };
+                    gathered.misses.extend(members.err().map(miss));
                     gathered.facts.extend(fact.map(|fact| (group, fact)));
                 }
             }

@@ -24,7 +24,7 @@ fn read(record: &Record, resource: &mut Resource) {
 
 pub fn describe(manifest: Description) -> Description {
     let path = "zones/{zone}/instanceGroups/{name}/listInstances";
-    let members = COMPUTE.operation("POST", path, &["compute.instanceGroups.list"]);
+    let members = COMPUTE.operation("POST", path, &["compute.instanceGroups.get", "compute.instanceGroups.list"]);
     COLLECTION.describe(manifest.read(members), Vec::new(), BATCH)
 }
 
