@@ -7,7 +7,7 @@ use futures::future::{join_all, try_join_all};
 use khost_guard::Dialect;
 
 use crate::cli::Area;
-use crate::exit::bad_input;
+use crate::exit::{BadInput, bad_input};
 use crate::plan::Policy;
 use crate::session::{self, Host, Session};
 
@@ -61,7 +61,8 @@ async fn connect_anywhere(host: &Host) -> Result<Session> {
         Dialect::Rest => None,
     });
     match host.connect(None, "").await {
-        Err(error) if fallback.is_some() && error.to_string().contains("--region") => host.connect(fallback, "").await,
+        // A fault that is not the region's shows again.
+        Err(error) if fallback.is_some() && error.is::<BadInput>() => host.connect(fallback, "").await,
         connected => connected,
     }
 }
