@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use khost_ownership::Relation::{Contains, PartOf, Recreates, UsedBy};
+use khost_ownership::Relation::{Contains, Names, PartOf, Recreates, UsedBy};
 use khost_ownership::aws::Detail;
 use khost_ownership::aws::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, STACK};
 use khost_ownership::{Life, Protection, Reference};
@@ -10,8 +10,9 @@ use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{json, try_join};
 use serde::Deserialize;
 
-use super::stack_member;
-use crate::api::{AwsResult, CLOUDFORMATION, Paging, Tag, TagList, Time, each_found};
+use super::stack_member::{self, Member};
+use super::stack_template::{self, Fate, Fates};
+use crate::api::{AwsResult, CLOUDFORMATION, Paging, Tag, TagList, Time, each_found, unless_gone};
 use crate::kind::{BASE, Found, Kind, by_id};
 use crate::reading::Reading;
 use crate::resource::{Resource, given};
@@ -61,7 +62,9 @@ pub const KIND: Kind = Kind {
     name: STACK,
     reads: || {
         let permissions = ["cloudformation:DescribeStacks", "cloudformation:ListStacks"];
-        vec![CLOUDFORMATION.operation("DescribeStacks").needing(&permissions), CLOUDFORMATION.operation("ListImports")]
+        let mut reads = CLOUDFORMATION.operations(&["ListImports", stack_template::GET]);
+        reads.push(CLOUDFORMATION.operation("DescribeStacks").needing(&permissions));
+        reads
     },
     permits: || {
         vec![
@@ -104,7 +107,7 @@ impl Stack {
             .named(&self.stack_name)
             .tagged(self.tags.plain())
             .made(self.creation_time)
-            .with(Detail::Stack { exports })
+            .with(Detail::Stack { exports, snapshotted: Vec::new() })
             .refer(PartOf, STACK, [&self.parent_id])
             .in_state(&self.stack_status, &["DELETE_IN_PROGRESS"], &["DELETE_COMPLETE"])
             .set_back(self.setback());
@@ -156,27 +159,43 @@ async fn completed(reading: &Reading<'_>, listed: Resource) -> AwsResult<(Resour
         }
         try_join!(look(vec![listed.id()]), importers(reading, &listed))
     };
-    let (members, (mut fresh, importers)) = try_join!(stack_member::of_stack(listed.id()), for_deletion)?;
-    let mut stack = fresh.pop().unwrap_or(listed).refer(UsedBy, STACK, importers.iter().map(Resource::id));
+    let fates = async {
+        if reading.brief {
+            return Ok(Fates::new());
+        }
+        // A stack that was never carried out has no template.
+        let read = unless_gone(stack_template::fates(listed.id()).await);
+        Ok(reading.unless_denied(read)?.flatten().unwrap_or_default())
+    };
+    let (members, fates, (mut fresh, importers)) = try_join!(stack_member::of_stack(listed.id()), fates, for_deletion)?;
+    let stack = fresh.pop().unwrap_or(listed).refer(UsedBy, STACK, importers.iter().map(Resource::id));
+    let kindless: Vec<_> = members.iter().filter_map(|member| member.resource(stack.id())).collect();
+    Ok((with_members(stack, &members, &fates), importers.into_iter().chain(kindless).collect()))
+}
 
-    // Left to a stack, EKS's long deletions would each start late, one after the other.
-    let has_control_plane = members.keys.iter().any(|key| key.kind == EKS_CLUSTER);
-    for key in members.keys {
-        let order = match key.kind {
+fn with_members(mut stack: Resource, members: &[Member], fates: &Fates) -> Resource {
+    let members: Vec<_> = members.iter().map(|member| (member.key(stack.id()), member.fate(fates))).collect();
+    let has_control_plane = members.iter().any(|(key, _)| key.kind == EKS_CLUSTER);
+    for (key, fate) in members {
+        let relations: &[_] = match key.kind {
+            _ if fate == Fate::Retained => &[Names],
+            // Left to a stack, EKS's long deletions would each start late, one after the other.
             // This stack waits for its importers, and these need not.
-            NODE_GROUP | FARGATE_PROFILE if has_control_plane => Some(UsedBy),
-            NODE_GROUP | FARGATE_PROFILE | EKS_CLUSTER => Some(Recreates),
-            _ => None,
+            NODE_GROUP | FARGATE_PROFILE if has_control_plane => &[Contains, UsedBy],
+            NODE_GROUP | FARGATE_PROFILE | EKS_CLUSTER => &[Contains, Recreates],
+            _ => &[Contains],
         };
-        let references = order.into_iter().chain([Contains]).map(|relation| Reference { relation, to: key.clone() });
-        stack.fact.references.extend(references);
+        stack.fact.references.extend(relations.iter().map(|&relation| Reference { relation, to: key.clone() }));
+        if let (Fate::Snapshotted, Detail::Stack { snapshotted, .. }) = (fate, &mut stack.fact.detail) {
+            snapshotted.push(key);
+        }
     }
-    Ok((stack, importers.into_iter().chain(members.kindless).collect()))
+    stack
 }
 
 /// The stacks that import any of its exports.
 async fn importers(reading: &Reading<'_>, stack: &Resource) -> Found {
-    let Detail::Stack { exports } = &stack.fact.detail else { return Ok(Vec::new()) };
+    let Detail::Stack { exports, .. } = &stack.fact.detail else { return Ok(Vec::new()) };
     let importing = async |export: &String| {
         let call = CLOUDFORMATION.call("ListImports").with("ExportName", export.as_str());
         match call.xml_list::<String, _>(Paging::by("NextToken", "Imports"), &Some).await {

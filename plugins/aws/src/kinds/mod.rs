@@ -42,6 +42,7 @@ mod security_group;
 mod security_group_rule;
 mod sqs_queue;
 mod stack_member;
+mod stack_template;
 mod subnet;
 mod target_group;
 mod transit_attachment;

@@ -7,6 +7,7 @@ use khost_sdk::json;
 use khost_sdk::v0_2::Progress;
 use serde::Deserialize;
 
+use super::stack_template::{Fate, Fates};
 use crate::api::{AwsResult, CLOUDFORMATION, Paging, each_found};
 use crate::kind::{BASE, Found, Kind};
 use crate::resource::Resource;
@@ -82,70 +83,78 @@ pub const KIND: Kind = Kind {
     is_listed_whole: true,
     look: |stacks| Box::pin(look(stacks)),
     looked_up_by: Some("stack"),
-    // Asked only once its stack is gone, which has then deleted it or let it go.
+    // Asked only once its stack is gone, which has then deleted it.
     delete: |items| each(items, async |_| Ok(Progress::Gone)),
     ..BASE
 };
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-struct Member {
+pub struct Member {
     logical_resource_id: String,
     physical_resource_id: String,
     resource_type: String,
     resource_status: String,
 }
 
-/// What a stack has not yet deleted.
-#[derive(Default)]
-pub struct Members {
-    pub keys: Vec<Key>,
-    /// Those of this kind.
-    pub kindless: Vec<Resource>,
-}
-
 impl Member {
-    fn resource(&self, stack: &str) -> Resource {
-        let (sort, physical) = (&self.resource_type, &self.physical_resource_id);
-        let stack_name = stack.split('/').nth(1).unwrap_or(stack);
-        let id =
-            if physical.starts_with("arn:") { physical } else { &format!("{stack_name}/{}", self.logical_resource_id) };
-        Resource::new(STACK_MEMBER, id)
-            .and(|fact| fact.named(physical))
-            .labelled(&format!("{sort} {}", physical.rsplit([':', '/']).next().unwrap_or(physical)))
-            .select("stack", [stack])
-            .raw(json!({"ResourceType": sort, "PhysicalResourceId": physical}))
+    fn sort(&self) -> &str {
+        self.resource_type.trim_start_matches("AWS::")
     }
-}
 
-pub async fn of_stack(stack: &str) -> AwsResult<Members> {
-    let exists =
-        |member: &Member| member.resource_status != "DELETE_COMPLETE" && !member.physical_resource_id.is_empty();
-    let call = CLOUDFORMATION.call("ListStackResources").with("StackName", stack);
-    let paging = Paging::by("NextToken", "StackResourceSummaries");
-    let mut members = Members::default();
-    for member in call.xml_list(paging, &|member| Some(member).filter(exists)).await? {
-        let sort = member.resource_type.trim_start_matches("AWS::");
-        let id = &member.physical_resource_id;
-        match KINDS.iter().find(|(name, _)| *name == sort).map(|&(_, kind)| kind) {
+    fn kind(&self) -> Option<&'static str> {
+        KINDS.iter().find(|(name, _)| *name == self.sort()).map(|&(_, kind)| kind)
+    }
+
+    pub fn key(&self, stack: &str) -> Key {
+        let physical = &self.physical_resource_id;
+        match self.kind() {
             // CloudFormation joins its cluster's name and its own with a bar.
-            Some(kind::FARGATE_PROFILE) => members.keys.push(Key::new(kind::FARGATE_PROFILE, id.replace('|', "/"))),
-            Some(kind) => members.keys.push(Key::new(kind, id)),
-            None if SETTINGS.contains(&sort) || member.resource_status == "DELETE_SKIPPED" => {}
+            Some(kind::FARGATE_PROFILE) => Key::new(kind::FARGATE_PROFILE, physical.replace('|', "/")),
+            Some(kind) => Key::new(kind, physical),
+            None if physical.starts_with("arn:") => Key::new(STACK_MEMBER, physical),
             None => {
-                let resource = member.resource(stack);
-                members.keys.push(resource.fact.key.clone());
-                members.kindless.push(resource);
+                let stack_name = stack.split('/').nth(1).unwrap_or(stack);
+                Key::new(STACK_MEMBER, format!("{stack_name}/{}", self.logical_resource_id))
             }
         }
     }
-    Ok(members)
+
+    pub fn fate(&self, fates: &Fates) -> Fate {
+        match self.resource_status.as_str() {
+            "DELETE_SKIPPED" => Fate::Retained,
+            _ => fates.get(&self.logical_resource_id).copied().unwrap_or_default(),
+        }
+    }
+
+    /// None if it has a kind of its own.
+    pub fn resource(&self, stack: &str) -> Option<Resource> {
+        let (sort, physical) = (&self.resource_type, &self.physical_resource_id);
+        self.kind().is_none().then(|| {
+            Resource::new(STACK_MEMBER, &self.key(stack).id)
+                .and(|fact| fact.named(physical))
+                .labelled(&format!("{sort} {}", physical.rsplit([':', '/']).next().unwrap_or(physical)))
+                .select("stack", [stack])
+                .raw(json!({"ResourceType": sort, "PhysicalResourceId": physical}))
+        })
+    }
+}
+
+/// What a stack has not yet deleted.
+pub async fn of_stack(stack: &str) -> AwsResult<Vec<Member>> {
+    let exists = |member: &Member| {
+        let is_made = member.resource_status != "DELETE_COMPLETE" && !member.physical_resource_id.is_empty();
+        is_made && !SETTINGS.contains(&member.sort())
+    };
+    let call = CLOUDFORMATION.call("ListStackResources").with("StackName", stack);
+    call.xml_list(Paging::by("NextToken", "StackResourceSummaries"), &|member| Some(member).filter(exists)).await
 }
 
 async fn look(stacks: &[&str]) -> Found {
     let remaining = async |stack: &&str| {
         // moto makes a deleted stack's members again when they are listed.
-        Ok(if is_deleted(stack).await? { Vec::new() } else { of_stack(stack).await?.kindless })
+        let members = if is_deleted(stack).await? { Vec::new() } else { of_stack(stack).await? };
+        Ok(Vec::from_iter(members.iter().filter_map(|member| member.resource(stack))))
     };
     Ok(each_found(stacks, remaining).await?.into_iter().flatten().collect())
 }

@@ -98,6 +98,10 @@ impl Leads {
                 let planes = inventory.users(fact).filter_map(control_plane_of);
                 self.want(inquiry, planes.map(|name| Key::new(kind::EKS_CLUSTER, name)));
             }
+            kind::STACK => {
+                let retained = fact.related(Relation::Names).filter(|key| key.kind != kind::STACK_MEMBER);
+                self.want(inquiry, retained.cloned());
+            }
             kind::EKS_CLUSTER => {
                 let stack = stacks::named_in_tags(fact);
                 self.want(inquiry, stack.iter().cloned());

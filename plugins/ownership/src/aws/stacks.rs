@@ -1,25 +1,40 @@
 //! CloudFormation stacks: what their members are, and in which order both go.
 
-use super::vocabulary::{Fact, Inquiry, Inventory, Report, kind};
+use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use crate::{Evidence, Installer, Key, Protection, Relation, Stance};
 
 /// The stack deletes these in its own order, and their age counts in a sweep.
 const LEFT_TO_THE_STACK: [&str; 5] =
     [kind::EKS_CLUSTER, kind::NODE_GROUP, kind::FARGATE_PROFILE, kind::STACK, kind::STACK_MEMBER];
 
-/// A stack's members, with those of its nested stacks.
+/// The members that go with a stack, with those of its nested stacks.
 fn members<'a>(inventory: &'a Inventory, stack: &'a Fact) -> Vec<&'a Fact> {
-    let mut found: Vec<_> = inventory.parts(stack).collect();
+    let going = |stack: &'a Fact| {
+        inventory.parts(stack).filter(|part| !stack.related(Relation::Names).any(|key| *key == part.key))
+    };
+    let mut found: Vec<_> = going(stack).collect();
     let mut next = 0;
     while let Some(&member) = found.get(next) {
         next += 1;
         if member.is(kind::STACK) {
             let is_new = |part: &&Fact| !part.is(kind::STACK) || !found.iter().any(|seen| seen.key == part.key);
-            let nested: Vec<_> = inventory.parts(member).filter(is_new).collect();
+            let nested: Vec<_> = going(member).filter(is_new).collect();
             found.extend(nested);
         }
     }
     found
+}
+
+/// The members that outlive it, by their `DeletionPolicy`.
+fn retained<'a>(inventory: &'a Inventory, stack: &'a Fact) -> impl Iterator<Item = &'a Fact> {
+    stack.related(Relation::Names).filter_map(|key| inventory.get(key))
+}
+
+/// Whether deleting it directly would lose the snapshot that its stack takes.
+fn is_snapshotted(inventory: &Inventory, member: &Fact) -> bool {
+    let takes_one =
+        |whole: &Fact| matches!(&whole.detail, Detail::Stack { snapshotted, .. } if snapshotted.contains(&member.key));
+    inventory.wholes(member).any(takes_one)
 }
 
 /// The stack that a tag says it is a member of.
@@ -38,6 +53,9 @@ pub fn claim(inquiry: &mut Inquiry) {
     let inventory = inquiry.inventory;
     let is_eks = inventory.find(kind::EKS_CLUSTER, inquiry.cluster()).is_some();
     for stack in inquiry.ours(kind::STACK) {
+        for member in retained(inventory, stack) {
+            inquiry.spare(member, format!("the stack {} retains it, by its DeletionPolicy", stack.name));
+        }
         if !is_eks && !inquiry.own_marks(stack).any(|mark| mark.installer == Some(Installer::Eksctl)) {
             continue;
         }
@@ -67,6 +85,9 @@ pub fn order(report: &mut Report) {
     let inquiry = report.inquiry;
     let inventory = inquiry.inventory;
     for stack in inquiry.ours(kind::STACK) {
+        for member in retained(inventory, stack) {
+            report.unlink(stack, Relation::Contains, member);
+        }
         if inventory.wholes(stack).next().is_some() {
             for member in inventory.parts(stack) {
                 report.unlink(stack, Relation::Contains, member);
@@ -78,7 +99,7 @@ pub fn order(report: &mut Report) {
             report.link(stack, Relation::Contains, member);
             // The rest are deleted alongside, once the stack's deletion is accepted. To wait for all that holds them
             // would never end: a pod's interface holds the nodes' group, and waits for a node of the same stack.
-            if !LEFT_TO_THE_STACK.contains(&member.key.kind) {
+            if !LEFT_TO_THE_STACK.contains(&member.key.kind) && !is_snapshotted(inventory, member) {
                 report.link(stack, Relation::Recreates, member);
             }
             if is_beyond_the_plugin(member) && inquiry.is_ours(&member.key) {

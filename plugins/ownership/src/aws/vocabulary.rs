@@ -49,6 +49,8 @@ pub enum Detail {
     Stack {
         /// The names of its exports.
         exports: Vec<String>,
+        /// The members of which it takes a snapshot before it deletes them.
+        snapshotted: Vec<crate::Key>,
     },
     ControlPlane {
         /// `identity.oidc.issuer`.
@@ -77,8 +79,8 @@ pub mod kind {
     pub const SCALING_GROUP: &str = "autoscaling-group";
     /// Id: its ARN. Name: its name. [`Detail::Stack`](super::Detail). A nested one is `PartOf` its parent.
     /// Details: `Contains` each member that is not deleted, by its kind's id, or else as a
-    /// [`STACK_MEMBER`]; is `UsedBy`
-    /// the stacks that import its exports; and its protection.
+    /// [`STACK_MEMBER`], but only `Names` one that it retains; is `UsedBy` the stacks that import its exports; and
+    /// its protection.
     pub const STACK: &str = "cloud-formation";
     /// A stack's member that has no kind here, such as a managed policy. Id: its ARN, or else `stack/logical id`.
     pub const STACK_MEMBER: &str = "stack-member";

@@ -87,7 +87,7 @@ fn claim(inquiry: &mut Inquiry, _region: &str) {
     if let Some(objection) = inquiry.objection(plane).filter(|_| !inquiry.is_ours(&plane.key)) {
         let name = &plane.name;
         let why = format!("the EKS cluster {name} stays ({objection}), so all that it runs on must stay too");
-        inquiry.stop(Stop::Unsafe(format!("{why}; remove that tag to go on")));
+        inquiry.stop(Stop::Unsafe(format!("{why}; change that to go on")));
     }
     if !inquiry.is_ours(&plane.key) {
         return;

@@ -48,7 +48,7 @@ fn is_asked_for(fact: &Fact, leads: &Leads, all: &[Fact]) -> bool {
             kind::GROUP_RULE => is_detail(Relation::Names),
             kind::STACK_MEMBER => {
                 let mut stacks = all.iter().filter(|stack| leads.details.contains(&stack.key));
-                stacks.any(|stack| stack.related(Relation::Contains).any(|key| *key == fact.key))
+                stacks.any(|stack| stack.referred(kind::STACK_MEMBER).any(|key| *key == fact.key))
             }
             kind::MOUNT_TARGET | kind::NODE_GROUP | kind::FARGATE_PROFILE => is_detail(Relation::Uses),
             kind::INSTANCE => is_nearby || fact.referred(kind::PROFILE).any(|key| leads.profiles.contains(&key.id)),

@@ -165,6 +165,9 @@ fn detail(kind: &str, words: &Words) -> Detail {
             last_used_in: words.text("used-in"),
         },
         kind::PROFILE => Detail::Profile { path },
+        kind::STACK => {
+            Detail::Stack { exports: Vec::new(), snapshotted: words.list("snapshots").into_iter().map(key).collect() }
+        }
         kind::EKS_CLUSTER => Detail::ControlPlane { issuer: words.text("issuer") },
         kind::ZONE => Detail::Zone { private: words.has("private") },
         kind::BUCKET => Detail::Bucket { region: words.text("region") },

@@ -75,6 +75,31 @@ cases! {
         unseen   stack/d
         edge stack/a takes queue/q",
 
+    what_a_stack_retains_stays_whatever_its_marks: "
+        ours   stack/a   #alpha.eksctl.io/cluster-name=$ contains=queue/q names=bucket/b,vol-1,member/key,stack/b
+        ours   queue/q
+        shared bucket/b
+        shared vol-1     owned
+        shared member/key
+        shared stack/b   #alpha.eksctl.io/cluster-name=$ part-of=stack/a
+        why vol-1 the stack a retains it
+        no-edge stack/a takes vol-1
+        no-edge stack/a takes stack/b",
+
+    so_does_what_a_nested_stack_retains: "
+        ours   stack/a  #alpha.eksctl.io/cluster-name=$ contains=stack/b
+        ours   stack/b  part-of=stack/a names=bucket/b
+        shared bucket/b owned
+        no-edge stack/a takes bucket/b",
+
+    a_volume_that_gets_a_snapshot_is_left_to_its_stack: "
+        ours stack/a  #alpha.eksctl.io/cluster-name=$ contains=vol-1,vol-2 snapshots=vol-1
+        ours vol-1
+        ours vol-2
+        edge stack/a takes vol-1
+        no-edge stack/a recreates vol-1
+        edge stack/a recreates vol-2",
+
     a_role_with_only_its_tag_needs_a_stack_of_this_region: "
         ours     stack/a  #alpha.eksctl.io/cluster-name=$
         doubtful role/b   #alpha.eksctl.io/cluster-name=$
