@@ -135,7 +135,7 @@ impl Item {
         self.has_name_evidence() && !self.has_tag_evidence()
     }
 
-    fn has_tag_evidence(&self) -> bool {
+    pub(crate) fn has_tag_evidence(&self) -> bool {
         self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Tag(_)))
     }
 

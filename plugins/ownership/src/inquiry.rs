@@ -65,6 +65,8 @@ pub struct Inquiry<'a, D> {
     /// This round's claims.
     staged: Said<'a, D, Vec<Evidence>>,
     pub(crate) spared: Said<'a, D, String>,
+    /// Ours, and no part of this run.
+    pub(crate) given_up: BTreeSet<&'a Key>,
     /// Something that was ours has been spared, so what rested on it must be judged again.
     revoked: bool,
     pub(crate) remarks: Remarks<'a, D>,
@@ -84,6 +86,7 @@ impl<'a, D> Inquiry<'a, D> {
             ours: Said::new(),
             staged: Said::new(),
             spared: Said::new(),
+            given_up: BTreeSet::new(),
             revoked: false,
             remarks: Remarks::default(),
         };
@@ -300,7 +303,7 @@ impl<'a, D> Inquiry<'a, D> {
     /// After `settle`: gives up all that `keep` refuses, as a run for leftovers does.
     /// Those then count as strangers, and are reported only if they hold something that is still ours.
     pub fn narrow(&mut self, keep: impl Fn(&Fact<D>) -> bool) {
-        self.ours.retain(|_, (fact, _)| keep(fact));
+        self.given_up.extend(self.ours.extract_if(.., |_, (fact, _)| !keep(fact)).map(|(key, _)| key));
         self.spared.retain(|_, (fact, _)| keep(fact));
         self.remarks.doubts.retain(|_, (fact, _)| keep(fact));
         self.remarks.mentions.retain(|_, (fact, _)| keep(fact));

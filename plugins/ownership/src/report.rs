@@ -40,6 +40,11 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         self.links.push((from, relation, to));
     }
 
+    /// For a `part` that uses `whole`: if the user keeps `whole`, this stays too, as a zone's records do.
+    pub fn serves(&mut self, part: &'a Fact<D>, whole: &'a Fact<D>) {
+        self.link(part, Relation::Recreates, whole);
+    }
+
     /// Leaves out this edge, whether a fact or a link gives it. `Contains` stands for `PartOf` the other way too.
     pub fn unlink(&mut self, from: &'a Fact<D>, relation: Relation, to: &'a Fact<D>) {
         self.unlinked.insert((&from.key, relation, &to.key));
@@ -178,6 +183,9 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         }
         let (claim, why) = if let Some((_, why)) = inquiry.remarks.doubts.get(&fact.key) {
             (Claim::Doubtful, why.clone())
+        } else if inquiry.given_up.contains(&fact.key) {
+            // Not as a stranger's, which the user would be invited to add.
+            (Claim::Shared, "it is the cluster's own, and no controller made it".into())
         } else if let Some((_, why)) = inquiry.remarks.mentions.get(&fact.key) {
             (Claim::Foreign, why.clone())
         } else if inquiry.question.leftovers {

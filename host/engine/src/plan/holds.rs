@@ -98,7 +98,8 @@ impl Plan {
             (_, Claim::Foreign) => "is not the cluster's",
             (_, Claim::Doubtful) => "is doubtful",
             (_, Claim::Unsupported) => "khost cannot delete",
-            (_, Claim::Shared) => "is shared",
+            (_, Claim::Shared) if item.has_tag_evidence() => "is shared",
+            (_, Claim::Shared) => "must stay",
             (Action::Keep, _) => "is kept",
             (Action::Skip, _) => "was skipped",
         };

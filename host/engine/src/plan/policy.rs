@@ -164,13 +164,15 @@ impl Policy {
                 Link::TakesAlong => false,
             });
             // One that both blocks and re-creates it serves it, as a firewall rule serves the group that it lets in.
-            let serves = |other: &Item| other.author.recreates_members || other.blocks.contains(&item.key);
+            let bond = |other: &Item| match other.author.recreates_members {
+                true => Some("would take with it"),
+                false => other.blocks.contains(&item.key).then_some("serves"),
+            };
             let makers = graph.earlier[at].iter().filter(|edge| edge.link == Link::Recreates);
-            let groups = makers.filter(|edge| serves(&entries[edge.other].item));
             let neighbours: Vec<(usize, &str)> = (needs.map(|edge| (edge.other, "is needed by")))
                 .chain(graph.members[at].iter().map(|&member| (member, "is part of")))
                 .chain(graph.takers[at].iter().map(|&taker| (taker, "would take with it")))
-                .chain(groups.map(|edge| (edge.other, "would take with it")))
+                .chain(makers.filter_map(|edge| Some((edge.other, bond(&entries[edge.other].item)?))))
                 .collect();
             for (other, relation) in neighbours {
                 if entries[other].action == Action::Delete {
@@ -208,7 +210,7 @@ impl Policy {
         for key in &self.also {
             let refusal = match items.clone().find(|item| item.key == *key).map(|item| item.claim) {
                 Some(Claim::Foreign | Claim::Doubtful | Claim::Owned) => continue,
-                Some(Claim::Shared) => ": it is shared or another cluster's, so khost will not delete it".into(),
+                Some(Claim::Shared) => ": it must stay, for the reason that a preview gives".into(),
                 Some(Claim::Unsupported) => ": khost cannot delete this sort of resource. Delete it yourself".into(),
                 None => {
                     let nameable = items.clone().filter(|item| matches!(item.claim, Claim::Foreign | Claim::Doubtful));

@@ -69,6 +69,14 @@ impl Rule {
         }
     }
 
+    /// The kind that it names, if any.
+    pub fn kind(&self) -> Option<&str> {
+        match &self.test {
+            Test::Kind(kind) | Test::Key(kind, _) => Some(kind),
+            Test::Id(_) | Test::Name(_) | Test::Tag(..) => None,
+        }
+    }
+
     /// For a resource of which nothing else is known.
     pub fn matches_key(&self, key: &Key) -> bool {
         let same = str::eq_ignore_ascii_case;

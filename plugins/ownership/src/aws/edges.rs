@@ -38,6 +38,11 @@ pub fn order(report: &mut Report) {
             report.link(group, Relation::Recreates, member);
         }
     }
+    for whole in [kind::ZONE, kind::FILE_SYSTEM].map(|kind| inquiry.ours(kind)).concat() {
+        for part in inventory.users(whole).filter(|part| inquiry.is_ours(&part.key)) {
+            report.serves(part, whole);
+        }
+    }
     for rule in inquiry.ours(kind::GROUP_RULE) {
         order_rule(report, rule);
     }
@@ -70,7 +75,7 @@ fn order_rule<'a>(report: &mut Report<'_, 'a>, rule: &'a Fact) {
     let inventory = report.inquiry.inventory;
     for group in rule.related(Relation::Uses).filter_map(|key| inventory.get(key)) {
         // So that keeping the group keeps the rules that let it in.
-        report.link(rule, Relation::Recreates, group);
+        report.serves(rule, group);
         let stands_alone = |user: &&Fact| !user.is(kind::INTERFACE) || user.related(Relation::PartOf).next().is_none();
         for user in inventory.users(group).filter(|user| !user.is(kind::GROUP_RULE)).filter(stands_alone) {
             report.link(rule, Relation::UsedBy, user);

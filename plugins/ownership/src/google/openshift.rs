@@ -112,8 +112,11 @@ impl<'a> OpenShift<'a> {
         }
     }
 
-    /// A live control plane replaces workers, so it goes first.
+    /// A zone that stays keeps its records. A live control plane replaces workers, so it goes first.
     pub fn link(&self, report: &mut Report<'_, 'a, Detail>) {
+        for zone in report.inquiry.ours(kind::DNS_ZONE) {
+            self.index.inventory.users(zone).for_each(|record| report.serves(record, zone));
+        }
         let [master_tag, worker_tag] = self.tags();
         let instances = report.inquiry.ours(kind::INSTANCE);
         let tagged = |tag: &String| -> Vec<_> {

@@ -115,7 +115,7 @@ fn leftovers_are_what_controllers_made() {
     let judgement = ask(&question, [cluster.facts.clone(), made.clone(), vec![api]].concat());
     assert_eq!(owned(&judgement), keys(&made));
     assert!(judgement.owned().all(|verdict| verdict.traits.leftover));
-    assert_eq!(verdict(&judgement, &cluster.node).claim, Claim::Foreign);
+    assert_eq!(verdict(&judgement, &cluster.node).claim, Claim::Shared);
 }
 
 #[test]

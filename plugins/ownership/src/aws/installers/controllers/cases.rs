@@ -108,7 +108,7 @@ cases! {
 
     a_volume_on_a_node_that_stays_is_held: "
         leftovers
-        blocker i-1    owned
+        shared  i-1    owned
         ours    vol-1  owned #CSIVolumeName=pvc-1 used-by=i-1
         edge i-1 blocks vol-1",
 
