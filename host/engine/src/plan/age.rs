@@ -7,7 +7,7 @@ use jiff::{Timestamp, civil};
 
 use super::graph::Link;
 use super::{Action, History, Plan};
-use crate::item::{Claim, Item};
+use crate::item::{Claim, Field, Item};
 use crate::words;
 
 /// Google's label keys cannot hold a slash.
@@ -76,8 +76,7 @@ impl AgeLimit {
     }
 
     fn claim_on(&self, item: &Item) -> Option<String> {
-        let is_claim = |name: &str| KEEP_UNTIL_TAGS.iter().any(|known| known.eq_ignore_ascii_case(name));
-        item.tags.iter().filter(|tag| is_claim(&tag.name)).find_map(|tag| match keep_until(&tag.value) {
+        keep_until_tags(item).find_map(|tag| match keep_until(&tag.value) {
             Some(end) if end <= self.now => None,
             Some(_) => Some(format!("{} has {}={}", item.key, tag.name, tag.value)),
             None => Some(format!("{} has {}={}, which is no date", item.key, tag.name, tag.value)),
@@ -97,6 +96,10 @@ impl AgeLimit {
     }
 }
 
+pub(super) fn keep_until_tags(item: &Item) -> impl Iterator<Item = &Field> {
+    item.tags.iter().filter(|tag| KEEP_UNTIL_TAGS.iter().any(|known| known.eq_ignore_ascii_case(&tag.name)))
+}
+
 /// A newcomer with no date could be the first piece of a successor, unless it hangs on what is being deleted.
 fn is_stray(plan: &Plan, at: usize, history: &History) -> bool {
     let item = &plan.entries[at].item;
@@ -113,8 +116,9 @@ fn since(created: u64, now: Timestamp) -> u64 {
 
 /// A moment with an offset; or a date, which lasts until it has ended everywhere on earth.
 fn keep_until(value: &str) -> Option<Timestamp> {
-    let whole_day =
-        || format!("{}T00:00-12:00", value.trim().parse::<civil::Date>().ok()?.tomorrow().ok()?).parse().ok();
+    let end_of = |day: civil::Date| format!("{}T00:00-12:00", day.tomorrow().ok()?).parse().ok();
+    // The last days of the year 9999 end past any timestamp.
+    let whole_day = || Some(end_of(value.trim().parse().ok()?).unwrap_or(Timestamp::MAX));
     value.trim().parse().ok().or_else(whole_day)
 }
 
@@ -127,6 +131,7 @@ mod tests {
         let end = |value| keep_until(value).map(|end| end.to_string());
         assert_eq!(end("2030-01-31").unwrap(), "2030-02-01T12:00:00Z");
         assert_eq!(end(" 2030-01-31T10:00:00+02:00").unwrap(), "2030-01-31T08:00:00Z");
+        assert_eq!(keep_until("9999-12-31"), Some(Timestamp::MAX));
         assert_eq!([end("forever"), end("01/02/2030"), end("")], [None, None, None]);
     }
 }

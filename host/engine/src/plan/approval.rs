@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::age::keep_until_tags;
 use super::graph::Link;
 use super::{Action, Cause, Entry, History, Plan};
 use crate::item::{Claim, Field, Item, Key};
@@ -9,6 +10,7 @@ use crate::item::{Claim, Field, Item, Key};
 /// Takes out of `plan` every deletion that `approved` does not cover.
 pub fn confine(plan: &mut Plan, approved: &HashMap<Key, Entry>, history: &History) {
     let made_again = cluster_was_made_again(plan, approved);
+    let was_claimed = plan.owned().any(|item| gained_keep_until(item, approved));
     for entry in &mut plan.entries {
         let item = entry.item.clone();
         let saved = approved.get(&item.key);
@@ -39,6 +41,7 @@ pub fn confine(plan: &mut Plan, approved: &HashMap<Key, Entry>, history: &Histor
             Some(saved) if item.protection.is_some() && saved.item.protection.is_none() => {
                 "protected since the plan was saved"
             }
+            Some(_) if was_claimed => "the cluster was tagged keep-until since the plan was saved",
             Some(_) => continue,
         };
         entry.skip(objection.into());
@@ -56,6 +59,11 @@ pub fn confine(plan: &mut Plan, approved: &HashMap<Key, Entry>, history: &Histor
             entry.skip("now belongs to something that the saved plan does not cover".into());
         }
     }
+}
+
+/// A sweep's plan may be run long after the sweep, which would spare the cluster by then.
+fn gained_keep_until(item: &Item, approved: &HashMap<Key, Entry>) -> bool {
+    approved.get(&item.key).is_some_and(|saved| keep_until_tags(item).any(|tag| !saved.item.tags.contains(tag)))
 }
 
 /// The selector is what the guard confines writes to, so it is what was approved.
