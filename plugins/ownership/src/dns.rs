@@ -36,20 +36,18 @@ pub fn note_names(record: &Record) -> impl Iterator<Item = String> {
     prefixes.map(|prefix| format!("{prefix}{}", record.name))
 }
 
-/// The records that a TXT of external-dns describes: those of its zone, name and set, and of its type if it names one.
+/// The records that a TXT of external-dns may describe: those of its zone, name and set, and of its type if it names
+/// one. The TXT `a-team` fits both `a-team` and `team`.
 pub fn described<'a, D>(inventory: &'a Inventory<D>, note: &Record) -> Vec<&'a Fact<D>> {
-    let pointers = |name: &str| -> Vec<_> {
-        let is_beside = |record: &Record| record.is_pointer() && record.zone == note.zone && record.set == note.set;
-        records(inventory.named(name)).filter(|(_, record)| is_beside(record)).collect()
-    };
-    let mut found = pointers(&note.name);
+    let is_beside = |record: &Record| record.is_pointer() && record.zone == note.zone && record.set == note.set;
+    let pointers = |name: &str| records(inventory.named(name)).filter(|(_, record)| is_beside(record));
+    let mut found: Vec<_> = pointers(&note.name).collect();
     for (prefix, sort) in NOTE_PREFIXES {
-        if let Some(name) = note.name.strip_prefix(prefix).filter(|_| found.is_empty()) {
-            // An alias is an A record to the cloud, and a CNAME to external-dns.
-            let is_alias = |record: &Record| !record.values.iter().any(|value| is_ip(value));
-            found = pointers(name);
-            found.retain(|(_, record)| record.sort == sort || sort == RecordType::Cname && is_alias(record));
-        }
+        // An alias is an A record to the cloud, and a CNAME to external-dns.
+        let is_alias = |record: &Record| !record.values.iter().any(|value| is_ip(value));
+        let fits = |record: &Record| record.sort == sort || sort == RecordType::Cname && is_alias(record);
+        let bare = note.name.strip_prefix(prefix).into_iter().flat_map(pointers);
+        found.extend(bare.filter(|(_, record)| fits(record)));
     }
     found.into_iter().map(|(fact, _)| fact).collect()
 }
@@ -90,10 +88,14 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
         inquiry.found(Installer::Kops);
     }
     for &(fact, record) in &under {
-        if inquiry.is_ours(&fact.key) || is_nested_clusters(record, &domain) {
+        if inquiry.is_ours(&fact.key) {
             continue;
         }
-        if let Some(targets) = own_targets(inquiry, record) {
+        if is_nested_clusters(record, &domain) {
+            if own_targets(inquiry, record).is_some() {
+                inquiry.doubt(fact, "it leads to a private address of the cluster, but has another cluster's name");
+            }
+        } else if let Some(targets) = own_targets(inquiry, record) {
             // What the name would prove again needs no tie, so that no machine has to wait for its record.
             let voucher = proof.zip(kops_host(record, &domain)).filter(|(proof, _)| is_lasting(proof, &domain));
             for target in targets {

@@ -4,7 +4,7 @@
 use super::rules::Rules;
 use crate::aws::region::balancer_region;
 use crate::aws::vocabulary::{Fact, Inquiry};
-use crate::dns::{described, described_names, note_names, own_targets, records};
+use crate::dns::{described, note_names, own_targets, records};
 use crate::{Evidence, Life, Record};
 
 pub const RULES: Rules =
@@ -52,6 +52,10 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
     let mark = format!("external-dns/owner={}", inquiry.cluster());
     for (note, subjects) in noted(inquiry) {
         let subjects: Vec<_> = records(subjects.into_iter()).collect();
+        if subjects.windows(2).any(|pair| pair[0].1.name != pair[1].1.name) {
+            judge_ambiguous(inquiry, note, &subjects, &mark, region);
+            continue;
+        }
         let mut why = subjects.iter().find_map(|(fact, record)| why_contested(inquiry, fact, record, region));
         let leads_here =
             !subjects.is_empty() && subjects.iter().all(|(_, record)| own_targets(inquiry, record).is_some());
@@ -64,7 +68,6 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
             }
             continue;
         }
-        doubt_lookalikes(inquiry, note, &subjects);
         inquiry.claim(note, Evidence::note(format!("it holds {mark}")));
         for (fact, _) in subjects {
             inquiry.claim(
@@ -75,14 +78,26 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
     }
 }
 
-/// Once the record `a-b` is gone, its TXT reads as the note on `b`. Naming `b` now keeps it for the rest of the run.
-fn doubt_lookalikes<'a>(inquiry: &mut Inquiry<'a>, note: &'a Fact, subjects: &[(&Fact, &Record)]) {
-    let Some(note) = note.record.as_deref() else { return };
-    if subjects.iter().any(|(_, subject)| subject.name == note.name) {
-        let inventory = inquiry.inventory;
-        let lookalikes = described_names(note).skip(1).flat_map(|name| records(inventory.named(name)));
-        for (fact, _) in lookalikes.filter(|(_, record)| record.is_pointer() && record.zone == note.zone) {
-            inquiry.doubt(fact, format!("the cluster's TXT {} may describe it, or only its own namesake", note.name));
+/// A TXT that fits two names proves only a record that leads to the cluster. It goes before that record, since it
+/// would afterwards read as the note on the other.
+fn judge_ambiguous<'a>(
+    inquiry: &mut Inquiry<'a>,
+    note: &'a Fact,
+    subjects: &[(&'a Fact, &Record)],
+    mark: &str,
+    region: &str,
+) {
+    let holds = format!("the TXT {} holds {mark}", note.name);
+    inquiry.doubt(note, format!("it holds {mark}, but fits two records"));
+    for &(fact, record) in subjects {
+        inquiry.doubt(fact, format!("{holds}, but fits another record too"));
+        let is_uncontested = why_contested(inquiry, fact, record, region).is_none();
+        for target in own_targets(inquiry, record).filter(|_| is_uncontested).unwrap_or_default() {
+            inquiry.claim(fact, Evidence::note(holds.clone()));
+            inquiry.claim(fact, Evidence::tie("leads only to", target));
+        }
+        if inquiry.is_ours(&fact.key) {
+            inquiry.claim(note, Evidence::tie(&format!("it holds {mark}, and fits"), fact));
         }
     }
 }

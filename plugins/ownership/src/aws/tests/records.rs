@@ -103,9 +103,10 @@ cases! {
         unseen   A/kops-controller.internal.internal.$  to=172.20.0.1",
 
     nor_is_its_record_whose_old_address_one_of_our_machines_has: "
-        ours   i-1  owned at=172.20.0.1
-        unseen A/api.internal.a.$     to=172.20.0.1
-        unseen A/etcd-a.internal.a.$  to=172.20.0.1",
+        ours     i-1  owned at=172.20.0.1
+        doubtful A/api.internal.a.$     to=172.20.0.1
+        doubtful A/etcd-a.internal.a.$  to=172.20.0.1
+        unseen   A/etcd-b.internal.a.$  to=172.20.0.2",
 
     a_private_address_that_a_stranger_has_too_proves_nothing: "
         ours   i-1    owned in=vpc-1 at=10.0.0.1,10.0.0.2

@@ -30,9 +30,27 @@ cases! {
         ours   TXT/a-three.example.com/blue owner=$ set=blue
         unseen A/three.example.com/green    set=green to=198.51.100.3",
 
-    a_name_that_only_looks_prefixed_describes_its_namesake: "
-        ours     TXT/a-b.example.com  owner=$
-        ours     A/a-b.example.com    to=198.51.100.1
+    a_note_that_fits_two_names_proves_what_leads_to_the_cluster_and_goes_first: "
+        ours     lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        ours     TXT/a-team.example.com  owner=$
+        ours     A/team.example.com      to=a.eu-west-1.elb.amazonaws.com
+        doubtful A/a-team.example.com    to=198.51.100.1
+        ours     TXT/a-b.example.com     owner=$
+        ours     A/a-b.example.com       to=a.eu-west-1.elb.amazonaws.com
+        doubtful A/b.example.com         to=198.51.100.2
+        edge TXT/a-team.example.com rests-on A/team.example.com
+        edge TXT/a-b.example.com rests-on A/a-b.example.com",
+
+    or_what_another_note_proves: "
+        ours     TXT/a-b.example.com    owner=$
+        ours     TXT/a-a-b.example.com  owner=$
+        ours     A/a-b.example.com      to=198.51.100.1
+        doubtful A/b.example.com        to=198.51.100.2
+        edge TXT/a-b.example.com rests-on A/a-b.example.com",
+
+    and_otherwise_nothing: "
+        doubtful TXT/a-b.example.com  owner=$
+        doubtful A/a-b.example.com    to=198.51.100.1
         doubtful A/b.example.com      to=198.51.100.2",
 
     a_txt_with_other_text_is_no_note: "
