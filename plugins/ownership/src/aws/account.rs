@@ -167,7 +167,10 @@ impl Account {
         stops.extend(machines_in_doubt(inquiry));
         let mut kept = vpc.as_ref().map(|chosen| vpc_choice::left_out(inquiry, chosen)).unwrap_or_default();
 
-        let global: Vec<_> = inquiry.all_ours().into_iter().filter(|fact| fact.global).collect();
+        let issues_here = |fact: &Fact| fact.is(kind::OIDC_PROVIDER) && eks::issuer_region(&fact.name) == Some(here);
+        let may_be_shared =
+            |fact: &&Fact| fact.global && !issues_here(fact) && !stacks::is_made_by_eksctl(inquiry, fact);
+        let global: Vec<_> = inquiry.all_ours().into_iter().filter(may_be_shared).collect();
         if let Some(other) = region::elsewhere(inquiry, here).filter(|_| !global.is_empty()) {
             let why = format!("the same name runs in {}: {}", other.region, other.sign);
             kept.extend(global.into_iter().map(|fact| (fact, why.clone())));

@@ -118,6 +118,8 @@ impl Interest {
         let names = &self.names;
         let is_named = names.derived.contains(&fact.name) || names.appears_in(&fact.name);
         match &fact.detail {
+            // A public zone never goes. The cluster's own should still be named.
+            Detail::Zone { private: false } if names.wanted.contains(&fact.name) => Likelihood::Possible,
             Detail::Rule { managed: true } | Detail::Zone { private: false } => Likelihood::No,
             _ if kops::is_handlers(fact) && !names.has_derived(&fact.name) => Likelihood::No,
             _ if is_named => Likelihood::Likely,

@@ -47,6 +47,15 @@ pub fn is_member(inventory: &Inventory, fact: &Fact) -> bool {
     named_in_tags(fact).is_some() || inventory.wholes(fact).any(|whole| whole.is(kind::STACK))
 }
 
+/// Whether one of the cluster's stacks of eksctl made it. A role then has a name that no other region's cluster has.
+pub fn is_made_by_eksctl(inquiry: &Inquiry, fact: &Fact) -> bool {
+    inquiry.inventory.wholes(fact).any(|whole| inquiry.is_ours(&whole.key) && is_eksctls(inquiry, whole))
+}
+
+fn is_eksctls(inquiry: &Inquiry, stack: &Fact) -> bool {
+    stack.is(kind::STACK) && inquiry.own_marks(stack).any(|mark| mark.installer == Some(Installer::Eksctl))
+}
+
 /// Membership beats a value other than `owned`: with Karpenter, eksctl gives its own subnets an empty one.
 /// kOps writes `shared` only on what it borrows, so in its stacks that still keeps a member.
 pub fn claim(inquiry: &mut Inquiry) {
@@ -56,7 +65,7 @@ pub fn claim(inquiry: &mut Inquiry) {
         for member in retained(inventory, stack) {
             inquiry.spare(member, format!("the stack {} retains it, by its DeletionPolicy", stack.name));
         }
-        if !is_eks && !inquiry.own_marks(stack).any(|mark| mark.installer == Some(Installer::Eksctl)) {
+        if !is_eks && !is_eksctls(inquiry, stack) {
             continue;
         }
         for member in inventory.parts(stack) {

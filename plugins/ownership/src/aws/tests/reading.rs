@@ -60,6 +60,7 @@ fn tags_are_read_only_where_they_may_tell() {
         ("oidc/discovery.example.org/$", Likelihood::Likely),
         ("bucket/x$", Likelihood::Possible),
         ("zone/Z", Likelihood::No),
+        ("zone/Z name=$", Likelihood::Possible),
     ] {
         assert_eq!(interest.tags_wanted(&fact(line)), wanted, "{line}");
     }

@@ -106,6 +106,11 @@ cases! {
         ours     role/c   #alpha.eksctl.io/cluster-name=$ owned
         why role/b no stack of this region",
 
+    a_role_of_its_stack_goes_wherever_it_was_last_used: "
+        ours stack/a  #alpha.eksctl.io/cluster-name=$ contains=role/a
+        ours role/a   used-in=us-east-1
+        ours oidc/oidc.eks.eu-west-1.amazonaws.com/id/A  #alpha.eksctl.io/cluster-name=$",
+
     its_tag_proves_an_oidc_provider_of_this_region: "
         ours   oidc/oidc.eks.eu-west-1.amazonaws.com/id/A  #alpha.eksctl.io/cluster-name=$
         shared oidc/oidc.eks.us-west-2.amazonaws.com/id/B  #alpha.eksctl.io/cluster-name=$",
