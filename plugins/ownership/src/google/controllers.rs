@@ -13,6 +13,8 @@ use crate::{Evidence, Key, Relation, dns};
 
 /// What has instances as members.
 const GROUPS: [&str; 3] = [kind::TARGET_POOL, kind::INSTANCE_GROUP, kind::ENDPOINT_GROUP];
+/// What a Service or an Ingress can name, though another one made it.
+const BORROWABLE: [&str; 2] = [kind::ADDRESS, kind::CERTIFICATE];
 /// What serves a load balancer, and passes no traffic on.
 const FITTINGS: [&str; 4] = [kind::ADDRESS, kind::CERTIFICATE, kind::HEALTH_CHECK, kind::HTTP_HEALTH_CHECK];
 
@@ -46,7 +48,8 @@ impl<'a> Controllers<'a> {
         let remembered = inquiry.question.remembered.iter().filter_map(|earlier| {
             let Key { kind, id } = &earlier.key;
             let identifier = in_name(kind, id.rsplit('/').next()?)?;
-            let proves = *kind == kind::FIREWALL_RULE || matches!(identifier, Identifier::System(_));
+            let proves = *kind == kind::FIREWALL_RULE
+                || matches!(identifier, Identifier::System(_)) && !BORROWABLE.contains(kind);
             proves
                 .then(|| (identifier, Evidence::note(format!("shares its identifier with the cluster's {kind} {id}"))))
         });
@@ -185,11 +188,18 @@ impl<'a> Controllers<'a> {
             }
             if let Some(lead) = leads.first().and_then(|lead| inventory.get(lead)) {
                 self.claim(inquiry, part, Evidence::tie("leads only to", lead));
-            } else if is_only_ours {
+            } else if is_only_ours && !is_borrowed(part, &users) {
                 self.claim(inquiry, part, Evidence::tie("is used only by", users[0]));
             }
         }
     }
+}
+
+/// Whether its name shows that it was made for another balancer than those that use it, perhaps a neighbour's.
+fn is_borrowed(part: &Fact, users: &[&Fact]) -> bool {
+    let mut theirs = users.iter().flat_map(|user| identifiers(user));
+    let is_anothers = |own: Identifier| !theirs.any(|other| other.agrees_with(&own));
+    BORROWABLE.contains(&part.key.kind) && in_name(part.key.kind, &part.name).is_some_and(is_anothers)
 }
 
 /// Whether a controller made it from inside the cluster, if it is the cluster's.

@@ -1,5 +1,6 @@
 use super::build::*;
 use super::*;
+use crate::google::identifier::{Identifier, in_description};
 use crate::google::kind::*;
 use crate::google::served;
 
@@ -39,6 +40,11 @@ fn services() {
         ),
         ("an address with the balancer's name", all(vec![pool.clone(), regional(ADDRESS, &pool.name)], OURS)),
         ("any other was reserved by people", [all(balancer.clone(), OURS), vec![(lent, SHARED)]].concat()),
+        (
+            "or made for another balancer",
+            [all(balancer.clone(), OURS), vec![(regional(ADDRESS, &balancer_name("old")).used_by(&front), SHARED)]]
+                .concat(),
+        ),
         (
             "a namesake in another region",
             vec![(firewall.clone(), OURS), (placed(ADDRESS, "us-east1", &pool.name), UNSEEN)],
@@ -94,6 +100,30 @@ fn proof_goes_last_or_is_remembered() {
 
     let stranger = zonal(INSTANCE, "stranger");
     assert!(!ask(&later(NAME, &first), vec![pool.clone().names(&stranger), stranger]).owns(&pool.key));
+}
+
+#[test]
+fn an_address_that_an_ingress_took_over_from_a_neighbour_proves_nothing() {
+    let (shop, blog) = (gke("shop", REGION, 'a'), gke("blog", REGION, 'b'));
+    let made = |cluster, id, uid| {
+        let Some(Identifier::System(hash)) = in_description(&with_uid(zonal(ENDPOINT_GROUP, "x"), uid)) else {
+            panic!()
+        };
+        ingress(cluster, id, uid, &hash)
+    };
+    let (ours, theirs) = (made(&shop, ID, "one"), made(&blog, "fedcba9876543210", "two"));
+    let address = global(ADDRESS, &format!("{}2", theirs[6].name)).used_by(&ours[7]);
+    let facts = [shop.facts.clone(), blog.facts, ours.clone(), theirs, vec![address.clone()]].concat();
+    let expected = keys(&[shop.facts, ours].concat());
+
+    let first = judge("shop", facts.clone());
+    assert_eq!(owned(&first), expected);
+
+    let mut question = later("shop", &first);
+    question.remembered.push(Remembered { key: address.key.clone(), tagged: false });
+    let mut second = owned(&ask(&question, facts));
+    second.retain(|key| *key != address.key);
+    assert_eq!(second, expected);
 }
 
 #[test]
