@@ -7,7 +7,8 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::ROUTER,
     path: "routers",
-    homes: &[Home::regional("routers")],
+    // One in another region shows a namesake that has no machines just now.
+    homes: &[Home::regional("routers").wide()],
     holds: &["network", "nats/subnetworks/name", "nats/natIps"],
     fields: &["description"],
     ..Collection::PLAIN

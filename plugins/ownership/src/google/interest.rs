@@ -69,7 +69,9 @@ impl Interest {
             if may_be_ours || fact.is(kind::INSTANCE) {
                 leads.keys.insert(fact.key.clone());
             }
-            let asks_for_instances = matches!(fact.key.kind, kind::ROUTE | kind::ADDRESS) || is_controllers(fact);
+            let asks_for_instances = matches!(fact.key.kind, kind::ROUTE | kind::ADDRESS)
+                || is_controllers(fact)
+                || fact.is(kind::TARGET_POOL) && has_ending(&fact.name);
             leads.keys.extend(fact.referred(kind::INSTANCE).filter(|_| asks_for_instances).cloned());
             leads.keys.extend(fact.related(Relation::Contains).cloned());
             leads.addresses.extend(fact.record.iter().flat_map(|record| record.targets()).cloned());

@@ -220,10 +220,33 @@ impl<'a> Kops<'a> {
 
     fn claim_by_name(&self, inquiry: &mut Inquiry<'a>, fact: &'a Fact, prefix: &str) {
         let rule = if prefix.is_empty() { "<cluster>".into() } else { format!("{prefix}-<cluster>") };
+        if let Some(other) = self.stranger_served_by(inquiry, fact) {
+            return inquiry.doubt(fact, format!("it is named {rule}, but serves {}", other.title()));
+        }
         match self.witness.filter(|_| !self.cluster.contains('.')) {
             Some(witness) => sign::claim_beside(inquiry, fact, &rule, witness),
             None => inquiry.claim_by_name(fact, &rule, self.has_sign),
         }
+    }
+
+    /// What speaks against a name: the part of a balancer serves only something that is not the cluster's.
+    fn stranger_served_by(&self, inquiry: &Inquiry<'a>, fact: &'a Fact) -> Option<&'a Fact> {
+        let inventory = &self.index.inventory;
+        let may_be_ours = |other: &Fact| {
+            inquiry.own_marks(other).next().is_some() || self.is_exact(other) && inquiry.other_mark(other).is_none()
+        };
+        let served: Vec<_> = match fact.key.kind {
+            kind::TARGET_POOL => inventory.referred(fact, kind::INSTANCE).collect(),
+            kind::FORWARDING_RULE => {
+                let leads = [kind::TARGET_POOL, kind::BACKEND_SERVICE].map(|kind| inventory.referred(fact, kind));
+                let is_strangers =
+                    |lead: &&Fact| !may_be_ours(lead) || self.stranger_served_by(inquiry, lead).is_some();
+                return leads.into_iter().flatten().find(is_strangers);
+            }
+            kind::ADDRESS => inventory.users(fact).filter(|user| inquiry.other_mark(user).is_some()).collect(),
+            _ => return None,
+        };
+        served.first().copied().filter(|_| !served.iter().any(|other| may_be_ours(other)))
     }
 
     fn refuse_twins(&self, inquiry: &mut Inquiry<'a>) {

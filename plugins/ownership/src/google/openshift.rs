@@ -102,7 +102,8 @@ impl<'a> OpenShift<'a> {
     fn claim_public_twins(&self, inquiry: &mut Inquiry<'a>, private: &'a Fact) {
         let Some(original) = private.record.as_deref() else { return };
         for (fact, record) in dns::records(self.index.inventory.named(&private.name)) {
-            if record.zone == original.zone || record.sort != original.sort {
+            let is_private = self.index.inventory.referred(fact, kind::DNS_ZONE).any(|zone| zone.detail.is_internal);
+            if is_private || record.sort != original.sort {
                 continue;
             }
             for target in dns::own_targets(inquiry, record).unwrap_or_default() {

@@ -57,11 +57,11 @@ impl Project {
     pub fn new(facts: Vec<Fact>, region: &str) -> Self {
         let index = Index::new(Inventory::new(facts, |fact| marks::seen_from(fact, region)), region);
         let machines = index.inventory.facts().iter().filter(|fact| is_machine(fact));
-        let machines: Vec<_> = machines.map(|machine| (machine, marks::written_on(machine, region))).collect();
+        let on_machines: Vec<_> = machines.flat_map(|machine| marks::written_on(machine, region)).collect();
         Self {
-            kops: kops::Clusters::of(&index, machines.iter().flat_map(|(_, marks)| marks)),
+            kops: kops::Clusters::of(&index, on_machines.iter()),
             gke: gke::Clusters::of(&index),
-            regions: Regions::of(&machines),
+            regions: Regions::of(&index),
             dead_routes: DeadRoutes::of(&index),
             orphans: OnceCell::new(),
             index,

@@ -3,14 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::index::Index;
-use super::kops;
 use super::stem::Stem;
 use super::vocabulary::{Fact, Inquiry, kind, location_in};
-use crate::{Installer, Mark};
+use super::{kops, marks};
+use crate::Installer;
 
-/// The regions that have instances of each cluster, by its marks' spelling. GKE's clusters are told apart by their ids.
+/// Regions by each spelling of a cluster's marks.
+type Places = BTreeMap<String, BTreeSet<String>>;
+
+/// Where clusters have left marks. GKE's are told apart by their ids.
 #[derive(Default)]
-pub struct Regions(BTreeMap<String, BTreeSet<String>>);
+pub struct Regions {
+    /// By an instance, a router or a group.
+    occupied: Places,
+    /// By a disk, which people may have copied there.
+    traced: Places,
+}
 
 /// Where a cluster is.
 pub struct Presence {
@@ -20,21 +28,34 @@ pub struct Presence {
 }
 
 impl Regions {
-    pub fn of(machines: &[(&Fact, Vec<Mark>)]) -> Self {
+    pub fn of(index: &Index) -> Self {
         let mut regions = Self::default();
-        for (instance, marks) in machines.iter().filter(|(machine, _)| machine.is(kind::INSTANCE)) {
-            for mark in marks.iter().filter(|mark| mark.installer != Some(Installer::Gke)) {
-                regions.0.entry(mark.cluster.clone()).or_default().insert(instance.detail.region.clone());
+        for fact in index.inventory.facts() {
+            let region = &fact.detail.region;
+            let launches_here = |template: &&Fact| regions_aimed_at(template).any(|aim| aim == region);
+            let (places, bearers) = match fact.key.kind {
+                kind::INSTANCE | kind::ROUTER => (&mut regions.occupied, vec![fact]),
+                kind::MANAGER => {
+                    let templates = index.inventory.referred(fact, kind::TEMPLATE);
+                    (&mut regions.occupied, templates.filter(launches_here).collect())
+                }
+                kind::DISK => (&mut regions.traced, vec![fact]),
+                _ => continue,
+            };
+            let marks = bearers.into_iter().flat_map(|bearer| marks::written_on(bearer, &index.region));
+            for mark in marks.filter(|mark| mark.installer != Some(Installer::Gke)) {
+                places.entry(mark.cluster).or_default().insert(region.clone());
             }
         }
         regions
     }
 
     pub fn presence(&self, index: &Index, inquiry: &Inquiry, is_kops: bool) -> Presence {
-        let stem = Stem::of(inquiry.cluster());
+        let (stem, here) = (Stem::of(inquiry.cluster()), index.region.as_str());
         let spellings = [inquiry.cluster().into(), kops::spelling(&stem.alone())];
-        let mut occupied: BTreeSet<&str> =
-            spellings.iter().filter_map(|name| self.0.get(name)).flatten().map(String::as_str).collect();
+        let [mut occupied, traced] = [&self.occupied, &self.traced].map(|places| -> BTreeSet<&str> {
+            spellings.iter().filter_map(|name| places.get(name)).flatten().map(String::as_str).collect()
+        });
 
         // kOps names its usual subnet after the region.
         let endings = stem.endings();
@@ -44,11 +65,17 @@ impl Regions {
 
         // A template outlives the region that it was for, so it counts only if nothing points here.
         let templates = inquiry.marked().into_iter().filter(|it| it.is(kind::TEMPLATE) && !super::gke::is_node(it));
-        let subnets = templates.flat_map(|template| template.referred(kind::SUBNET));
-        let aimed_at: BTreeSet<_> = subnets.filter_map(|subnet| location_in(&subnet.id)).collect();
+        let aimed_at: BTreeSet<_> = templates.flat_map(regions_aimed_at).collect();
+        let is_here = occupied.remove(here) || aimed_at.contains(here);
 
-        let is_here = occupied.remove(index.region.as_str()) || aimed_at.contains(index.region.as_str());
-        let away = occupied.first().or(aimed_at.first().filter(|_| !is_here));
+        // A trace elsewhere must not begin to count once this run has deleted what was here.
+        let has_trace_here = inquiry.marked().iter().any(|it| !it.global) || !inquiry.question.remembered.is_empty();
+        let hinted = aimed_at.first().or(traced.first().filter(|_| !has_trace_here));
+        let away = occupied.first().or(hinted.filter(|_| !is_here));
         Presence { is_here, away: away.map(|&region| region.into()) }
     }
+}
+
+fn regions_aimed_at(template: &Fact) -> impl Iterator<Item = &str> {
+    template.referred(kind::SUBNET).filter_map(|subnet| location_in(&subnet.id))
 }

@@ -89,7 +89,11 @@ fn a_cluster_in_doubt_stops_the_run() {
 #[test]
 fn a_cluster_in_another_region_keeps_its_global_things() {
     let global_things: Vec<_> = cluster_api("prod").facts.into_iter().filter(|fact| fact.global).collect();
-    let facts = [global_things, vec![placed(INSTANCE, "us-east1-b", "x").label(MARK, "owned")]].concat();
-    assert_eq!(owned(&judge("prod", facts.clone())), []);
-    assert!(stop_of("prod", facts).contains("prod is in us-east1"));
+    for sign in
+        [placed(ROUTER, "us-east1", "x").described(MARK), placed(INSTANCE, "us-east1-b", "x").label(MARK, "owned")]
+    {
+        let facts = [global_things.clone(), vec![sign]].concat();
+        assert_eq!(owned(&judge("prod", facts.clone())), []);
+        assert!(stop_of("prod", facts).contains("prod is in us-east1"));
+    }
 }

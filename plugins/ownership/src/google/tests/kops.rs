@@ -84,6 +84,8 @@ fn names() {
     let apps = named(SUBNET, "apps").uses(&corp);
     let user = global(TEMPLATE, "apps").metadata("cluster-name", NAME).names(&apps);
     let (holder, tag) = (regional(BACKEND_SERVICE, "by-hand").uses(cluster.of(MANAGER)), cluster.tag.as_str());
+    let (pool, rest, stranger) = (named(TARGET_POOL, "api"), regional(TARGET_POOL, "rest"), zonal(INSTANCE, "web"));
+    let front = named(FORWARDING_RULE, "api").label(LABEL, "other");
     let exact = vec![
         named(TARGET_POOL, "api"),
         global(HTTP_HEALTH_CHECK, &format!("api-{STEM}")),
@@ -105,6 +107,17 @@ fn names() {
             all(vec![named(ADDRESS, "shop"), named(ROUTER, "vpn"), named(ADDRESS, "api-x")], UNSEEN),
         ),
         ("a label beats a name", vec![(named(FORWARDING_RULE, "api").label(LABEL, "other"), UNSEEN)]),
+        (
+            "so does a stranger behind it",
+            vec![
+                (named(FORWARDING_RULE, "api").uses(&pool), DOUBTFUL),
+                (pool.clone().names(&stranger), DOUBTFUL),
+                (stranger.clone(), UNSEEN),
+            ],
+        ),
+        ("but not beside a node", vec![(pool.clone().names(&stranger).names(&cluster.node), OURS), (stranger, UNSEEN)]),
+        ("or a stranger's pool", vec![(named(FORWARDING_RULE, "api").uses(&rest), DOUBTFUL), (rest, UNSEEN)]),
+        ("or a neighbour's rule on it", vec![(named(ADDRESS, "api").used_by(&front), DOUBTFUL), (front, UNSEEN)]),
         ("a subnet in the cluster's network", vec![(named(SUBNET, "apps").uses(&cluster.network), OURS)]),
         ("a subnet that a template uses", vec![(apps.clone(), OURS), (user, OURS), (corp.clone(), SHARED)]),
         ("any other could be a longer name's", vec![(apps.clone(), DOUBTFUL)]),
@@ -239,6 +252,24 @@ fn global_things_stay_while_another_region_has_the_name() {
     assert!(stop_of(NAME, without(&there.facts, &[INSTANCE, SUBNET])).contains("is in us-east1"));
     let disk = zonal(DISK, "stray").label(LABEL, STEM);
     check(NAME, &there.facts, vec![("what is in this region still goes", vec![(disk, OURS)])]);
+}
+
+#[test]
+fn a_namesake_with_no_machines_keeps_the_global_things_too() {
+    let (here, there) = (kops(NAME), kops_in(NAME, "us-east1", None));
+    let idle = without(&there.facts, &[INSTANCE, SUBNET, DISK]);
+    assert_eq!(verdict(&judge(NAME, [idle, here.facts.clone()].concat()), &here.network).claim, Claim::Shared);
+
+    let only_disks = without(&there.facts, &[INSTANCE, SUBNET, MANAGER, TEMPLATE]);
+    assert!(stop_of(NAME, only_disks).contains("is in us-east1"));
+}
+
+#[test]
+fn a_disk_that_was_copied_to_another_region_is_no_namesake() {
+    let (cluster, copy) = (kops(NAME), placed(DISK, "us-east1-b", "copy").label(LABEL, STEM));
+    let first = judge(NAME, [cluster.facts.clone(), vec![copy.clone()]].concat());
+    assert_eq!(owned(&first), keys(&cluster.facts));
+    assert!(ask(&later(NAME, &first), vec![copy, cluster.network.clone()]).owns(&cluster.network.key));
 }
 
 #[test]

@@ -51,6 +51,10 @@ fn marks_and_fixed_names() {
         ("and the name", vec![(dns_zone("public", "example.com").label(LABEL, "owned"), DOUBTFUL)]),
         ("a public record with a private twin", vec![(public("api", &address(&cluster)), OURS)]),
         ("must lead to this cluster", vec![(public("api", &address(&reinstalled)), UNSEEN)]),
+        (
+            "and be public",
+            vec![(public("api", &address(&cluster)), UNSEEN), (dns_zone("public", "example.com").internal(), UNSEEN)],
+        ),
         ("and have the twin", vec![(public("status", &address(&cluster)), UNSEEN)]),
     ];
     check(ID, &[cluster.facts.clone(), reinstalled.facts.clone()].concat(), cases);
