@@ -75,6 +75,9 @@ impl Host {
             return Err(bad_input!("--set {name}: no plugin has that setting.{hint} See `khost plugin inspect`"));
         }
         let wire = wire.await??;
+        if let Some(path) = &options.replay {
+            text::note(format_args!("Replaying {}. Nothing reaches a cloud.", path.display()));
+        }
         let audit = options.audit.as_deref().map(Audit::open).transpose()?;
         let recorder = options.record.as_deref().map(Recorder::create).transpose()?;
         Ok(Self {
@@ -92,6 +95,13 @@ impl Host {
     /// Finds each provider's credentials. `cluster` only heads a recording.
     pub async fn connect(&self, region: Option<&str>, cluster: &str) -> Result<Session> {
         let region = given(region).map(|region| region.to_lowercase());
+        // A plugin file may read the region without declaring it.
+        let has_no_regions = |plugin: &Arc<Plugin>| {
+            plugin.is_built_in() && plugin.manifest.settings.iter().all(|it| it.name != "region")
+        };
+        if let Some(region) = region.as_ref().filter(|_| self.plugins.iter().all(has_no_regions)) {
+            return Err(bad_input!("--region {region}: this plugin covers all locations at once. Leave the flag out"));
+        }
         let mut place = Place { region, project: self.project.clone(), profile: self.profile.clone() };
         let mut providers: HashMap<&str, (Arc<Gateway>, Settings)> = HashMap::new();
         let mut plugins = Vec::new();

@@ -104,6 +104,9 @@ def test_eksctls_protected_stack_goes_only_on_request(aws, khost, monkeypatch):
     assert "--unprotect cloud-formation" in refused.stdout + refused.stderr
     assert everything(aws) == made and lifted == []
 
+    sweep = "sweep", "--plugin", "aws", "--region", REGION, "--match", "*", "--older-than", "0s"
+    assert "lifts the protection of 1 resource" in khost(*sweep, "--unprotect", "cloud-formation").stdout
+
     result = khost("run", *scope("blog"), "--yes", "--unprotect", "cloud-formation", "-o", "json")
     assert {one["kind"] for one in by_id(result).values()} == {"cloud-formation", "sqs", "stack-member"}
     assert lifted == [False]
@@ -160,8 +163,13 @@ def test_an_openshift_cluster_goes_with_its_user_zone_and_data(aws, khost):
     system = efs.create_file_system(CreationToken=name, Tags=tags)["FileSystemId"]
     efs.create_mount_target(FileSystemId=system, SubnetId=network.private)
 
+    kept = plan(khost, "--protect", "kind:route53-zone", "--protect", "kind:efs-file-system", name=name)
+    advice = khost("run", *scope(name), "--protect", "kind:route53-record").stdout
     result = khost("run", *scope(name), "--yes", "-o", "json").json()
 
+    kinds = {one["kind"] for one in kept.values() if one["action"] == "keep"}
+    assert kinds == {"route53-zone", "route53-record", "efs-file-system", "efs-mount-target"}
+    assert 'no such command for 3 resources. Put this in khost.toml: protect = ["kind:route53-record"]' in advice
     assert result["installers"] == ["openshift"]
     assert everything(aws) == before
 

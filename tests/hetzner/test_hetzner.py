@@ -173,3 +173,11 @@ def test_a_finished_plan_can_be_run_again_only_where_it_was_finished(khost, hetz
 
     assert {row["alreadyGone"] for row in rows(again).values()} == {True}
     assert "finds nothing of the plan" in elsewhere.stderr
+
+
+def test_a_region_is_refused_since_it_would_narrow_nothing(khost, hetzner):
+    hetzner.cluster(NAME)
+    sweep = "sweep", "--plugin", "hetzner", "--match", "*", "--older-than", "0s"
+    for command in (RUN, sweep):
+        assert "Leave the flag out" in khost(*command, "--region", "fsn1", "--yes", status=2).stderr
+    assert hetzner.writes() == []

@@ -181,3 +181,71 @@ def test_a_forbidden_region_is_named_and_hides_no_other(khost, cloud, regions):
     assert NAME in listed.stdout and "the region ap-south-1 was not read" in listed.stderr
     assert "the region ap-south-1 was not read" in khost(*sweep, status=1).stdout
     assert cloud.things == {}
+
+
+@pytest.mark.parametrize("pattern", ["a,b", "[ab]", "a b"])
+def test_an_exclusion_that_could_match_no_name_is_refused(khost, cloud, pattern):
+    cloud.add("vol", "a")
+    assert "repeat the flag" in khost(*SWEEP, "--exclude", pattern, "--yes", status=2).stderr
+    assert cloud.writes() == []
+
+
+def test_accounts_in_the_configuration_may_have_commas_between_them(khost, cloud):
+    (khost.home / "khost.toml").write_text(f'forbidden-accounts = ["{OTHER}, {cloud.account}"]')
+    assert "forbidden-accounts" in khost(*RUN, status=2).stderr
+
+
+def test_a_near_miss_of_a_kind_is_pointed_out(khost, cloud):
+    cloud.add("vol", NAME)
+    (khost.home / "khost.toml").write_text('protect = ["kind:volumes", "kind:Disk", "kind:Subnet"]')
+    [warning] = [line for line in khost(*RUN, "--out", "p.json").stderr.splitlines() if "warning" in line]
+    assert "kind:volumes" in warning and "Did you mean `volume`?" in warning
+    assert "Did you mean `volume`?" in khost("run", "--plan", "p.json", "--skip-kind", "volumes").stderr
+
+
+def test_a_sweeps_old_plan_is_named_and_spares_a_cluster_that_was_claimed_since(khost, cloud):
+    claimed, _ = cloud.add("vol", "a"), cloud.add("vol", "a")
+    khost(*SWEEP, "--out", "plans")
+    cloud.things[claimed]["tags"]["keep-until"] = "2999-01-01"
+
+    assert "a.eu-west-1.json is not of this sweep" in khost(*SWEEP, "--out", "plans").stderr
+    assert "keep-until" in khost("run", "--plan", "plans/a.eu-west-1.json", "--yes", status=1).stdout
+    assert cloud.writes() == []
+
+
+def test_a_sweep_does_not_call_a_protected_cluster_deleted(khost, cloud):
+    cloud.add("vol", NAME, **{"khost-keep": ""})
+    result = khost(*SWEEP, "--yes", "-o", "json").json()
+    assert (result["clusters"][0]["action"], result["totals"]["clusters"]) == ("keep", {"keep": 1})
+
+
+def test_a_sweep_shortens_the_list_of_what_one_blocker_holds(khost, cloud):
+    stranger = cloud.add("i", None)
+    for _ in range(20):
+        cloud.add("vol", NAME, instance=stranger)
+    shown = khost(*SWEEP).stdout
+    assert shown.count("held by") == 8 and "and 12 more" in shown and "(20 more held)" in shown
+
+
+@pytest.mark.parametrize("command", [SWEEP, ("clusters", *AREA)])
+def test_a_table_of_clusters_fits_the_terminal(khost, cloud, command):
+    cloud.add("vol", NAME)
+    assert max(map(len, khost(*command, env={"COLUMNS": "50"}).stdout.splitlines())) <= 50
+
+
+def test_a_plan_is_not_saved_under_its_report_and_its_command_can_be_pasted(khost, cloud):
+    cloud.add("vol", NAME)
+    khost(*RUN, "--out", "x", "--report", "x", status=2)
+    assert "khost run --plan 'my plan.json' --yes" in khost(*RUN, "--out", "my plan.json").stderr
+
+
+def test_leftovers_that_the_clusters_own_node_holds_are_no_reason_to_end_it(khost, cloud):
+    node = cloud.add("i", NAME)
+    assert f"Found no leftovers of {NAME}." in khost(*RUN, "--leftovers").stderr
+    cloud.add("vol", NAME, instance=node, CSIVolumeName="pvc-1")
+
+    shown = khost(*RUN, "--leftovers").stdout
+
+    assert "it is the cluster's own" in shown and "--also" not in shown
+    khost(*RUN, "--leftovers", "--also", f"instance/{node}", "--yes", status=2)
+    assert cloud.writes() == []

@@ -19,10 +19,17 @@ const MOST_SUGGESTED: usize = 3;
 /// The name of `--cluster`, or else of kOps' variable.
 pub fn typed(target: &Target) -> Result<String> {
     if target.plugins.is_empty() {
-        return Err(bad_input!("no plugin is named. Give --plugin aws, gce or spotinst, or a file ending in .wasm"));
+        return Err(bad_input!(
+            "no plugin is named. Give --plugin aws, gce, hetzner or spotinst, or a file ending in .wasm"
+        ));
     }
     let name = target.cluster.clone().or_else(|| text::variable("KOPS_CLUSTER_NAME"));
     parse(&name.ok_or_else(|| bad_input!("no cluster is named. Give --cluster NAME; `khost clusters` lists them"))?)
+}
+
+/// Whether a cluster's name may hold it.
+pub fn is_allowed(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "-_.".contains(letter)
 }
 
 pub fn parse(typed: &str) -> Result<String> {
@@ -34,7 +41,7 @@ pub fn parse(typed: &str) -> Result<String> {
         "holds a wildcard. Give one cluster's full name, or use `khost sweep --match`"
     } else if name.len() > LONGEST {
         "is over the limit of 253 characters"
-    } else if name.starts_with('.') || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+    } else if name.starts_with('.') || !name.chars().all(is_allowed) {
         "is not one of letters, digits, hyphens, underscores and dots. `khost clusters` lists the names"
     } else {
         return Ok(name.into());
@@ -72,14 +79,17 @@ pub async fn check_capitals(cluster: &Cluster<'_>) -> Result<()> {
 }
 
 /// After a listing that found nothing.
-pub async fn explain_absence(cluster: &Cluster<'_>) -> Result<()> {
+pub async fn explain_absence(cluster: &Cluster<'_>, leftovers: bool) -> Result<()> {
     // Only a hint hangs on this, and the listing itself was complete.
     let names = cluster.session.cluster_names(&Arc::default()).await.unwrap_or_default();
     let others = || names.iter().map(String::as_str).filter(|name| *name != cluster.name);
     if let Some(meant) = others().find(|name| name.eq_ignore_ascii_case(&cluster.name)) {
         return Err(wrong_case(&cluster.name, meant));
     }
-    text::note(format_args!("Found nothing of {}.{}", cluster.name, nearest(&cluster.name, others())));
+    let sought = if leftovers { "no leftovers" } else { "nothing" };
+    let hint =
+        if leftovers && names.contains(&cluster.name) { String::new() } else { nearest(&cluster.name, others()) };
+    text::note(format_args!("Found {sought} of {}.{hint}", cluster.name));
     Ok(())
 }
 

@@ -39,7 +39,7 @@ async fn dump(cluster: &Cluster<'_>) -> Result<Map<String, Value>> {
     }
     listing.items.retain(|item| matches!(item.claim, Claim::Owned | Claim::Shared));
     if listing.items.is_empty() {
-        cluster_name::explain_absence(cluster).await?;
+        cluster_name::explain_absence(cluster, false).await?;
     }
     let part = |plugin: &'_ Arc<Connected>| {
         let own = |item: &&Arc<Item>| plugin.owns(&item.key.kind);

@@ -10,7 +10,8 @@ use crate::session::Cluster;
 use crate::teardown::ledger::Ledger;
 use crate::text;
 
-/// One shell line for each resource that only this run's rules protect, where its plugin can tag it.
+/// One shell line for each resource that only this run's rules protect, where its plugin can tag it, and a comment
+/// on the rest.
 pub async fn commands(cluster: &Cluster<'_>, policy: &Policy, config: &Config, ledger: &Ledger) -> Vec<String> {
     let standing: Vec<Rule> = config.protect.iter().filter_map(|rule| rule.parse().ok()).collect();
     let lasts = |item: &Item| {
@@ -29,6 +30,12 @@ pub async fn commands(cluster: &Cluster<'_>, policy: &Policy, config: &Config, l
             let commands = plugin.keep_commands(&cluster.name, items).await.unwrap_or_default();
             lines.extend(commands.iter().filter_map(|words| shell_line(words)));
         }
+    }
+    if lines.len() < fleeting.len() {
+        let matching = policy.rules().filter(|rule| fleeting.iter().any(|item| rule.matches(item)));
+        let rules = serde_json::Value::from_iter(matching.map(ToString::to_string));
+        let rest = text::count(fleeting.len() - lines.len(), "resource");
+        lines.push(format!("# There is no such command for {rest}. Put this in khost.toml: protect = {rules}"));
     }
     lines
 }

@@ -26,6 +26,9 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
         saved_plan::default_to(saved, &mut args);
     }
     let name = cluster_name::typed(&args.target)?;
+    if args.out.is_some() && args.out == args.report {
+        return Err(bad_input!("--out and --report name the same file. Give each its own"));
+    }
     [&args.out, &args.report].into_iter().flatten().try_for_each(|path| text::check_writable(path))?;
 
     let host = stop.or(Host::load(global, &args.target.plugins, &args.cloud, &stop)).await??;
@@ -61,7 +64,8 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     if let Some(path) = args.out.as_ref().filter(|_| ledger.problems.is_empty()) {
         let file = PlanFile::new(&origin, &policy, &plan)?.stamped(surroundings::stamp(&session, &context))?;
         text::write(path, report::json(&file)?)?;
-        text::note(format_args!("Saved the plan. To delete exactly this: khost run --plan {} --yes", path.display()));
+        let command = shlex::try_join(["khost", "run", "--plan", &path.to_string_lossy(), "--yes"])?;
+        text::note(format_args!("Saved the plan. To delete exactly this: {command}"));
         context.note_plan(&file);
         written = Some(file);
     }
@@ -116,7 +120,7 @@ async fn survey(cluster: &Cluster<'_>, policy: &Policy, stop: &Stop) -> Result<(
         return Err(session::failure("cannot list the cluster", &gap.fault));
     }
     if plan.gaps.is_empty() && policy.approved.is_none() && plan.owned().next().is_none() {
-        cluster_name::explain_absence(cluster).await?;
+        cluster_name::explain_absence(cluster, policy.leftovers).await?;
     }
     Ok((plan, ledger))
 }

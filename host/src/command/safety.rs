@@ -8,10 +8,14 @@ use crate::config::Config;
 use crate::exit::bad_input;
 use crate::plan::Policy;
 use crate::session::Host;
+use crate::text;
 
 pub fn policy(host: &Host, safety: &Safety) -> Result<Policy> {
     let policy = policy_with(&host.config, safety, |typed| host.kind(typed))?;
     let kinds = || host.plugins.iter().flat_map(|plugin| &plugin.manifest.kinds);
+    for rule in &policy.standing {
+        warn_of_typo(&format!("the standing rule `{rule}`"), rule.kind(), kinds().map(|kind| kind.name.as_str()));
+    }
     let liftable = kinds().filter(|kind| kind.permits.iter().any(|permit| permit.purpose == Purpose::Unprotect));
     let liftable: Vec<_> = liftable.map(|kind| kind.name.as_str()).collect();
     if let Some(kind) = policy.unprotect.iter().find(|kind| !liftable.contains(&kind.as_str())) {
@@ -21,6 +25,14 @@ pub fn policy(host: &Host, safety: &Safety) -> Result<Policy> {
         ));
     }
     Ok(policy)
+}
+
+/// An unknown kind may be another plugin's, so only a near miss is worth a word.
+pub fn warn_of_typo<'a>(source: &str, typed: Option<&str>, known: impl Iterator<Item = &'a str> + Clone) {
+    let unknown = typed.filter(|typed| !known.clone().any(|kind| kind.eq_ignore_ascii_case(typed)));
+    if let Some(hint) = unknown.map(|typed| text::suggest(typed, known)).filter(|hint| !hint.is_empty()) {
+        text::note(format_args!("warning: {source} names no kind of this run, and keeps nothing.{hint}"));
+    }
 }
 
 /// `kind` gives the kind that the user means, in its own spelling.

@@ -29,10 +29,10 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
         saved.confine(&mut policy)?;
         saved.plan(&policy)?
     };
+    let members = as_saved.items().flat_map(|item| item.members());
+    let kinds = as_saved.items().map(|item| &item.key).chain(members).map(|key| key.kind.as_str());
     let kind = |typed: &str| {
-        let members = as_saved.items().flat_map(|item| item.members());
-        let mut kinds = as_saved.items().map(|item| &item.key).chain(members).map(|key| key.kind.as_str());
-        Ok(kinds.find(|kind| kind.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed.trim()).to_owned())
+        Ok(kinds.clone().find(|kind| kind.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed.trim()).to_owned())
     };
     let config = Config::load(global.config.as_deref())?;
     if !args.cloud.accounts.is_empty() {
@@ -40,6 +40,9 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
         Accounts::new(&args.cloud.accounts, &config).check(&Vec::from_iter(ids.map(String::as_str)))?;
     }
     let mut policy = safety::policy_with(&config, &args.safety, kind)?;
+    for skipped in &policy.skip_kinds {
+        safety::warn_of_typo(&format!("--skip-kind {skipped}"), Some(skipped), kinds.clone());
+    }
     policy.leftovers = args.leftovers;
     policy.check_matches(as_saved.items())?;
     saved.confine(&mut policy)?;

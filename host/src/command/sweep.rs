@@ -8,9 +8,9 @@ use jiff::Timestamp;
 
 use wildmatch::WildMatch;
 
-use super::census::{self, Found};
+use super::census::{self, Found, Summary};
 use super::sweep_report::{self, Row};
-use super::{keep, regions, safety, surroundings};
+use super::{cluster_name, keep, regions, safety, surroundings};
 use crate::cli::{Global, Sweep};
 use crate::exit::{Exit, bad_input};
 use crate::plan::Policy;
@@ -46,8 +46,8 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     let refusal = doomed.fold(None, |refusal, it| it.ledger.admit(&policy).or(refusal));
 
     if let Some(folder) = args.out.as_ref().filter(|_| refusal.is_none()) {
-        let mut doomed = found.iter().filter(|it| !spared.contains_key(&it.cluster.name));
-        doomed.try_for_each(|it| sweep_report::save_plan(folder, it, &policy, &context))?;
+        let doomed = found.iter().filter(|it| !spared.contains_key(&it.cluster.name));
+        sweep_report::save_plans(folder, doomed, &policy, &context)?;
     }
 
     let (progress, deleting) = (Progress::new(), args.yes && refusal.is_none());
@@ -65,17 +65,17 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
             cluster.tear_down(&policy, &stop, plan, &mut ledger, |event| progress.observe(event)).await;
             summary.problems.clone_from(&ledger.problems);
         }
-        let why = match summary.idle_seconds {
-            Some(_) => format!("nothing was made in it for {}", text::age(summary.idle_seconds)),
-            None => "an earlier run began to delete it".into(),
-        };
+        let is_protected = ledger.is_done() && ledger.deletions().next().is_none();
+        let why =
+            if is_protected { "all that is left of it is protected".into() } else { why_taken(&summary, &ledger) };
         let keep_commands = keep::commands(&cluster, &policy, &host.config, &ledger).await;
         let (origin, context) = (cluster.origin(), Context { keep_commands, ..context.clone() });
         let report = Report { origin: &origin, ledger: &ledger, context: &context };
         let view = report.view().inspect_err(|error| summary.problems.push(error.to_string())).ok();
         let remaining = if deleting { ledger.remaining() } else { held(&ledger) };
-        let (outcome, blockers) = (deleting.then(|| report.outcome()), blockers(&ledger));
-        Row { summary, action: "delete", why, outcome, remaining, blockers, stuck: false, view }
+        let (outcome, blockers) = ((deleting && !is_protected).then(|| report.outcome()), blockers(&ledger));
+        let action = if is_protected { "keep" } else { "delete" };
+        Row { summary, action, why, outcome, remaining, blockers, stuck: false, view }
     };
     let rows = join_all(found.into_iter().map(settle)).await;
     progress.finish();
@@ -93,12 +93,30 @@ fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
         "" => Err(bad_input!("{flag} is empty. Give a pattern such as 'e2e-*'")),
         pattern => Ok(WildMatch::new(pattern.trim_end_matches('.'))),
     };
+    let is_sound = |letter: char| cluster_name::is_allowed(letter) || "*?".contains(letter);
+    if let Some(pattern) = args.excluded.iter().find(|pattern| !pattern.trim().chars().all(is_sound)) {
+        return Err(bad_input!(
+            "--exclude {}: no cluster has such a name. Only * and ? are special; repeat the flag for several patterns",
+            text::clean(pattern)
+        ));
+    }
     let matching: Vec<_> = args.patterns.iter().map(|it| parse("--match", it)).collect::<Result<_>>()?;
     let excluded: Vec<_> =
         args.excluded.iter().map(|it| parse("--exclude", &it.to_lowercase())).collect::<Result<_>>()?;
     Ok(move |name: &str| {
         matching.iter().any(|it| it.matches(name)) && !excluded.iter().any(|it| it.matches(&name.to_lowercase()))
     })
+}
+
+fn why_taken(summary: &Summary, ledger: &Ledger) -> String {
+    let why = match summary.idle_seconds {
+        Some(_) => format!("nothing was made in it for {}", text::age(summary.idle_seconds)),
+        None => "an earlier run began to delete it".into(),
+    };
+    match ledger.deletions().filter(|record| ledger.lifts(record)).count() {
+        0 => why,
+        lifted => format!("{why}; --unprotect lifts the protection of {}", text::count(lifted, "resource")),
+    }
 }
 
 /// What is at the root of all that cannot go: the holders, and what the cloud itself refused to delete.

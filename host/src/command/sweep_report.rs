@@ -1,7 +1,8 @@
 //! What a sweep prints and saves.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
@@ -68,12 +69,30 @@ pub fn prepare(args: &Sweep) -> Result<()> {
     args.report.as_deref().map_or(Ok(()), text::check_writable)
 }
 
-pub fn save_plan(folder: &Path, found: &Found, policy: &Policy, context: &Context) -> Result<()> {
+/// Warns of other plans in the folder, since a job that runs them all would delete what this sweep spares.
+pub fn save_plans<'a>(
+    folder: &Path,
+    doomed: impl Iterator<Item = &'a Found<'a>>,
+    policy: &Policy,
+    context: &Context,
+) -> Result<()> {
+    let saved: BTreeSet<_> = doomed.map(|found| save_plan(folder, found, policy, context)).collect::<Result<_>>()?;
+    let files = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+    let is_other = |path: &PathBuf| path.extension().is_some_and(|it| it == "json") && !saved.contains(path);
+    for path in BTreeSet::from_iter(files.filter(is_other)) {
+        text::note(format_args!("warning: {} is not of this sweep. Remove it if it is an old plan", path.display()));
+    }
+    Ok(())
+}
+
+fn save_plan(folder: &Path, found: &Found, policy: &Policy, context: &Context) -> Result<PathBuf> {
     let origin = found.cluster.origin();
     let region = origin.region.as_ref().map(|region| format!(".{}", region.replace('/', "-"))).unwrap_or_default();
     let stamp = surroundings::stamp(found.cluster.session, context);
     let file = PlanFile::new(&origin, policy, &found.plan)?.stamped(stamp)?;
-    text::write(&folder.join(format!("{}{region}.json", origin.cluster)), report::json(&file)?)
+    let path = folder.join(format!("{}{region}.json", origin.cluster));
+    text::write(&path, report::json(&file)?)?;
+    Ok(path)
 }
 
 /// "Sweep, account 123456789012, region eu-west-1".
@@ -108,7 +127,7 @@ pub fn publish(
         SweepFormat::Json => report::json(&document())?,
         SweepFormat::Yaml => report::yaml(&document())?,
         SweepFormat::Markdown => sweep.markdown(),
-        SweepFormat::Table => sweep.table((!args.yes && !views.is_empty()).then_some("Add --yes to delete.")),
+        SweepFormat::Table => sweep.table((!args.yes && sweep.totals.resources > 0).then_some("Add --yes to delete.")),
     })?;
     if matches!(args.output, SweepFormat::Json | SweepFormat::Yaml) {
         report::note_keep_commands(&sweep.keep_commands);

@@ -142,14 +142,8 @@ impl Report<'_> {
         let unlisted = item.takes_along.iter().filter(|key| key.id != EVERY && graph.position(key).is_none());
         let unlisted = unlisted.map(|key| format!("takes along {key}"));
         let named = item.also_names().into_iter().map(|name| format!("its writes also name {name}"));
-        let lifted = item.protection.iter().filter(|_| self.lifts_protection(record));
+        let lifted = item.protection.iter().filter(|_| self.ledger.lifts(record));
         unlisted.chain(named).chain(lifted.map(|it| format!("its protection is lifted: {}", it.reason))).collect()
-    }
-
-    fn lifts_protection(self, record: &Record) -> bool {
-        let item = &record.entry.item;
-        let is_tried = if self.is_preview() { record.is_open() } else { record.started.is_some() };
-        is_tried && self.ledger.unprotect.contains(&item.key.kind) && item.protection.iter().any(|it| it.liftable)
     }
 
     fn obstacles(self) -> Vec<String> {
@@ -176,7 +170,7 @@ impl Report<'_> {
         let also_named = (ledger.also_named() > 0).then(|| count(ledger.also_named(), "resource"));
         let lists = [
             ("Known by name, with no tag", keys(&|record| record.entry.item.goes_by_name())),
-            ("Protection lifted by --unprotect", keys(&|record| self.lifts_protection(record))),
+            ("Protection lifted by --unprotect", keys(&|record| self.ledger.lifts(record))),
             ("Also named by these deletions' writes", also_named.unwrap_or_default()),
             ("Doubtful, and staying", kept(Claim::Doubtful)),
             ("Staying, since khost cannot delete them", kept(Claim::Unsupported)),

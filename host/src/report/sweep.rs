@@ -11,6 +11,8 @@ use super::{markdown, units};
 use crate::text::count;
 
 const HEADER: [&str; 5] = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "WHY"];
+/// Lines for one cluster. One blocker can hold hundreds of resources.
+const MOST_TROUBLES: usize = 8;
 
 /// One cluster in one region.
 pub struct Line {
@@ -89,7 +91,12 @@ impl SweepView {
     }
 
     fn trouble(&self) -> Vec<String> {
-        let of_line = |line: &Line| Vec::from_iter(line.trouble.iter().map(|it| format!("{}: {it}", line.name)));
+        let of_line = |line: &Line| {
+            let more = line.trouble.len().checked_sub(MOST_TROUBLES).filter(|&more| more > 0);
+            let shown = line.trouble.iter().take(MOST_TROUBLES).cloned();
+            let all = shown.chain(more.map(|more| format!("and {more} more; -o json lists each")));
+            Vec::from_iter(all.map(|it| format!("{}: {it}", line.name)))
+        };
         self.problems.iter().cloned().chain(self.lines.iter().flat_map(of_line)).collect()
     }
 
@@ -119,7 +126,8 @@ impl SweepView {
         }
         if !self.deleted {
             let doomed = count(clusters("delete"), "cluster");
-            return format!("Total: {doomed} with {resources} to delete, {kept} to keep. Nothing was changed.");
+            let held = if totals.remaining > 0 { format!(" ({} more held)", totals.remaining) } else { String::new() };
+            return format!("Total: {doomed} with {resources} to delete{held}, {kept} to keep. Nothing was changed.");
         }
         let mut summary =
             format!("Total: deleted {} and {resources}, kept {kept}", count(clusters("deleted"), "cluster"));

@@ -28,7 +28,9 @@ pub fn columns<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [St
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(header).add_rows(rows.map(|row| row.map(|cell| clean(&cell))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt() + "\n"
+    let mut page = Page::new(width());
+    table.trim_fmt().lines().for_each(|line| page.line(0, line));
+    page.finish()
 }
 
 /// Lines of text, wrapped between words if there is a width.

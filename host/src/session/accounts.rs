@@ -24,7 +24,7 @@ fn plain(id: &str) -> String {
 
 impl Accounts {
     pub fn new(named: &[String], config: &Config) -> Self {
-        let all = |ids: &[String]| ids.iter().map(|id| plain(id)).collect();
+        let all = |ids: &[String]| ids.iter().flat_map(|list| list.split(',')).map(plain).collect();
         Self {
             named: all(named),
             allowed: all(&config.allowed_accounts),

@@ -210,7 +210,7 @@ impl Policy {
         for key in &self.also {
             let refusal = match items.clone().find(|item| item.key == *key).map(|item| item.claim) {
                 Some(Claim::Foreign | Claim::Doubtful | Claim::Owned) => continue,
-                Some(Claim::Shared) => ": it must stay, for the reason that a preview gives".into(),
+                Some(Claim::Shared) => ": it is shared, another cluster's or outside this run, so it stays".into(),
                 Some(Claim::Unsupported) => ": khost cannot delete this sort of resource. Delete it yourself".into(),
                 None => {
                     let nameable = items.clone().filter(|item| matches!(item.claim, Claim::Foreign | Claim::Doubtful));

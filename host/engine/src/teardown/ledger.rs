@@ -239,6 +239,13 @@ impl Ledger {
         self.deletions().filter(|it| !it.was_already_gone()).map(|record| record.entry.item.weight() - 1).sum()
     }
 
+    /// Whether `--unprotect` has lifted its protection, or in a preview would.
+    pub fn lifts(&self, record: &Record) -> bool {
+        let item = &record.entry.item;
+        let is_tried = if self.elapsed.is_none() { record.is_open() } else { record.started.is_some() };
+        is_tried && self.unprotect.contains(&item.key.kind) && item.protection.iter().any(|it| it.liftable)
+    }
+
     /// What stays with this claim, such as the doubtful.
     pub fn kept(&self, claim: Claim) -> impl Iterator<Item = &Record> {
         self.records.values().filter(move |it| it.entry.action == Action::Keep && it.entry.item.claim == claim)
