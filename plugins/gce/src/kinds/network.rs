@@ -19,7 +19,7 @@ pub const COLLECTION: Collection = Collection {
 fn read(record: &Record, resource: &mut Resource) {
     let fact = &mut resource.fact;
     fact.network = Some(fact.key.id.clone());
-    // These are the only sign of subnets in other regions.
+    // These show even the subnets of a region that did not answer.
     for subnet in record.links("subnetworks") {
         let is_automatic = record.flag("autoCreateSubnetworks") && subnet.name == record.name();
         refer(fact, if is_automatic { Relation::Contains } else { Relation::Names }, [subnet]);

@@ -7,7 +7,8 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::SUBNET,
     path: "subnetworks",
-    homes: &[Home::regional("subnetworks")],
+    // The description of one in another region may be the only sign of a namesake.
+    homes: &[Home::regional("subnetworks").wide()],
     holds: &["network"],
     fields: &["description"],
     ..Collection::PLAIN

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::contrary::Contrary;
+use super::identifier::is_controllers;
 use super::index::Index;
 use super::routes::{self, DeadRoutes};
 use super::sign;
@@ -65,18 +67,36 @@ impl<'a> ClusterApi<'a> {
         tags
     }
 
+    /// Any other cluster may have a tag as common as `prod`, and a rule reaches no further than its network.
+    pub fn spare_rules_of_other_networks(&self, inquiry: &mut Inquiry<'a>) {
+        let contrary = Contrary::new(inquiry, &[], std::iter::empty());
+        for rule in self.index.rules_for(&self.tags().into_iter().collect()).into_iter().filter(|it| is_controllers(it))
+        {
+            if let Some(why) = contrary.other_network(rule) {
+                inquiry.spare(rule, why);
+            }
+        }
+    }
+
     /// `is_guests` tells the start of a route's name that belongs to another known cluster.
     pub fn apply(&self, inquiry: &mut Inquiry<'a>, dead_routes: &DeadRoutes, is_guests: impl Fn(&str) -> bool) {
         let (index, cluster) = (self.index, self.cluster);
         let public = BALANCER.iter().chain(&[kind::TCP_PROXY]).map(|&kind| (kind, "apiserver", true));
         let internal = BALANCER.iter().map(|&kind| (kind, "api-internal", false));
+        let mut named = Vec::new();
         for (kind, purpose, is_global) in public.chain(internal) {
-            for fact in index.named(kind, &format!("{cluster}-{purpose}")).filter(|fact| fact.global == is_global) {
-                sign::claim_beside(inquiry, fact, &format!("<cluster>-{purpose}"), self.witness);
-            }
+            let found = index.named(kind, &format!("{cluster}-{purpose}")).filter(|fact| fact.global == is_global);
+            named.extend(found.map(|fact| (fact, purpose)));
         }
-        for group in groups(index, &format!("{cluster}-apiserver")) {
-            sign::claim_beside(inquiry, group, "<cluster>-apiserver-<zone>", self.witness);
+        named.extend(groups(index, &format!("{cluster}-apiserver")).into_iter().map(|it| (it, "apiserver-<zone>")));
+        // OpenShift puts groups of its own behind these balancers.
+        let masters = groups(index, &format!("{cluster}-master"));
+        let contrary = Contrary::new(inquiry, &[], named.iter().map(|(fact, _)| *fact).chain(masters));
+        for (fact, purpose) in named {
+            match contrary.against(inquiry, fact) {
+                Some(why) => inquiry.doubt(fact, format!("it has a name that Cluster API gives, but {why}")),
+                None => sign::claim_beside(inquiry, fact, &format!("<cluster>-{purpose}"), self.witness),
+            }
         }
         for rule in index.rules_for(&self.role_tags().collect::<BTreeSet<_>>()) {
             let is_named = |purpose: &&str| rule.name == format!("allow-{cluster}-{purpose}");

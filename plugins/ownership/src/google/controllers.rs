@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identifier::{Identifier, identifiers, in_description, in_name, is_controllers};
+use super::identifier::{Identifier, identifiers, in_description, in_key, in_name, is_controllers};
 use super::index::Index;
-use super::vocabulary::{BALANCER_PARTS, Fact, Inquiry, is_machine, kind};
+use super::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, is_machine, kind};
 use super::{gke, routes, volumes};
 use crate::{Evidence, Key, Relation, dns};
 
@@ -15,8 +15,6 @@ use crate::{Evidence, Key, Relation, dns};
 const GROUPS: [&str; 3] = [kind::TARGET_POOL, kind::INSTANCE_GROUP, kind::ENDPOINT_GROUP];
 /// What a Service or an Ingress can name, though another one made it.
 const BORROWABLE: [&str; 2] = [kind::ADDRESS, kind::CERTIFICATE];
-/// What serves a load balancer, and passes no traffic on.
-const FITTINGS: [&str; 4] = [kind::ADDRESS, kind::CERTIFICATE, kind::HEALTH_CHECK, kind::HTTP_HEALTH_CHECK];
 
 pub struct Controllers<'a> {
     index: &'a Index,
@@ -26,6 +24,8 @@ pub struct Controllers<'a> {
     worn: BTreeSet<String>,
     /// The identifiers that are known to be the cluster's, each with the reason.
     known: BTreeMap<Identifier, Evidence>,
+    /// Those that its endpoint groups bore in an earlier listing.
+    had_groups: BTreeSet<Identifier>,
 }
 
 impl<'a> Controllers<'a> {
@@ -47,7 +47,7 @@ impl<'a> Controllers<'a> {
         // A controller may have made more between the first listing and the end of its cluster.
         let remembered = inquiry.question.remembered.iter().filter_map(|earlier| {
             let Key { kind, id } = &earlier.key;
-            let identifier = in_name(kind, id.rsplit('/').next()?)?;
+            let identifier = in_key(&earlier.key)?;
             let proves = *kind == kind::FIREWALL_RULE
                 || matches!(identifier, Identifier::System(_)) && !BORROWABLE.contains(kind);
             proves
@@ -60,7 +60,9 @@ impl<'a> Controllers<'a> {
         let earlier = inquiry.question.remembered.iter().filter_map(|earlier| index.inventory.get(&earlier.key));
         let wearers = machines.chain(earlier.filter(|fact| fact.is(kind::FIREWALL_RULE)));
         let worn = wearers.flat_map(|wearer| wearer.detail.network_tags.iter().cloned()).chain(tags).collect();
-        Self { index, rules, worn, known }
+        let groups = inquiry.question.remembered.iter().filter(|earlier| earlier.key.kind == kind::ENDPOINT_GROUP);
+        let had_groups = groups.filter_map(|group| Some(in_key(&group.key)?.short())).collect();
+        Self { index, rules, worn, known, had_groups }
     }
 
     pub fn apply(&self, inquiry: &mut Inquiry<'a>) {
@@ -70,8 +72,11 @@ impl<'a> Controllers<'a> {
         }
         let mut claimed = BTreeSet::new();
         for (identifier, evidence) in &self.known {
+            let is_disputed = self.is_disputed(inquiry, identifier);
             for part in self.parts_bearing(identifier) {
-                if claimed.insert(&part.key) {
+                if is_disputed {
+                    inquiry.doubt(part, "it has the cluster's identifier, which another cluster uses too");
+                } else if claimed.insert(&part.key) {
                     self.claim(inquiry, part, evidence.clone());
                 }
             }
@@ -89,6 +94,14 @@ impl<'a> Controllers<'a> {
     fn parts_bearing(&self, identifier: &Identifier) -> Vec<&'a Fact> {
         let bearers = self.index.bearing(identifier);
         bearers.filter(|fact| !fact.is(kind::FIREWALL_RULE) && self.index.reaches(fact)).collect()
+    }
+
+    /// Whether another cluster's endpoint groups bear it too. They may be all that is left once ours have gone.
+    fn is_disputed(&self, inquiry: &Inquiry<'a>, identifier: &Identifier) -> bool {
+        let had_groups = self.had_groups.contains(&identifier.short());
+        let has_unknown_uid = |group| in_description(group).is_some_and(|uid| !self.known.contains_key(&uid));
+        let is_newcomer = |group: &'a Fact| !inquiry.was_ours(&group.key) && has_unknown_uid(group);
+        self.index.has_two_bearers(identifier) || had_groups && self.index.bearing(identifier).any(is_newcomer)
     }
 
     /// Claims a part, unless a rule for other machines claims it too.
@@ -152,6 +165,9 @@ impl<'a> Controllers<'a> {
                 }
             }
             let Some(identifier) = in_name(part.key.kind, &part.name) else { continue };
+            if !BORROWABLE.contains(&part.key.kind) && followed.insert(identifier.clone()) {
+                self.follow_name(inquiry, part, &identifier);
+            }
             let twins = match identifier {
                 Identifier::Balancer(_) => kind::ADDRESS,
                 // The controller makes a group of this name in each zone, and leaves it there when it is empty.
@@ -162,6 +178,18 @@ impl<'a> Controllers<'a> {
                 if !self.holds_a_stranger(inquiry, twin) && twin.referred(kind::INSTANCE).next().is_none() {
                     self.claim(inquiry, twin, Evidence::tie("has the name of", part));
                 }
+            }
+        }
+    }
+
+    /// What else has the identifier in a part's name. Only the hash of a UID is surely one cluster's alone.
+    fn follow_name(&self, inquiry: &mut Inquiry<'a>, part: &'a Fact, identifier: &Identifier) {
+        let shares = format!("shares its identifier with the cluster's {}", part.title());
+        for other in self.index.bearing(identifier).filter(|other| self.index.reaches(other)) {
+            if matches!(identifier, Identifier::System(_)) && !other.is(kind::FIREWALL_RULE) {
+                self.claim(inquiry, other, Evidence::note(shares.clone()));
+            } else {
+                inquiry.doubt(other, format!("it {shares}, and nothing else shows whose it is"));
             }
         }
     }
@@ -197,9 +225,11 @@ impl<'a> Controllers<'a> {
 
 /// Whether its name shows that it was made for another balancer than those that use it, perhaps a neighbour's.
 fn is_borrowed(part: &Fact, users: &[&Fact]) -> bool {
-    let mut theirs = users.iter().flat_map(|user| identifiers(user));
-    let is_anothers = |own: Identifier| !theirs.any(|other| other.agrees_with(&own));
-    BORROWABLE.contains(&part.key.kind) && in_name(part.key.kind, &part.name).is_some_and(is_anothers)
+    let own = in_name(part.key.kind, &part.name);
+    // A name that was cut short may have none.
+    let theirs: Vec<_> = users.iter().flat_map(|user| identifiers(user)).collect();
+    let agrees = theirs.iter().any(|other| own.as_ref().is_some_and(|own| own.agrees_with(other)));
+    BORROWABLE.contains(&part.key.kind) && !theirs.is_empty() && !agrees
 }
 
 /// Whether a controller made it from inside the cluster, if it is the cluster's.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identifier::{Identifier, identifiers, is_controllers};
+use super::identifier::{Identifier, identifiers, in_description, in_name, is_controllers};
 use super::vocabulary::{Detail, Fact, kind};
 use crate::Inventory;
 
@@ -12,6 +12,8 @@ pub struct Index {
     pub region: String,
     rules_by_tag: BTreeMap<String, Vec<usize>>,
     by_identifier: BTreeMap<Identifier, Vec<(Identifier, usize)>>,
+    /// The UIDs in endpoint groups' descriptions, by the identifier in their names.
+    uids: BTreeMap<Identifier, BTreeSet<Identifier>>,
     accounts_by_display_name: BTreeSet<(String, usize)>,
 }
 
@@ -19,6 +21,7 @@ impl Index {
     pub fn new(inventory: Inventory<Detail>, region: &str) -> Self {
         let mut rules_by_tag = BTreeMap::<_, Vec<_>>::new();
         let mut by_identifier = BTreeMap::<_, Vec<_>>::new();
+        let mut uids = BTreeMap::<_, BTreeSet<_>>::new();
         let mut accounts_by_display_name = BTreeSet::new();
         for (position, fact) in inventory.facts().iter().enumerate() {
             for tag in fact.detail.network_tags.iter().filter(|_| fact.is(kind::FIREWALL_RULE)) {
@@ -27,11 +30,14 @@ impl Index {
             for identifier in identifiers(fact) {
                 by_identifier.entry(identifier.short()).or_default().push((identifier, position));
             }
+            if let Some((uid, identifier)) = in_description(fact).zip(in_name(fact.key.kind, &fact.name)) {
+                uids.entry(identifier.short()).or_default().insert(uid);
+            }
             if fact.is(kind::SERVICE_ACCOUNT) {
                 accounts_by_display_name.insert((fact.detail.description.clone(), position));
             }
         }
-        Self { inventory, region: region.into(), rules_by_tag, by_identifier, accounts_by_display_name }
+        Self { inventory, region: region.into(), rules_by_tag, by_identifier, uids, accounts_by_display_name }
     }
 
     fn at(&self, position: usize) -> &Fact {
@@ -64,6 +70,11 @@ impl Index {
     pub fn bearing<'a, 'i>(&'a self, identifier: &'i Identifier) -> impl Iterator<Item = &'a Fact> + use<'a, 'i> {
         let found = self.by_identifier.get(&identifier.short()).into_iter().flatten();
         found.filter(|(theirs, _)| theirs.agrees_with(identifier)).map(|&(_, position)| self.at(position))
+    }
+
+    /// Whether the endpoint groups of two clusters bear it, as after one was restored from the other's backup.
+    pub fn has_two_bearers(&self, identifier: &Identifier) -> bool {
+        self.uids.get(&identifier.short()).is_some_and(|uids| uids.len() > 1)
     }
 
     /// The controllers' firewall rules that claim a part of a load balancer, for whichever cluster.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::contrary::Contrary;
 use super::index::Index;
 use super::routes::{self, DeadRoutes};
 use super::sign;
@@ -206,8 +207,14 @@ impl<'a> Kops<'a> {
             inquiry.claim(rule, Evidence::note(format!("targets only the cluster's tags: {tags}")));
             inquiry.claim(rule, Evidence::name("<purpose>-<cluster>"));
         }
+        let exact = || self.exact.iter().map(|(fact, _)| *fact);
+        let signs: Vec<_> = exact().filter(|fact| fact.is(kind::NETWORK) || fact.is(kind::SUBNET)).collect();
+        let contrary = Contrary::new(inquiry, &[signs, self.rules.clone()].concat(), exact());
         for (fact, prefix) in &self.exact {
-            self.claim_by_name(inquiry, fact, prefix);
+            match contrary.against(inquiry, fact) {
+                Some(why) => inquiry.doubt(fact, format!("it has a name that kOps gives, but {why}")),
+                None => self.claim_by_name(inquiry, fact, prefix),
+            }
         }
         if self.has_sign {
             inquiry.found(Installer::Kops);
@@ -220,33 +227,10 @@ impl<'a> Kops<'a> {
 
     fn claim_by_name(&self, inquiry: &mut Inquiry<'a>, fact: &'a Fact, prefix: &str) {
         let rule = if prefix.is_empty() { "<cluster>".into() } else { format!("{prefix}-<cluster>") };
-        if let Some(other) = self.stranger_served_by(inquiry, fact) {
-            return inquiry.doubt(fact, format!("it is named {rule}, but serves {}", other.title()));
-        }
         match self.witness.filter(|_| !self.cluster.contains('.')) {
             Some(witness) => sign::claim_beside(inquiry, fact, &rule, witness),
             None => inquiry.claim_by_name(fact, &rule, self.has_sign),
         }
-    }
-
-    /// What speaks against a name: the part of a balancer serves only something that is not the cluster's.
-    fn stranger_served_by(&self, inquiry: &Inquiry<'a>, fact: &'a Fact) -> Option<&'a Fact> {
-        let inventory = &self.index.inventory;
-        let may_be_ours = |other: &Fact| {
-            inquiry.own_marks(other).next().is_some() || self.is_exact(other) && inquiry.other_mark(other).is_none()
-        };
-        let served: Vec<_> = match fact.key.kind {
-            kind::TARGET_POOL => inventory.referred(fact, kind::INSTANCE).collect(),
-            kind::FORWARDING_RULE => {
-                let leads = [kind::TARGET_POOL, kind::BACKEND_SERVICE].map(|kind| inventory.referred(fact, kind));
-                let is_strangers =
-                    |lead: &&Fact| !may_be_ours(lead) || self.stranger_served_by(inquiry, lead).is_some();
-                return leads.into_iter().flatten().find(is_strangers);
-            }
-            kind::ADDRESS => inventory.users(fact).filter(|user| inquiry.other_mark(user).is_some()).collect(),
-            _ => return None,
-        };
-        served.first().copied().filter(|_| !served.iter().any(|other| may_be_ours(other)))
     }
 
     fn refuse_twins(&self, inquiry: &mut Inquiry<'a>) {

@@ -5,6 +5,7 @@
 
 mod census;
 mod cluster_api;
+mod contrary;
 mod controllers;
 mod gke;
 mod identifier;

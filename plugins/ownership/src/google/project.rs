@@ -91,7 +91,9 @@ impl Project {
         let groups = groups.chain(inventory.of_kind(kind::ENDPOINT_GROUP));
         let open = groups.filter(|it| it.detail.has_unknown_members && self.index.reaches(it) && !it.global);
         let near = open.filter(|group| networks.contains(&group.network));
-        near.map(|group| &group.key).filter(|key| !claimed.contains(key)).collect()
+        let is_disputed =
+            |group: &Fact| in_name(group.key.kind, &group.name).is_some_and(|it| self.index.has_two_bearers(&it));
+        near.filter(|group| !claimed.contains(&group.key) || is_disputed(group)).map(|group| &group.key).collect()
     }
 
     /// The instances that hold a marked disk, and that were dropped before the disk was read.
@@ -168,6 +170,9 @@ impl Project {
             }
         }
         let cluster_api = ClusterApi::find(&self.index, inquiry).filter(|_| by_name);
+        if let Some(cluster_api) = &cluster_api {
+            cluster_api.spare_rules_of_other_networks(inquiry);
+        }
         let openshift = OpenShift::find(&self.index, inquiry).filter(|_| by_name);
         let mut tags: BTreeSet<_> = gke.tags().collect();
         tags.extend(kops.tags().filter(|_| by_name));

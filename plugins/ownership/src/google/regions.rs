@@ -6,7 +6,10 @@ use super::index::Index;
 use super::stem::Stem;
 use super::vocabulary::{Fact, Inquiry, kind, location_in};
 use super::{kops, marks};
-use crate::Installer;
+use crate::{Installer, Stance};
+
+/// Global kinds that only a cluster of another installer can have had.
+const NEVER_GKES: [&str; 3] = [kind::NETWORK, kind::SERVICE_ACCOUNT, kind::TCP_PROXY];
 
 /// Regions by each spelling of a cluster's marks.
 type Places = BTreeMap<String, BTreeSet<String>>;
@@ -16,7 +19,7 @@ type Places = BTreeMap<String, BTreeSet<String>>;
 pub struct Regions {
     /// By an instance, a router or a group.
     occupied: Places,
-    /// By a disk, which people may have copied there.
+    /// By a disk or a subnet, which a cluster may have in a region that it does not run in.
     traced: Places,
 }
 
@@ -32,18 +35,18 @@ impl Regions {
         let mut regions = Self::default();
         for fact in index.inventory.facts() {
             let region = &fact.detail.region;
-            let launches_here = |template: &&Fact| regions_aimed_at(template).any(|aim| aim == region);
+            let launches_here = |template: &&Fact| regions_aimed_at(template).all(|aim| aim == region);
             let (places, bearers) = match fact.key.kind {
                 kind::INSTANCE | kind::ROUTER => (&mut regions.occupied, vec![fact]),
                 kind::MANAGER => {
                     let templates = index.inventory.referred(fact, kind::TEMPLATE);
                     (&mut regions.occupied, templates.filter(launches_here).collect())
                 }
-                kind::DISK => (&mut regions.traced, vec![fact]),
+                kind::DISK | kind::SUBNET => (&mut regions.traced, vec![fact]),
                 _ => continue,
             };
             let marks = bearers.into_iter().flat_map(|bearer| marks::written_on(bearer, &index.region));
-            for mark in marks.filter(|mark| mark.installer != Some(Installer::Gke)) {
+            for mark in marks.filter(|mark| mark.installer != Some(Installer::Gke) && mark.stance != Stance::Shared) {
                 places.entry(mark.cluster).or_default().insert(region.clone());
             }
         }
@@ -69,7 +72,9 @@ impl Regions {
         let is_here = occupied.remove(here) || aimed_at.contains(here);
 
         // A trace elsewhere must not begin to count once this run has deleted what was here.
-        let has_trace_here = inquiry.marked().iter().any(|it| !it.global) || !inquiry.question.remembered.is_empty();
+        let is_gkes = |fact| inquiry.own_marks(fact).any(|mark| mark.installer == Some(Installer::Gke));
+        let was_here = inquiry.question.remembered.iter().any(|earlier| NEVER_GKES.contains(&earlier.key.kind));
+        let has_trace_here = inquiry.marked().into_iter().any(|it| !it.global && !is_gkes(it)) || was_here;
         let hinted = aimed_at.first().or(traced.first().filter(|_| !has_trace_here));
         let away = occupied.first().or(hinted.filter(|_| !is_here));
         Presence { is_here, away: away.map(|&region| region.into()) }

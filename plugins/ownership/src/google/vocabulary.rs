@@ -64,6 +64,9 @@ pub(super) const BALANCER_PARTS: [&str; 13] = [
     kind::URL_MAP,
 ];
 
+/// Those that pass no traffic on.
+pub(super) const FITTINGS: [&str; 4] = [kind::ADDRESS, kind::CERTIFICATE, kind::HEALTH_CHECK, kind::HTTP_HEALTH_CHECK];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detail {
     /// Empty if it is global.

@@ -12,6 +12,8 @@ fn marks_and_fixed_names() {
         [FORWARDING_RULE, ADDRESS, BACKEND_SERVICE, HEALTH_CHECK].map(|it| regional(it, "prod-api-internal"));
     let (corp, for_roles) = (global(NETWORK, "corp"), rule("k8s-x", &["prod-control-plane", "prod-node"]));
     let guest = kops_in("guest.k8s.local", REGION, Some(&cluster.network)).of(TEMPLATE).clone();
+    let (stranger, check_) = (zonal(INSTANCE_GROUP, "web"), regional(HEALTH_CHECK, "prod-api-internal"));
+    let backend = regional(BACKEND_SERVICE, "prod-api-internal").uses(&stranger).uses(&check_);
     let cases = vec![
         ("the whole cluster", all(cluster.facts.clone(), OURS)),
         ("a prefix is no proof", all([neighbour.facts.clone(), neighbour.service("web")].concat(), UNSEEN)),
@@ -45,6 +47,16 @@ fn marks_and_fixed_names() {
             vec![
                 (rule("k8s-x", &["prod-node"]), UNSEEN),
                 (zonal(INSTANCE, "x").label("capg-cluster-prod-node", "owned"), UNSEEN),
+            ],
+        ),
+        ("nor one in another network", vec![(rule("k8s-x", &["prod"]).uses(&corp), SHARED)]),
+        (
+            "a fixed name that serves a stranger",
+            vec![
+                (stranger.clone(), UNSEEN),
+                (backend.clone(), DOUBTFUL),
+                (check_.clone(), DOUBTFUL),
+                (regional(FORWARDING_RULE, "prod-api-internal").uses(&backend), DOUBTFUL),
             ],
         ),
         ("a route to an instance", vec![(route("kubernetes", &corp, &cluster.node), OURS)]),
@@ -89,9 +101,11 @@ fn a_cluster_in_doubt_stops_the_run() {
 #[test]
 fn a_cluster_in_another_region_keeps_its_global_things() {
     let global_things: Vec<_> = cluster_api("prod").facts.into_iter().filter(|fact| fact.global).collect();
-    for sign in
-        [placed(ROUTER, "us-east1", "x").described(MARK), placed(INSTANCE, "us-east1-b", "x").label(MARK, "owned")]
-    {
+    for sign in [
+        placed(SUBNET, "us-east1", "x").described(MARK),
+        placed(ROUTER, "us-east1", "x").described(MARK),
+        placed(INSTANCE, "us-east1-b", "x").label(MARK, "owned"),
+    ] {
         let facts = [global_things.clone(), vec![sign]].concat();
         assert_eq!(owned(&judge("prod", facts.clone())), []);
         assert!(stop_of("prod", facts).contains("prod is in us-east1"));

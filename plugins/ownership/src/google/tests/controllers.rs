@@ -36,7 +36,7 @@ fn services() {
         ),
         (
             "a check that a stranger uses too",
-            vec![(pool.clone(), OURS), (check_.clone(), UNSEEN), (regional(TARGET_POOL, "x").uses(&check_), UNSEEN)],
+            vec![(pool.clone(), OURS), (check_.clone(), DOUBTFUL), (regional(TARGET_POOL, "x").uses(&check_), UNSEEN)],
         ),
         ("an address with the balancer's name", all(vec![pool.clone(), regional(ADDRESS, &pool.name)], OURS)),
         ("any other was reserved by people", [all(balancer.clone(), OURS), vec![(lent, SHARED)]].concat()),
@@ -61,6 +61,11 @@ fn services() {
             "a rule with other tags too",
             vec![(firewall.clone().wearing(&[&cluster.tag, "web"]), UNSEEN), (empty.clone(), UNSEEN)],
         ),
+        (
+            "is named if the members prove its balancer",
+            vec![(firewall.clone().wearing(&[&cluster.tag, "web"]), DOUBTFUL), (pool.clone(), OURS)],
+        ),
+        ("so is a check that nothing uses", vec![(ruleless[1].clone(), OURS), (ruleless[0].clone(), DOUBTFUL)]),
         ("internal Services share a backend service", all(cluster.internal_service(ID), OURS)),
         ("which the group's members prove too", all(ruleless.clone(), OURS)),
         (
@@ -102,15 +107,37 @@ fn proof_goes_last_or_is_remembered() {
     assert!(!ask(&later(NAME, &first), vec![pool.clone().names(&stranger), stranger]).owns(&pool.key));
 }
 
+fn made(cluster: &Cluster, id: &str, uid: &str) -> Vec<Fact> {
+    let Some(Identifier::System(hash)) = in_description(&with_uid(zonal(ENDPOINT_GROUP, "x"), uid)) else { panic!() };
+    ingress(cluster, id, uid, &hash)
+}
+
+#[test]
+fn an_id_that_two_clusters_use_leaves_it_to_the_members() {
+    let (shop, blog) = (gke("shop", REGION, 'a'), gke("blog", REGION, 'b'));
+    let mut ours = made(&shop, ID, "one");
+    ours[0] = ours[0].clone().names(&shop.node);
+    let name = format!("{}-blog", ours[0].name);
+    let group = with_uid(zonal(ENDPOINT_GROUP, &name), "two").names(&blog.node);
+    let theirs = vec![global(BACKEND_SERVICE, &name).uses(&group), group];
+    let first = judge("shop", [shop.facts.clone(), blog.facts.clone(), ours.clone(), theirs.clone()].concat());
+    assert_eq!(owned(&first), keys(&[shop.facts, ours].concat()));
+    assert!(theirs.iter().all(|fact| verdict(&first, fact).claim == Claim::Doubtful));
+    assert_eq!(owned(&ask(&later("shop", &first), [blog.facts, theirs].concat())), []);
+}
+
+#[test]
+fn a_front_that_leads_to_the_cluster_proves_its_redirect_at_once() {
+    let shop = gke("shop", REGION, 'a');
+    let mut ours = made(&shop, ID, "one");
+    ours[0] = ours[0].clone().described("");
+    ours.push(global(URL_MAP, &ours[3].name.replace("-um-", "-rm-")));
+    check("shop", &shop.facts, vec![("by the hash in its name", all(ours, OURS))]);
+}
+
 #[test]
 fn an_address_that_an_ingress_took_over_from_a_neighbour_proves_nothing() {
     let (shop, blog) = (gke("shop", REGION, 'a'), gke("blog", REGION, 'b'));
-    let made = |cluster, id, uid| {
-        let Some(Identifier::System(hash)) = in_description(&with_uid(zonal(ENDPOINT_GROUP, "x"), uid)) else {
-            panic!()
-        };
-        ingress(cluster, id, uid, &hash)
-    };
     let (ours, theirs) = (made(&shop, ID, "one"), made(&blog, "fedcba9876543210", "two"));
     let address = global(ADDRESS, &format!("{}2", theirs[6].name)).used_by(&ours[7]);
     let facts = [shop.facts.clone(), blog.facts, ours.clone(), theirs, vec![address.clone()]].concat();

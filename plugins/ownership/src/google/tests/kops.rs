@@ -117,6 +117,7 @@ fn names() {
         ),
         ("but not beside a node", vec![(pool.clone().names(&stranger).names(&cluster.node), OURS), (stranger, UNSEEN)]),
         ("or a stranger's pool", vec![(named(FORWARDING_RULE, "api").uses(&rest), DOUBTFUL), (rest, UNSEEN)]),
+        ("or another network", vec![(named(ROUTER, "nat").uses(&corp), DOUBTFUL)]),
         ("or a neighbour's rule on it", vec![(named(ADDRESS, "api").used_by(&front), DOUBTFUL), (front, UNSEEN)]),
         ("a subnet in the cluster's network", vec![(named(SUBNET, "apps").uses(&cluster.network), OURS)]),
         ("a subnet that a template uses", vec![(apps.clone(), OURS), (user, OURS), (corp.clone(), SHARED)]),
