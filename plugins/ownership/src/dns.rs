@@ -6,7 +6,7 @@ use crate::fact::{Fact, Life, Relation};
 use crate::inquiry::Inquiry;
 use crate::inventory::Inventory;
 use crate::mark::Installer;
-use crate::record::{Record, RecordType, domain, is_balancer_host, is_ip, is_private};
+use crate::record::{Record, RecordType, domain, ip_behind, is_balancer_host, is_ip, is_private};
 use crate::verdict::Evidence;
 
 /// kOps publishes this address until a machine of the control plane has one.
@@ -136,18 +136,18 @@ fn vouch<'a, D>(inquiry: &mut Inquiry<'a, D>, fact: &'a Fact<D>, host: &str, pro
 }
 
 /// The IP addresses of which the rules must know every holder.
-pub fn addresses_in_question<'a, D>(inquiry: &Inquiry<'a, D>) -> Vec<&'a str> {
+pub fn addresses_in_question<'a, D>(inquiry: &Inquiry<'a, D>) -> Vec<String> {
     let Some(domain) = domain_of(inquiry.cluster()) else { return Vec::new() };
     let mut addresses = Vec::new();
     for (fact, record) in records(inquiry.inventory.name_ends(&format!(".{domain}"))) {
         if inquiry.is_ours(&fact.key) || kops_host(record, &domain).is_some() {
-            addresses.extend(record.targets().iter().map(String::as_str));
+            addresses.extend(record.targets().iter().filter_map(|target| ip_behind(target)));
         }
     }
     let is_settled = |address: &str| {
         !is_private(address) && inquiry.inventory.answering(address).any(|holder| inquiry.is_ours(&holder.key))
     };
-    addresses.retain(|address| is_ip(address) && *address != PLACEHOLDER && !is_settled(address));
+    addresses.retain(|address| address != PLACEHOLDER && !is_settled(address));
     addresses
 }
 
@@ -156,11 +156,17 @@ fn is_rival<D>(inquiry: &Inquiry<D>, holder: &Fact<D>) -> bool {
     inquiry.is_stranger(holder) && !holder.related(Relation::UsedBy).any(|user| inquiry.is_ours(user))
 }
 
+/// A stranger that answers at a target, or at the address behind it.
+pub fn rival_at<'a, D>(inquiry: &Inquiry<'a, D>, target: &str) -> Option<&'a Fact<D>> {
+    let rival = |address: &str| inquiry.inventory.answering(address).find(|holder| is_rival(inquiry, holder));
+    rival(target).or_else(|| rival(&ip_behind(target)?))
+}
+
 /// What a record leads to, if all of it is the cluster's.
 pub fn own_targets<'a, D>(inquiry: &Inquiry<'a, D>, record: &Record) -> Option<Vec<&'a Fact<D>>> {
     let own_target = |address: &String| {
         let holders = inquiry.inventory.answering(address).filter(|holder| holder.life != Life::Ended);
-        if is_private(address) && holders.clone().any(|holder| is_rival(inquiry, holder)) {
+        if is_private(address) && rival_at(inquiry, address).is_some() {
             return None;
         }
         // A machine makes a better reason than its interface.

@@ -107,3 +107,12 @@ pub(crate) fn is_private(address: &str) -> bool {
         Err(_) => address.ends_with(".internal"),
     }
 }
+
+/// The address that a target is, or that EC2's name for a machine spells, as in `ip-10-0-0-5.ec2.internal`.
+pub(crate) fn ip_behind(target: &str) -> Option<String> {
+    let spelled = || {
+        let label = target.split('.').next()?;
+        Some(label.strip_prefix("ip-").or(label.strip_prefix("ec2-"))?.replace('-', "."))
+    };
+    Some(spelled().unwrap_or_else(|| target.into())).filter(|address| is_ip(address))
+}

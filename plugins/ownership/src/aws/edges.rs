@@ -1,7 +1,8 @@
 //! What holds what, where no single fact shows it.
 
+use super::network::borrowed_gateway;
 use super::vocabulary::{Detail, Fact, Inventory, Report, kind};
-use crate::Relation;
+use crate::{Key, Relation};
 
 /// For a part that its whole's deletion removes if it can. The whole does not wait for it, and whatever is left of it
 /// is deleted afterwards.
@@ -30,6 +31,14 @@ pub fn order(report: &mut Report) {
             for subnet in routed_by(inventory, table).into_iter().filter(|subnet| inquiry.is_stranger(subnet)) {
                 report.link(subnet, Relation::Uses, gateway);
             }
+        }
+    }
+    // A second run would claim a borrowed gateway through a table that outlived the one that says so.
+    for table in inquiry.ours(kind::ROUTE_TABLE) {
+        let Some(gateway) = borrowed_gateway(table).map(|id| Key::new(kind::NAT_GATEWAY, id)) else { continue };
+        let others = inventory.referring(kind::ROUTE_TABLE, &gateway).filter(|it| borrowed_gateway(it).is_none());
+        for other in others.filter(|other| inquiry.is_ours(&other.key) && !other.implicit) {
+            report.link(other, Relation::Uses, table);
         }
     }
     // The warm pool's instances show their group only in a tag.

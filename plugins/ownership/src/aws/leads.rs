@@ -7,7 +7,7 @@ use super::service_interfaces::control_plane_of;
 use super::stacks;
 use super::vocabulary::{Fact, Inquiry, kind};
 use crate::dns::{addresses_in_question, described_names, note_names, records};
-use crate::record::is_ip;
+use crate::record::ip_behind;
 use crate::{Key, Life, Relation, Tags};
 
 /// The kinds of ours that have a read of their own, which the vocabulary calls "details".
@@ -134,14 +134,14 @@ impl Leads {
 
     fn follow_records(&mut self, inquiry: &Inquiry) {
         let inventory = inquiry.inventory;
-        self.addresses.extend(addresses_in_question(inquiry).into_iter().map(String::from));
+        self.addresses.extend(addresses_in_question(inquiry));
         for (_, note) in records(inventory.noted_by(inquiry.cluster())) {
             self.records.extend(described_names(note).map(|name| (note.zone.clone(), name.to_owned())));
         }
         for (_, subjects) in external_dns::noted(inquiry) {
             for (_, record) in records(subjects.into_iter()) {
                 self.records.extend(note_names(record).map(|name| (record.zone.clone(), name)));
-                self.addresses.extend(record.targets().iter().filter(|target| is_ip(target)).cloned());
+                self.addresses.extend(record.targets().iter().filter_map(|target| ip_behind(target)));
             }
         }
         for zone in openshift::private_zones(inquiry) {
@@ -151,6 +151,9 @@ impl Leads {
             for (_, record) in own {
                 let public = openshift::public_zones_above(inventory, zone);
                 self.records.extend(public.iter().map(|above| (above.key.id.clone(), record.name.clone())));
+                let twins = records(inventory.named(&record.name)).filter(|(_, twin)| twin.zone != record.zone);
+                let targets = twins.flat_map(|(_, twin)| twin.targets());
+                self.addresses.extend(targets.filter_map(|target| ip_behind(target)));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Unmarked things that belong to what is marked: the parts of a network and of a file system, and group rules.
 
+use super::installers::kops;
 use super::vocabulary::{Detail, Fact, Inquiry, kind};
 use crate::{Evidence, Installer, Life, Relation};
 
@@ -15,6 +16,11 @@ pub fn named_in_tags(fact: &Fact) -> (Option<&str>, Option<&str>) {
         kind::VOLUME => (None, fact.tag(VOLUME_ADDRESS_TAG)),
         _ => (None, None),
     }
+}
+
+/// The gateway that a route table was given.
+pub fn borrowed_gateway(fact: &Fact) -> Option<&str> {
+    fact.tag(GATEWAY_TAG).filter(|_| fact.is(kind::ROUTE_TABLE))
 }
 
 /// One round.
@@ -102,8 +108,7 @@ fn judge_nat_gateway<'a>(inquiry: &mut Inquiry<'a>, gateway: &'a Fact) {
     }
     let inventory = inquiry.inventory;
     let referrers: Vec<_> = inventory.referrers(&gateway.key).map(|(_, referrer)| referrer).collect();
-    let is_lent = |fact: &&&Fact| fact.is(kind::ROUTE_TABLE) && fact.tag(GATEWAY_TAG) == Some(&gateway.key.id);
-    if let Some(table) = referrers.iter().find(is_lent) {
+    if let Some(table) = referrers.iter().find(|fact| borrowed_gateway(fact) == Some(&gateway.key.id)) {
         return inquiry.spare(gateway, format!("{} shows that it is borrowed", table.title()));
     }
     // In our own subnet it is ours though a stranger routes through it, and is then held.
@@ -116,6 +121,12 @@ fn judge_nat_gateway<'a>(inquiry: &mut Inquiry<'a>, gateway: &'a Fact) {
     if let Some(installer) = ours.iter().find_map(|referrer| tagging_installer(inquiry, referrer)) {
         let why = format!("the cluster routes through it, but {} would have tagged it", installer.name());
         return inquiry.doubt(gateway, why);
+    }
+    // Only kOps makes a gateway in a borrowed subnet and leaves it untagged.
+    let is_kops = |referrer: &&Fact| referrer.is(kind::SUBNET) || referrer.tag(kops::LEGACY_TAG).is_some();
+    let is_in_a_strangers = inventory.referred(gateway, kind::SUBNET).any(|subnet| inquiry.is_stranger(subnet));
+    if is_in_a_strangers && !ours.iter().any(is_kops) {
+        return inquiry.doubt(gateway, "the cluster routes through it, but it is in a subnet that stays");
     }
     for referrer in ours {
         let how = if referrer.is(kind::SUBNET) { "is named by a tag of" } else { "is a target of" };

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::stacks;
 use super::vocabulary::{Detail, Fact, Inquiry, kind};
-use crate::dns::{domain_of, records};
+use crate::dns::{described, domain_of, records};
 use crate::{Life, Record};
 
 /// Calls to IAM and Route 53 are recorded here, wherever they come from.
@@ -48,7 +49,7 @@ pub fn has_anything_here(inquiry: &Inquiry) -> bool {
 }
 
 pub fn elsewhere(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
-    by_api_record(inquiry, region).or_else(|| by_last_use(inquiry, region))
+    by_api_record(inquiry, region).or_else(|| by_last_use(inquiry, region)).or_else(|| by_noted_record(inquiry, region))
 }
 
 fn by_api_record(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
@@ -58,12 +59,24 @@ fn by_api_record(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
     Some(Elsewhere { region: other.into(), sign: format!("{name} leads to a balancer in {other}") })
 }
 
+/// Two regions may well share an owner's id, so this counts only if nothing is here.
+fn by_noted_record(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
+    let notes = records(inquiry.inventory.noted_by(inquiry.cluster()));
+    let subjects = records(notes.flat_map(|(_, note)| described(inquiry.inventory, note)));
+    let mut regions = subjects.flat_map(|(_, record)| record.targets()).filter_map(|target| balancer_region(target));
+    let first = regions.next()?;
+    let is_only_elsewhere = first != region && regions.all(|other| other != region) && !has_anything_here(inquiry);
+    is_only_elsewhere
+        .then(|| Elsewhere { region: first.into(), sign: format!("its records lead to balancers in {first}") })
+}
+
 fn by_last_use(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
     let had_machines = inquiry.question.remembered.iter().any(|earlier| MACHINES.contains(&earlier.key.kind));
     if had_machines || MACHINES.iter().any(|kind| !inquiry.ours(kind).is_empty()) {
         return None;
     }
-    let last_uses = inquiry.ours(kind::ROLE).into_iter().filter_map(|role| match &role.detail {
+    let roles = inquiry.ours(kind::ROLE).into_iter().filter(|role| !stacks::is_made_by_eksctl(inquiry, role));
+    let last_uses = roles.filter_map(|role| match &role.detail {
         Detail::Role { last_used_in, .. } => last_used_in.as_deref().filter(|used| !used.is_empty()),
         _ => None,
     });

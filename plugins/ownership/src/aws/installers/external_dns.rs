@@ -2,9 +2,10 @@
 //! a mark in any zone.
 
 use super::rules::Rules;
-use crate::aws::region::balancer_region;
+use crate::aws::region::{balancer_region, why_target_is_foreign};
 use crate::aws::vocabulary::{Fact, Inquiry};
-use crate::dns::{described, note_names, own_targets, records};
+use crate::dns::{described, described_names, note_names, own_targets, records, rival_at};
+use crate::record::ip_behind;
 use crate::{Evidence, Life, Record};
 
 pub const RULES: Rules =
@@ -36,6 +37,15 @@ fn why_contested(inquiry: &Inquiry, fact: &Fact, record: &Record, region: &str) 
         {
             return Some(format!("it leads to {}, which is another cluster's", holder.title()));
         }
+        // A neighbour's machine shows only as its interface, which has no mark.
+        let machine = ip_behind(target).and_then(|_| rival_at(inquiry, target));
+        if let Some(holder) = machine.filter(|_| !inventory.answering(target).any(|it| inquiry.is_ours(&it.key))) {
+            return Some(format!("it leads to {}, which is not the cluster's", holder.title()));
+        }
+    }
+    // The TXT `a-team` may be what is left of our `team`.
+    if let Some(why) = why_target_is_foreign(inquiry, record, region).filter(|_| described_names(record).count() > 1) {
+        return Some(why);
     }
     for name in note_names(record) {
         for (_, note) in records(inventory.named(&name)) {

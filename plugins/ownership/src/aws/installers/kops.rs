@@ -18,7 +18,7 @@ pub const RULES: Rules = Rules {
     ..Rules::NONE
 };
 
-const LEGACY_TAG: &str = "KubernetesCluster";
+pub const LEGACY_TAG: &str = "KubernetesCluster";
 const ROLE_TAG_PREFIX: &str = "k8s.io/role/";
 const OWN_TAG_PREFIXES: [&str; 4] = ["kops.k8s.io/", "kubernetes.io/kops/", "k8s.io/etcd/", ROLE_TAG_PREFIX];
 /// People put the legacy tag on these by hand, so that Services use a borrowed network.

@@ -5,6 +5,7 @@ use crate::aws::marks::unless_data;
 use crate::aws::region::why_target_is_foreign;
 use crate::aws::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use crate::dns::{own_targets, records};
+use crate::record::is_balancer_host;
 use crate::{Evidence, Installer, Mark, Record, Stance, Tag};
 
 pub const RULES: Rules = Rules { other_mark, claim, order, ..Rules::NONE };
@@ -35,6 +36,11 @@ fn is_own_name(fact: &Fact, cluster: &str) -> bool {
     fact.name.strip_prefix(cluster).is_some_and(|rest| OWN_NAMES.iter().any(|name| rest.starts_with(name)))
 }
 
+fn is_sign(fact: &Fact, cluster: &str) -> bool {
+    let is_internal_api = fact.record.as_ref().is_some_and(|record| record.name.starts_with("api-int."));
+    fact.tag(ID_TAG).is_some() || is_own_name(fact, cluster) || is_internal_api
+}
+
 /// The private zones that the cluster owns or borrows.
 pub fn private_zones<'a>(inquiry: &Inquiry<'a>) -> Vec<&'a Fact> {
     inquiry.marked().into_iter().filter(|fact| is_private(fact)).collect()
@@ -50,42 +56,70 @@ pub fn public_zones_above<'a>(inventory: &'a Inventory, zone: &Fact) -> Vec<&'a 
 
 fn claim(inquiry: &mut Inquiry, region: &str) {
     let inventory = inquiry.inventory;
-    let is_sign = |fact: &Fact| fact.tag(ID_TAG).is_some() || is_own_name(fact, inquiry.cluster());
-    if inquiry.all_ours().into_iter().any(is_sign) {
+    let is_openshift = inquiry.all_ours().into_iter().any(|fact| is_sign(fact, inquiry.cluster()));
+    if is_openshift {
         inquiry.found(Installer::OpenShift);
     }
     for zone in private_zones(inquiry) {
         let public_zones = public_zones_above(inventory, zone);
         for (fact, record) in records(inventory.users(zone)).filter(|(fact, _)| !fact.implicit) {
             if inquiry.is_ours(&fact.key) {
-                claim_twins(inquiry, fact, record, &public_zones, region);
+                for (public, twin) in twins(inventory, fact, record, &public_zones) {
+                    match why_twin_is_doubtful(inquiry, twin, region, is_openshift && twin.set == record.set) {
+                        Some(why) => {
+                            inquiry.doubt(public, format!("the cluster's private zone has its twin, but {why}"))
+                        }
+                        None => inquiry.claim(public, Evidence::tie("is the public twin of", fact)),
+                    }
+                }
             } else if inquiry.is_ours(&zone.key) {
                 inquiry.claim(fact, Evidence::tie("is in", zone));
             } else if HOSTS.iter().any(|host| record.name.starts_with(host)) {
-                for target in own_targets(inquiry, record).unwrap_or_default() {
-                    inquiry.claim(fact, Evidence::tie("leads only to", target));
-                }
+                judge_in_borrowed_zone(inquiry, fact, record, region);
             }
         }
     }
 }
 
-/// A cluster that is installed again has the same domain, so a twin may lead to its successor.
-fn claim_twins<'a>(inquiry: &mut Inquiry<'a>, private: &Fact, record: &Record, zones: &[&Fact], region: &str) {
-    if record.name.starts_with("api-int.") {
-        inquiry.found(Installer::OpenShift);
+/// Other clusters may publish in the same zone, so only its target proves a record.
+fn judge_in_borrowed_zone<'a>(inquiry: &mut Inquiry<'a>, fact: &'a Fact, record: &Record, region: &str) {
+    for target in own_targets(inquiry, record).unwrap_or_default() {
+        inquiry.claim(fact, Evidence::tie("leads only to", target));
     }
+    if leads_to_balancers(record) && why_target_is_foreign(inquiry, record, region).is_none() {
+        inquiry.doubt(fact, "it has a name that OpenShift gives, but its balancer is gone");
+    }
+}
+
+fn leads_to_balancers(record: &Record) -> bool {
+    !record.targets().is_empty() && record.targets().iter().all(|target| is_balancer_host(target))
+}
+
+/// The records of the same name and type in these public zones.
+fn twins<'a>(
+    inventory: &'a Inventory,
+    private: &Fact,
+    record: &Record,
+    zones: &[&Fact],
+) -> Vec<(&'a Fact, &'a Record)> {
     // The id spells the type, which `sort` does not for the rare ones.
     let type_of = |fact: &Fact| fact.key.id.split('/').nth(1).map(String::from);
-    for (fact, twin) in records(inquiry.inventory.named(&record.name)) {
-        if type_of(fact) != type_of(private) || fact.implicit || !zones.iter().any(|zone| zone.key.id == twin.zone) {
-            continue;
-        }
-        match why_target_is_foreign(inquiry, twin, region) {
-            Some(why) => inquiry.doubt(fact, format!("the cluster's private zone has its twin, but {why}")),
-            None => inquiry.claim(fact, Evidence::tie("is the public twin of", private)),
-        }
+    let mut found: Vec<_> = records(inventory.named(&record.name)).collect();
+    found.retain(|(fact, twin)| {
+        type_of(fact) == type_of(private) && !fact.implicit && zones.iter().any(|zone| zone.key.id == twin.zone)
+    });
+    found
+}
+
+/// A cluster that is installed again has the same domain, so a twin may lead to its successor. Under another installer,
+/// the private zone may only be an inside view of the company's domain.
+fn why_twin_is_doubtful(inquiry: &Inquiry, twin: &Record, region: &str, is_openshifts: bool) -> Option<String> {
+    if let Some(owner) = twin.external_dns_owner().filter(|owner| *owner != inquiry.cluster()) {
+        return Some(format!("its owner is {owner}"));
     }
+    let is_vouched_for = is_openshifts || leads_to_balancers(twin) || own_targets(inquiry, twin).is_some();
+    let unproven = (!is_vouched_for).then(|| "it does not lead to the cluster".into());
+    why_target_is_foreign(inquiry, twin, region).or(unproven)
 }
 
 /// A public zone may be delegated to, and hold anyone's records.

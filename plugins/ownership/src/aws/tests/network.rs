@@ -62,6 +62,19 @@ cases! {
         unseen igw-2  in=vpc-2
         unseen igw-3",
 
+    the_table_that_shows_a_gateway_borrowed_goes_last: "
+        ours   rtb-1  owned names=nat-1 #AssociatedNatgateway=nat-1
+        ours   rtb-2  owned names=nat-1
+        shared nat-1
+        edge rtb-2 blocks rtb-1",
+
+    only_kops_leaves_an_untagged_gateway_in_a_borrowed_subnet: "
+        unseen   subnet-1  in=vpc-1
+        ours     rtb-1     owned in=vpc-1 names=nat-1
+        doubtful nat-1     in=vpc-1 uses=subnet-1
+        ours     rtb-2     owned #KubernetesCluster=$ in=vpc-1 names=nat-2
+        ours     nat-2     in=vpc-1 uses=subnet-1",
+
     a_nat_gateway_is_reached_by_a_route_or_a_tag: "
         ours   subnet-1  owned in=vpc-1 #AssociatedNatgateway=nat-1
         ours   rtb-1     owned in=vpc-1 names=nat-2

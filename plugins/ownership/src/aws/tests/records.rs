@@ -108,6 +108,11 @@ cases! {
         doubtful A/etcd-a.internal.a.$  to=172.20.0.1
         unseen   A/etcd-b.internal.a.$  to=172.20.0.2",
 
+    a_private_host_name_repeats_with_its_address: "
+        ours   i-1    owned in=vpc-1 at=10.0.0.1,ip-10-0-0-1.ec2.internal
+        unseen eni-2  in=vpc-2 at=10.0.0.1
+        unseen CNAME/db.$  to=ip-10-0-0-1.ec2.internal",
+
     a_private_address_that_a_stranger_has_too_proves_nothing: "
         ours   i-1    owned in=vpc-1 at=10.0.0.1,10.0.0.2
         unseen eni-2  in=vpc-2 at=10.0.0.1

@@ -53,6 +53,11 @@ cases! {
         doubtful A/a-b.example.com    to=198.51.100.1
         doubtful A/b.example.com      to=198.51.100.2",
 
+    a_note_that_outlived_its_record_does_not_prove_a_strangers: "
+        unseen   lb/a  at=a.eu-west-1.elb.amazonaws.com
+        doubtful TXT/a-team.example.com  owner=$
+        doubtful A/a-team.example.com    to=a.eu-west-1.elb.amazonaws.com",
+
     a_txt_with_other_text_is_no_note: "
         unseen TXT/one.example.com  owner=$ to=v=spf1
         unseen A/one.example.com    to=198.51.100.1",
@@ -61,10 +66,24 @@ cases! {
         doubtful TXT/a-one.example.com  owner=$
         doubtful A/one.example.com      to=a.us-west-2.elb.amazonaws.com",
 
+    and_with_nothing_here_all_of_them: "
+        doubtful TXT/a-one.example.com  owner=$
+        doubtful A/one.example.com      to=a.us-west-2.elb.amazonaws.com
+        shared   TXT/a-two.example.com  owner=$
+        shared   A/two.example.com      to=d1.cloudfront.net
+        stop invalid --region us-west-2",
+
     so_does_a_successor_that_took_over_the_id: "
         unseen   lb/a  owned:$-green at=a.eu-west-1.elb.amazonaws.com
         doubtful TXT/a-one.example.com  owner=$
         doubtful A/one.example.com      to=a.eu-west-1.elb.amazonaws.com",
+
+    so_does_a_strangers_machine: "
+        unseen   eni-1  at=10.0.0.5,198.51.100.5
+        doubtful TXT/a-one.example.com      owner=$
+        doubtful A/one.example.com          to=10.0.0.5
+        doubtful TXT/cname-two.example.com  owner=$
+        doubtful CNAME/two.example.com      to=ec2-198-51-100-5.eu-west-1.compute.amazonaws.com",
 
     two_owners_leave_a_record_in_doubt: "
         doubtful TXT/one.example.com    owner=$

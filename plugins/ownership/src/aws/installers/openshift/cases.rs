@@ -37,6 +37,7 @@ cases! {
         ours   MX/ocp.example.com@private
         ours   A/api.ocp.example.com                 to=ext.elb.eu-west-1.amazonaws.com
         ours   A/\052.apps.ocp.example.com           to=gone.eu-west-1.elb.amazonaws.com
+        doubtful A/api.ocp.example.com/office        set=office to=198.51.100.2
         unseen TXT/api.ocp.example.com               to=proof
         unseen SRV/ocp.example.com
         unseen A/docs.ocp.example.com                to=198.51.100.1
@@ -55,12 +56,22 @@ cases! {
         doubtful A/api.ocp.example.com  to=dualstack.new.elb.eu-west-1.amazonaws.com.
         doubtful A/far.ocp.example.com  to=far.elb.us-west-2.amazonaws.com",
 
+    another_installers_private_zone_does_not_prove_the_companys_records: "
+        ours     zone/private  name=example.com private owned
+        unseen   zone/Z        name=example.com
+        ours     MX/example.com@private
+        doubtful MX/example.com
+        ours     A/www.example.com@private  to=10.0.0.1
+        doubtful A/www.example.com          to=d1.cloudfront.net",
+
     a_borrowed_zone_loses_only_the_clusters_records: "
         shared zone/private  name=example.com private shared
         unseen zone/Z        name=example.com
         ours   lb/int        owned at=int.elb.eu-west-1.amazonaws.com
         ours   A/api.ocp.example.com@private    to=int.elb.eu-west-1.amazonaws.com
+        unseen lb/other      at=other.elb.eu-west-1.amazonaws.com
         unseen A/api.other.example.com@private  to=other.elb.eu-west-1.amazonaws.com
+        doubtful A/api.old.example.com@private  to=gone.elb.eu-west-1.amazonaws.com
         unseen A/wiki.example.com@private       to=int.elb.eu-west-1.amazonaws.com
         ours   A/api.ocp.example.com            to=int.elb.eu-west-1.amazonaws.com",
 
