@@ -170,7 +170,7 @@ impl<'a> Report<'a> {
     }
 
     fn is_preview(self) -> bool {
-        self.ledger.elapsed.is_none()
+        self.ledger.is_preview()
     }
 
     fn status(self, record: &Record) -> &'static str {

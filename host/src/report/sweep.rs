@@ -92,7 +92,7 @@ impl SweepView {
 
     fn trouble(&self) -> Vec<String> {
         let of_line = |line: &Line| {
-            let more = line.trouble.len().checked_sub(MOST_TROUBLES).filter(|&more| more > 0);
+            let more = (line.trouble.len() > MOST_TROUBLES).then(|| line.trouble.len() - MOST_TROUBLES);
             let shown = line.trouble.iter().take(MOST_TROUBLES).cloned();
             let all = shown.chain(more.map(|more| format!("and {more} more; -o json lists each")));
             Vec::from_iter(all.map(|it| format!("{}: {it}", line.name)))

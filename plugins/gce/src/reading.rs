@@ -119,13 +119,14 @@ impl Gathered {
         references.filter(|(_, reference)| reference.to.kind == to).collect()
     }
 
-    /// Adds what only a link shows: subnets of a region that did not answer, and the disks of instances if disks may not be listed.
+    /// Adds what only a link shows: subnets of a region that did not answer, and the disks of instances if disks may
+    /// not be listed.
     fn add_unlisted(&mut self, api: &Api) {
         for (network, Reference { relation, to }) in self.references(kind::NETWORK, kind::SUBNET) {
-            let link = link_to(api, &subnet::COLLECTION, &to.id);
-            if let Some(link) =
-                link.filter(|link| !link.place.is_within_reach(api.region) && !self.facts.contains_key(&to))
-            {
+            let elsewhere =
+                link_to(api, &subnet::COLLECTION, &to.id).filter(|it| !it.place.is_within_reach(api.region));
+            let is_listed = self.facts.contains_key(&to);
+            if let Some(link) = elsewhere.filter(|_| !is_listed) {
                 let Resource { fact, handle } = subnet::COLLECTION.resource_at(link);
                 let fact = fact.within(network.id.as_str()).refer(Relation::Uses, kind::NETWORK, [&network.id]);
                 self.add(Resource { fact, handle });

@@ -239,10 +239,15 @@ impl Ledger {
         self.deletions().filter(|it| !it.was_already_gone()).map(|record| record.entry.item.weight() - 1).sum()
     }
 
+    /// Whether the plan was only shown, and nothing was tried.
+    pub fn is_preview(&self) -> bool {
+        self.elapsed.is_none()
+    }
+
     /// Whether `--unprotect` has lifted its protection, or in a preview would.
     pub fn lifts(&self, record: &Record) -> bool {
         let item = &record.entry.item;
-        let is_tried = if self.elapsed.is_none() { record.is_open() } else { record.started.is_some() };
+        let is_tried = if self.is_preview() { record.is_open() } else { record.started.is_some() };
         is_tried && self.unprotect.contains(&item.key.kind) && item.protection.iter().any(|it| it.liftable)
     }
 

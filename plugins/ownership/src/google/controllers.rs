@@ -225,11 +225,14 @@ impl<'a> Controllers<'a> {
 
 /// Whether its name shows that it was made for another balancer than those that use it, perhaps a neighbour's.
 fn is_borrowed(part: &Fact, users: &[&Fact]) -> bool {
+    if !BORROWABLE.contains(&part.key.kind) {
+        return false;
+    }
     let own = in_name(part.key.kind, &part.name);
     // A name that was cut short may have none.
     let theirs: Vec<_> = users.iter().flat_map(|user| identifiers(user)).collect();
     let agrees = theirs.iter().any(|other| own.as_ref().is_some_and(|own| own.agrees_with(other)));
-    BORROWABLE.contains(&part.key.kind) && !theirs.is_empty() && !agrees
+    !theirs.is_empty() && !agrees
 }
 
 /// Whether a controller made it from inside the cluster, if it is the cluster's.
