@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::contrary::Contrary;
+use super::contrary::{Contrary, Networks};
 use super::identifier::is_controllers;
 use super::index::Index;
 use super::routes::{self, DeadRoutes};
@@ -69,10 +69,10 @@ impl<'a> ClusterApi<'a> {
 
     /// Any other cluster may have a tag as common as `prod`, and a rule reaches no further than its network.
     pub fn spare_rules_of_other_networks(&self, inquiry: &mut Inquiry<'a>) {
-        let contrary = Contrary::new(inquiry, &[], std::iter::empty());
-        for rule in self.index.rules_for(&self.tags().into_iter().collect()).into_iter().filter(|it| is_controllers(it))
-        {
-            if let Some(why) = contrary.other_network(rule) {
+        let networks = Networks::of(inquiry, &[]);
+        let tagged = self.index.rules_for(&self.tags().into_iter().collect());
+        for rule in tagged.into_iter().filter(|it| is_controllers(it)) {
+            if let Some(why) = networks.why_outside(rule) {
                 inquiry.spare(rule, why);
             }
         }
@@ -91,7 +91,7 @@ impl<'a> ClusterApi<'a> {
         named.extend(groups(index, &format!("{cluster}-apiserver")).into_iter().map(|it| (it, "apiserver-<zone>")));
         // OpenShift puts groups of its own behind these balancers.
         let masters = groups(index, &format!("{cluster}-master"));
-        let contrary = Contrary::new(inquiry, &[], named.iter().map(|(fact, _)| *fact).chain(masters));
+        let contrary = Contrary::new(Networks::of(inquiry, &[]), named.iter().map(|(fact, _)| *fact).chain(masters));
         for (fact, purpose) in named {
             match contrary.against(inquiry, fact) {
                 Some(why) => inquiry.doubt(fact, format!("it has a name that Cluster API gives, but {why}")),

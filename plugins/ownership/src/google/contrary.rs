@@ -5,26 +5,33 @@ use std::collections::BTreeSet;
 use super::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, kind};
 use crate::{Key, Relation};
 
+/// Those that the cluster is known to be in. If there are none, any may be its own.
+pub struct Networks<'a>(BTreeSet<&'a str>);
+
+impl<'a> Networks<'a> {
+    /// `signs` show a network of the cluster, as its marks do.
+    pub fn of(inquiry: &Inquiry<'a>, signs: &[&'a Fact]) -> Self {
+        let marked = inquiry.marked().into_iter().filter(|fact| inquiry.own_marks(fact).any(|mark| mark.proves()));
+        let with_subnets = |fact| inquiry.inventory.referred(fact, kind::SUBNET).chain([fact]);
+        let placed = marked.chain(signs.iter().copied()).flat_map(with_subnets);
+        Self(placed.filter_map(|fact| fact.network.as_deref()).collect())
+    }
+
+    pub fn why_outside(&self, fact: &Fact) -> Option<String> {
+        let network = fact.network.as_deref().filter(|it| !self.0.is_empty() && !self.0.contains(it))?;
+        Some(format!("it is in the network {network}, where the cluster has nothing"))
+    }
+}
+
 pub struct Contrary<'a> {
-    /// Those that the cluster is known to be in. If there are none, any may be its own.
-    networks: BTreeSet<&'a str>,
+    networks: Networks<'a>,
     /// What has one of the installer's names.
     named: BTreeSet<&'a Key>,
 }
 
 impl<'a> Contrary<'a> {
-    /// `signs` show a network of the cluster, as its marks do.
-    pub fn new(inquiry: &Inquiry<'a>, signs: &[&'a Fact], named: impl Iterator<Item = &'a Fact>) -> Self {
-        let marked = inquiry.marked().into_iter().filter(|fact| inquiry.own_marks(fact).any(|mark| mark.proves()));
-        let with_subnets = |fact| inquiry.inventory.referred(fact, kind::SUBNET).chain([fact]);
-        let placed = marked.chain(signs.iter().copied()).flat_map(with_subnets);
-        let networks = placed.filter_map(|fact| fact.network.as_deref()).collect();
+    pub fn new(networks: Networks<'a>, named: impl Iterator<Item = &'a Fact>) -> Self {
         Self { networks, named: named.map(|fact| &fact.key).collect() }
-    }
-
-    pub fn other_network(&self, fact: &Fact) -> Option<String> {
-        let network = fact.network.as_deref().filter(|it| !self.networks.is_empty() && !self.networks.contains(it))?;
-        Some(format!("it is in the network {network}, where the cluster has nothing"))
     }
 
     /// Why a thing with the installer's name seems to be someone else's.
@@ -37,7 +44,7 @@ impl<'a> Contrary<'a> {
             is_telling && !self.may_be_ours(inquiry, other)
         };
         let stranger = served.first().filter(|_| served.iter().all(is_strangers));
-        self.other_network(fact).or(stranger.map(|other| format!("it serves {}", other.title())))
+        self.networks.why_outside(fact).or(stranger.map(|other| format!("it serves {}", other.title())))
     }
 
     fn may_be_ours(&self, inquiry: &Inquiry<'a>, fact: &'a Fact) -> bool {

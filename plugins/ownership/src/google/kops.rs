@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::contrary::Contrary;
+use super::contrary::{Contrary, Networks};
 use super::index::Index;
 use super::routes::{self, DeadRoutes};
 use super::sign;
@@ -209,7 +209,7 @@ impl<'a> Kops<'a> {
         }
         let exact = || self.exact.iter().map(|(fact, _)| *fact);
         let signs: Vec<_> = exact().filter(|fact| fact.is(kind::NETWORK) || fact.is(kind::SUBNET)).collect();
-        let contrary = Contrary::new(inquiry, &[signs, self.rules.clone()].concat(), exact());
+        let contrary = Contrary::new(Networks::of(inquiry, &[signs, self.rules.clone()].concat()), exact());
         for (fact, prefix) in &self.exact {
             match contrary.against(inquiry, fact) {
                 Some(why) => inquiry.doubt(fact, format!("it has a name that kOps gives, but {why}")),
