@@ -44,8 +44,9 @@ impl TagRule {
     }
 }
 
+/// Letter case counts: no installer writes `Owned`, and kOps keeps what has it.
 pub fn by_value(tag: &Tag) -> Stance {
-    match tag.value.to_ascii_lowercase().as_str() {
+    match tag.value.as_str() {
         "owned" => Stance::Owned,
         "shared" => Stance::Shared,
         _ => Stance::Unclear,

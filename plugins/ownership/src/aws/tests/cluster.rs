@@ -9,7 +9,7 @@ cases! {
 
     a_mark_against_wins: "
         ours   vol-1  owned
-        ours   vol-2  #kubernetes.io/cluster/$=Owned
+        shared vol-2  #kubernetes.io/cluster/$=Owned
         shared vol-3  legacy shared
         shared vol-4  owned legacy:prod.example.com
         shared vol-5  owned shared:prod.example.com
