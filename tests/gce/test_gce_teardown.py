@@ -128,6 +128,19 @@ def test_a_strangers_instance_is_named_and_goes_only_with_also(khost, google):
     assert google.resources == {}
 
 
+@pytest.mark.parametrize("is_listed", [True, False], ids=["listed", "all-subnets"])
+def test_a_router_stays_while_a_strangers_subnet_routes_through_it(khost, google, is_listed):
+    cluster = Cluster(google, NAME)
+    batch = google.add(f"{cluster.region}/subnetworks/batch", [cluster.network], network=cluster.network)
+    listed = {"subnetworks": [{"name": cluster.subnet}, {"name": batch}]}
+    nat = listed if is_listed else {"sourceSubnetworkIpRangesToNat": "ALL_SUBNETWORKS_ALL_IP_RANGES"}
+    router = f"{cluster.region}/routers/{cluster.suffixed('nat')}"
+    google.add(router, [cluster.network], network=cluster.network, nats=[nat])
+    remains = {it["kind"]: it["reason"] for it in delete(khost, status=1) if it["status"] == "remains"}
+    assert "batch" in remains["Router"]
+    assert router in google.resources
+
+
 def test_a_subnet_in_another_region_is_named_as_the_networks_holder(khost, google):
     cluster = Cluster(google, NAME)
     google.add("regions/asia-east1/subnetworks/branch", [cluster.network], network=cluster.network)

@@ -3,6 +3,10 @@
 use khost_ownership::google::kind;
 
 use crate::collection::{Collection, Home};
+use crate::record::Record;
+use crate::resource::Resource;
+
+const NAT_SOURCES: &str = "nats/sourceSubnetworkIpRangesToNat";
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ROUTER,
@@ -10,6 +14,11 @@ pub const COLLECTION: Collection = Collection {
     // One in another region shows a namesake that has no machines just now.
     homes: &[Home::regional("routers").wide()],
     holds: &["network", "nats/subnetworks/name", "nats/natIps"],
-    fields: &["description"],
-    ..Collection::PLAIN
+    fields: &["description", NAT_SOURCES],
+    read,
 };
+
+fn read(record: &Record, resource: &mut Resource) {
+    let is_for_all = |sources: &&str| sources.starts_with("ALL_SUBNETWORKS");
+    resource.fact.detail.serves_all_subnets = record.texts(NAT_SOURCES).iter().any(is_for_all);
+}

@@ -13,6 +13,7 @@ mod index;
 mod interest;
 mod kops;
 mod marks;
+mod nat;
 mod openshift;
 mod orphans;
 mod project;

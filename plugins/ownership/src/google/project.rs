@@ -15,7 +15,7 @@ use super::regions::Regions;
 use super::routes::DeadRoutes;
 use super::stem::Stem;
 use super::vocabulary::{Detail, Fact, Inquiry, is_machine, kind};
-use super::{census, marks, volumes};
+use super::{census, marks, nat, volumes};
 use crate::{Evidence, Installer, Inventory, Judgement, Key, Question, Relation, Report, Stance, Stop, dns};
 
 /// What a cluster may use without owning it.
@@ -160,6 +160,7 @@ impl Project {
         let mut report = Report::new(&inquiry);
         leftovers.into_iter().for_each(|fact| report.leftover(fact));
         link(&rules, &mut report);
+        nat::hold(&mut report);
         report.conclude()
     }
 

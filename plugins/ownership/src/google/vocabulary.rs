@@ -35,6 +35,7 @@ pub mod kind {
     pub const NETWORK: &str = "Network";
     /// `Names` the instance that is its next hop.
     pub const ROUTE: &str = "Route";
+    /// `Uses` the subnets that its NAT lists.
     pub const ROUTER: &str = "Router";
     /// Its id is its email address, and its name what comes before the `@`.
     pub const SERVICE_ACCOUNT: &str = "ServiceAccount";
@@ -83,6 +84,8 @@ pub struct Detail {
     pub is_internal: bool,
     /// Google warns that a route's next hop does not exist.
     pub is_hop_missing: bool,
+    /// A router's NAT is for every subnet of its network and region, and lists none.
+    pub serves_all_subnets: bool,
     /// A GKE cluster's id, in hex.
     pub cluster_id: String,
     /// A DNS zone's domain, with no final dot.

@@ -5,6 +5,7 @@ mod cluster_api;
 mod controllers;
 mod gke;
 mod kops;
+mod nat;
 mod openshift;
 mod properties;
 
