@@ -63,6 +63,21 @@ def test_leftovers_are_only_what_controllers_made(aws, khost):
     assert everything(aws) == before
 
 
+def test_a_record_whose_txt_has_a_prefix_is_named_and_goes_only_with_also(aws, khost):
+    zone, note = hosted_zone(aws, "example.com"), '"heritage=external-dns,external-dns/owner=shop"'
+    Maker(aws, owned("shop")).volume("data")
+    for host in ("web", "blog"):
+        add_record(aws, zone, f"{host}.example.com", "CNAME", f"k8s-{host}-1.{REGION}.elb.amazonaws.com")
+        add_record(aws, zone, f"_owner.cname-{host}.example.com", "TXT", note)
+    web, blog = (f"route53-record/{zone.split('/')[-1]}/CNAME/{host}.example.com." for host in ("web", "blog"))
+
+    result = delete(khost, "--also", web, name="shop")
+
+    records = aws.client("route53").list_resource_record_sets(HostedZoneId=zone)["ResourceRecordSets"]
+    assert [it["Name"] for it in records if it["Type"] in ("CNAME", "TXT")] == ["blog.example.com."]
+    assert result[blog]["action"] == "keep" and "prefix or suffix" in json.dumps(result[blog])
+
+
 def test_a_protected_control_plane_keeps_everything(aws, khost, monkeypatch):
     # moto does not know the setting.
     monkeypatch.setattr(ControlPlane, "deletion_protection", True, raising=False)

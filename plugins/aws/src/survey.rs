@@ -56,13 +56,17 @@ impl Stock {
         let errands = self.errands(leads);
         let profiles = fresh(&leads.profiles, &mut self.followed.profiles);
         let arn = |name: String| Some(self.handles.get(&Key::new(PROFILE, name))?.selected(ARN)?.to_owned());
+        let mut records = fresh(&leads.records, &mut self.followed.records);
+        if records.is_empty() {
+            records = fresh(&leads.guessed_records, &mut self.followed.records);
+        }
         let wave = Wave {
             reading,
             leads,
             profiles: profiles.into_iter().filter_map(arn).collect(),
             networks: fresh(&leads.networks, &mut self.followed.networks),
             addresses: fresh(&leads.addresses, &mut self.followed.addresses),
-            records: fresh(&leads.records, &mut self.followed.records),
+            records,
         };
         let places = wave.networks.len() + wave.profiles.len() + wave.addresses.len() + wave.records.len();
         if places + errands.lookups.len() + errands.details.len() == 0 {

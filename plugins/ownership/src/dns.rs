@@ -30,6 +30,19 @@ pub fn described_names(note: &Record) -> impl Iterator<Item = &str> {
     [note.name.as_str()].into_iter().chain(bare)
 }
 
+/// The names that a TXT could describe if external-dns ran with `--txt-prefix` or `--txt-suffix`. Either is free text,
+/// so this takes it to meet the name at a hyphen or a dot.
+pub fn names_within(note: &Record) -> BTreeSet<String> {
+    let Some((first, domain)) = note.name.split_once('.') else { return BTreeSet::new() };
+    // A prefix may have a dot, as `_owner.` does.
+    let prefix_room = first.len() + 1 + domain.find('.').unwrap_or_default();
+    let cuts = note.name[..prefix_room].match_indices(['-', '.']);
+    let without_prefix = cuts.map(|(cut, _)| note.name[cut + 1..].to_owned());
+    let host = NOTE_PREFIXES.iter().find_map(|(prefix, _)| first.strip_prefix(prefix)).unwrap_or(first);
+    let without_suffix = host.match_indices('-').map(|(cut, _)| format!("{}.{domain}", &host[..cut]));
+    without_prefix.chain(without_suffix).collect()
+}
+
 /// The names that a TXT for this record may have.
 pub fn note_names(record: &Record) -> impl Iterator<Item = String> {
     let prefixes = [""].into_iter().chain(NOTE_PREFIXES.map(|(prefix, _)| prefix));

@@ -6,7 +6,7 @@ use super::installers::{external_dns, openshift};
 use super::service_interfaces::control_plane_of;
 use super::stacks;
 use super::vocabulary::{Fact, Inquiry, kind};
-use crate::dns::{addresses_in_question, described_names, note_names, records};
+use crate::dns::{addresses_in_question, described_names, names_within, note_names, records};
 use crate::record::ip_behind;
 use crate::{Key, Life, Relation, Tags};
 
@@ -33,6 +33,8 @@ pub struct Leads {
     pub addresses: BTreeSet<String>,
     /// The zone and name of records to fetch.
     pub records: BTreeSet<(String, String)>,
+    /// More of those, which count only once all of `records` have been fetched.
+    pub guessed_records: BTreeSet<(String, String)>,
     /// What is ours or may become so, and what that needs to be judged.
     near: BTreeSet<Key>,
     /// VPCs in which details may yet show an unmarked security group to be ours, after the VPC has been listed.
@@ -42,8 +44,10 @@ pub struct Leads {
 impl Leads {
     /// Whether to keep a fact that following these leads has brought up.
     pub fn matters(&self, fact: &Fact) -> bool {
-        let is_wanted_record =
-            |record: &crate::Record| self.records.contains(&(record.zone.clone(), record.name.clone()));
+        let is_wanted_record = |record: &crate::Record| {
+            let place = (record.zone.clone(), record.name.clone());
+            self.records.contains(&place) || self.guessed_records.contains(&place)
+        };
         let vpc = fact.network.as_ref().map(|id| Key::new(kind::VPC, id));
         let may_hold_a_group = match fact.key.kind {
             kind::SECURITY_GROUP => fact.referred(kind::SECURITY_GROUP).next().is_some(),
@@ -143,6 +147,12 @@ impl Leads {
                 self.records.extend(note_names(record).map(|name| (record.zone.clone(), name)));
                 self.addresses.extend(record.targets().iter().filter_map(|target| ip_behind(target)));
             }
+        }
+        for (_, note) in external_dns::lone_notes(inquiry) {
+            let zone = inventory.find(kind::ZONE, &note.zone);
+            let is_in_zone = |name: &String| zone.is_none_or(|zone| name.ends_with(&zone.name));
+            let names = names_within(note).into_iter().filter(is_in_zone);
+            self.guessed_records.extend(names.map(|name| (note.zone.clone(), name)));
         }
         for zone in openshift::private_zones(inquiry) {
             self.details.insert(zone.key.clone());

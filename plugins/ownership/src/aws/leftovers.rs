@@ -55,7 +55,8 @@ pub fn narrow<'a>(inquiry: &mut Inquiry<'a>, leftovers: &BTreeSet<&'a Key>) {
     inquiry.narrow(|fact| {
         // A protected control plane stays in the plan, so that nothing goes.
         let is_guard = fact.is(kind::EKS_CLUSTER) && fact.protection.is_some();
-        leftovers.contains(&fact.key) || is_guard || !ours.contains(&fact.key) && controllers::has_sign(fact)
+        let may_be_one = controllers::has_sign(fact) || fact.is(kind::RECORD);
+        leftovers.contains(&fact.key) || is_guard || !ours.contains(&fact.key) && may_be_one
     });
     for interface in unnamed {
         inquiry.doubt(interface, "the VPC CNI made it in the cluster's security groups, but it names no cluster");

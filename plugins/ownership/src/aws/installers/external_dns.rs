@@ -4,7 +4,7 @@
 use super::rules::Rules;
 use crate::aws::region::{balancer_region, why_target_is_foreign};
 use crate::aws::vocabulary::{Fact, Inquiry};
-use crate::dns::{described, described_names, note_names, own_targets, records, rival_at};
+use crate::dns::{described, described_names, names_within, note_names, own_targets, records, rival_at};
 use crate::record::ip_behind;
 use crate::{Evidence, Life, Record};
 
@@ -22,6 +22,12 @@ fn owner(fact: &Fact) -> Option<&str> {
 pub fn noted<'a>(inquiry: &Inquiry<'a>) -> Vec<(&'a Fact, Vec<&'a Fact>)> {
     let notes = records(inquiry.inventory.noted_by(inquiry.cluster()));
     notes.map(|(fact, note)| (fact, described(inquiry.inventory, note))).collect()
+}
+
+/// The TXT records that name the cluster and stand beside no record. One that was ours may have outlived its record.
+pub fn lone_notes<'a>(inquiry: &Inquiry<'a>) -> Vec<(&'a Fact, &'a Record)> {
+    let is_lone = |(note, subjects): &(&Fact, Vec<_>)| subjects.is_empty() && !inquiry.was_ours(&note.key);
+    records(noted(inquiry).into_iter().filter(is_lone).map(|(note, _)| note)).collect()
 }
 
 /// Why a record that names the cluster as its owner may be another's all the same.
@@ -84,6 +90,24 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
                 fact,
                 Evidence::Tie { to: note.key.clone(), reason: format!("the TXT {} holds {mark}", note.name) },
             );
+        }
+    }
+    doubt_affixed(inquiry, &mark, region);
+}
+
+/// Names the records that a TXT would describe but for a prefix or suffix, if they lead to the cluster or to nothing.
+fn doubt_affixed(inquiry: &mut Inquiry, mark: &str, region: &str) {
+    let inventory = inquiry.inventory;
+    let is_gone = |target: &String| {
+        balancer_region(target) == Some(region) && inventory.answering(target).all(|it| it.life == Life::Ended)
+    };
+    for (_, note) in lone_notes(inquiry) {
+        for (fact, record) in names_within(note).iter().flat_map(|name| records(inventory.named(name))) {
+            let is_beside = record.is_pointer() && record.zone == note.zone && record.set == note.set;
+            if is_beside && (own_targets(inquiry, record).is_some() || record.targets().iter().all(is_gone)) {
+                let why = format!("the TXT {} holds {mark}, and has its name with a prefix or suffix", note.name);
+                inquiry.doubt(fact, why);
+            }
         }
     }
 }

@@ -55,8 +55,10 @@ fn is_asked_for(fact: &Fact, leads: &Leads, all: &[Fact]) -> bool {
             kind::INTERFACE => is_nearby || fact.addresses.iter().any(|address| leads.addresses.contains(address)),
             kind::SECURITY_GROUP | kind::NETWORK_ACL => is_nearby,
             kind::RECORD => {
-                let is_named =
-                    |record: &crate::Record| leads.records.contains(&(record.zone.clone(), record.name.clone()));
+                let is_named = |record: &crate::Record| {
+                    let place = (record.zone.clone(), record.name.clone());
+                    leads.records.contains(&place) || leads.guessed_records.contains(&place)
+                };
                 is_detail(Relation::Uses) || fact.record.as_deref().is_some_and(is_named)
             }
             _ => false,

@@ -58,6 +58,27 @@ cases! {
         doubtful TXT/a-team.example.com  owner=$
         doubtful A/a-team.example.com    to=a.eu-west-1.elb.amazonaws.com",
 
+    a_note_with_a_prefix_or_suffix_leaves_its_record_in_doubt: "
+        ours     lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        ours     TXT/txt-cname-my-shop.example.com  owner=$
+        doubtful A/my-shop.example.com              to=a.eu-west-1.elb.amazonaws.com
+        ours     TXT/_owner.cname-blog.example.com  owner=$
+        doubtful CNAME/blog.example.com             to=gone.eu-west-1.elb.amazonaws.com
+        ours     TXT/cname-wiki-txt.example.com     owner=$
+        doubtful A/wiki.example.com                 to=a.eu-west-1.elb.amazonaws.com
+        why A/wiki.example.com prefix or suffix",
+
+    unless_that_leads_elsewhere_or_the_note_has_a_record: "
+        ours   lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        unseen lb/b  at=b.eu-west-1.elb.amazonaws.com
+        ours   TXT/a-old-shop.example.com  owner=$
+        unseen A/shop.example.com          to=b.eu-west-1.elb.amazonaws.com
+        unseen A/example.com               to=198.51.100.1
+        unseen A/old.example.com           to=gone.us-west-2.elb.amazonaws.com
+        ours   TXT/a-my-blog.example.com   owner=$
+        ours   A/my-blog.example.com       to=a.eu-west-1.elb.amazonaws.com
+        unseen A/blog.example.com          to=a.eu-west-1.elb.amazonaws.com",
+
     a_txt_with_other_text_is_no_note: "
         unseen TXT/one.example.com  owner=$ to=v=spf1
         unseen A/one.example.com    to=198.51.100.1",
@@ -100,6 +121,8 @@ cases! {
 
     its_records_are_leftovers: "
         leftovers
-        ours TXT/a-one.example.com  owner=$
-        ours A/one.example.com      to=198.51.100.1",
+        ours     TXT/a-one.example.com    owner=$
+        ours     A/one.example.com        to=198.51.100.1
+        ours     TXT/txt.two.example.com  owner=$
+        doubtful A/two.example.com        to=gone.eu-west-1.elb.amazonaws.com",
 }
