@@ -1,6 +1,6 @@
 //! A Cloud NAT that a stranger's subnet routes through. Google would delete its router, and cut that subnet off.
 
-use super::vocabulary::{Detail, Fact, Inquiry, kind};
+use super::vocabulary::{Detail, Fact, Inquiry, is_machine, kind};
 use crate::{Protection, Relation, Report};
 
 /// Keeps each of the cluster's routers that serves a stranger's subnet.
@@ -29,5 +29,5 @@ pub fn hold(report: &mut Report<'_, '_, Detail>) {
 /// Whether the cluster owns the subnet, or runs in it.
 fn is_the_clusters(inquiry: &Inquiry, subnet: &Fact) -> bool {
     let mut users = inquiry.inventory.referrers(&subnet.key).map(|(_, user)| user);
-    inquiry.is_ours(&subnet.key) || users.any(|user| !user.is(kind::ROUTER) && inquiry.is_ours(&user.key))
+    inquiry.is_ours(&subnet.key) || users.any(|user| is_machine(user) && inquiry.is_ours(&user.key))
 }

@@ -13,7 +13,8 @@ fn a_subnet_that_people_added_keeps_the_router() {
     let cluster = kops(NAME);
     let team = regional(SUBNET, "team").uses(&cluster.network);
     let router = cluster.of(ROUTER).clone().uses(&cluster.subnet).uses(&team);
-    let protection = verdict(&beside(&cluster, &[&team, &router]), &router).protection.clone();
+    let network = cluster.network.clone().used_by(&team);
+    let protection = verdict(&beside(&cluster, &[&team, &router, &network]), &router).protection.clone();
     assert!(protection.is_some_and(|it| it.reason.contains("team") && !it.liftable));
 }
 
