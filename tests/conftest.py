@@ -2,10 +2,14 @@
 
 import json
 import os
+import signal
 import subprocess
 
 import pytest
 from locations import BINARY, NOWHERE, ROOT
+
+# Under `nohup`, khost would inherit an ignored SIGHUP, and rightly go on ignoring it.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class Result(subprocess.CompletedProcess):
