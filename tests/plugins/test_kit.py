@@ -23,7 +23,7 @@ def statuses(result):
 
 def test_a_new_project_holds_the_whole_sdk_and_interface(khost):
     khost("plugin", "new", "my-widgets")
-    sources = [path for folder in ("wit", "plugins/sdk") for path in (ROOT / folder).rglob("*") if path.is_file()]
+    sources = [path for folder in ("wit", "sdk/plugin") for path in (ROOT / folder).rglob("*") if path.is_file()]
     copies = khost.home / "my-widgets/khost"
     assert sources
     for source in sources:

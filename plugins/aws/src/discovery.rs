@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use khost_ownership::aws::kind::{STACK_MEMBER, UNSUPPORTED};
-use khost_ownership::aws::{Account, Settings};
-use khost_ownership::{Key, Question, Remembered};
+use crate::rules::kind::{STACK_MEMBER, UNSUPPORTED};
+use crate::rules::{Account, Settings};
+use khost_judge::{Key, Question, Remembered};
 use khost_sdk::v0_2::{Evidence, Item, Query, Result, Scope, Survey, json};
 
 use crate::reading::Reading;

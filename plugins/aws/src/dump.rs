@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::Life;
-use khost_ownership::aws::kind::{BALANCER, EKS_CLUSTER, INSTANCE, SUBNET, VPC};
-use khost_ownership::aws::{Interest, node_roles};
+use crate::rules::kind::{BALANCER, EKS_CLUSTER, INSTANCE, SUBNET, VPC};
+use crate::rules::{Interest, node_roles};
+use khost_judge::Life;
 use khost_sdk::v0_2::{Claim, Item, Operation, Value, json};
 use serde::Deserialize;
 
@@ -33,7 +33,7 @@ pub async fn dump(cluster: &str, items: &[Item]) -> AwsResult<Value> {
     let (ours, anyones) = (Interest::new(&[cluster], false), Interest::new(&[], true));
     // Others' resources are in the plan only as blockers.
     let is_used = |item: &&Item| {
-        let tags: Vec<_> = item.tags.iter().map(|tag| khost_ownership::Tag::new(&tag.name, &tag.value)).collect();
+        let tags: Vec<_> = item.tags.iter().map(|tag| khost_judge::Tag::new(&tag.name, &tag.value)).collect();
         let is_anothers = anyones.is_marked(&tags) && !ours.is_marked(&tags);
         !matches!(item.claim, Claim::Foreign | Claim::Doubtful) && !is_anothers
     };

@@ -1,8 +1,8 @@
 //! The judge's verdicts as items.
 
-use khost_ownership::aws::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP};
-use khost_ownership::aws::{Fact, served};
-use khost_ownership::{self as judge, Judgement, Verdict};
+use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP};
+use crate::rules::{Fact, served};
+use khost_judge::{self as judge, Judgement, Verdict};
 use khost_sdk::v0_2::{Claim, Data, Evidence, Field, Finding, Gap, Item, Key, Protection, Traits, json};
 
 use crate::resource::{given, tag_fields};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::aws::{Account, Fact, Settings, kind};
-use khost_ownership::{Judgement, Key, Question, Relation, Stop};
+use crate::rules::{Account, Fact, Settings, kind};
+use khost_judge::{Judgement, Key, Question, Relation, Stop};
 use khost_sdk::v0_2::{Error, Gap};
 
 use crate::api::AwsError;

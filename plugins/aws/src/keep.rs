@@ -1,6 +1,6 @@
 //! The commands of the AWS CLI that give a resource the tag `khost-keep`.
 
-use khost_ownership::aws::kind;
+use crate::rules::kind;
 use khost_sdk::v0_2::{Item, Scope, json};
 
 use crate::resource::ARN;

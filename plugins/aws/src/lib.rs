@@ -1,5 +1,5 @@
 //! Reads and deletes what Kubernetes clusters have on AWS. Each kind is one file in `kinds/`.
-//! Whose a thing is gets decided in `khost-ownership`.
+//! Whose a thing is gets decided in `rules/`.
 
 mod account;
 mod api;
@@ -15,6 +15,7 @@ mod memo;
 mod progress;
 mod reading;
 mod resource;
+mod rules;
 mod survey;
 mod tag_reads;
 mod tagging;

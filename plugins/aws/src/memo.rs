@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::{Key, Tag};
+use khost_judge::{Key, Tag};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Deserialize, Serialize)]

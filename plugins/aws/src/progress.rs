@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use khost_ownership::Life;
-use khost_ownership::aws::kind::BALANCER;
+use crate::rules::kind::BALANCER;
+use khost_judge::Life;
 use khost_sdk::try_join;
 use khost_sdk::v0_2::{Item, Progress, Watch};
 

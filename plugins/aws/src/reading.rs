@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use khost_ownership::aws::{Interest, Leads};
+use crate::rules::{Interest, Leads};
 use khost_sdk::v0_2::Query;
 
 use crate::api::ec2::{Selection, any_of, everything};

@@ -1,7 +1,7 @@
 //! What a kind's file makes of one of AWS's records.
 
-use khost_ownership::aws::{Detail, Fact};
-use khost_ownership::{Life, Protection, Relation, Tag, Tags};
+use crate::rules::{Detail, Fact};
+use khost_judge::{Life, Protection, Relation, Tag, Tags};
 use khost_sdk::v0_2::Data;
 use khost_sdk::{Field, Value};
 

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::aws::kind::PROFILE;
-use khost_ownership::aws::{Account, Fact, Leads, Settings};
-use khost_ownership::{Key, Tags};
+use crate::rules::kind::PROFILE;
+use crate::rules::{Account, Fact, Leads, Settings};
+use khost_judge::{Key, Tags};
 use khost_sdk::{join, join_all};
 
 use crate::api::AwsError;

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use khost_ownership::aws::Likelihood;
-use khost_ownership::{Tag, Tags};
+use crate::rules::Likelihood;
+use khost_judge::{Tag, Tags};
 use khost_sdk::json;
 
 use crate::api::{AwsResult, TagList, Task, in_batches};

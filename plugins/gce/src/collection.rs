@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use khost_ownership::Relation;
-use khost_ownership::google::{Fact, region_of};
+use crate::rules::{Fact, region_of};
+use khost_judge::Relation;
 use khost_sdk::v0_2::cloud::Request;
 use khost_sdk::v0_2::{Description, Error, Item, Permit, Result, Value, try_join_all};
 
@@ -204,7 +204,7 @@ impl Collection {
     pub fn resource(&self, record: &Record) -> Resource {
         let mut resource = self.resource_at(record.link());
         let fact = &mut resource.fact;
-        fact.tags = khost_ownership::Tags::Read(record.labels());
+        fact.tags = khost_judge::Tags::Read(record.labels());
         fact.created = record::time(&record.0["creationTimestamp"]);
         fact.network = record.network("network");
         fact.detail.description = record.text("description").into();

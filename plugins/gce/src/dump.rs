@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::google::{kind, node_roles};
+use crate::rules::{kind, node_roles};
 use khost_sdk::v0_2::{Claim, Item, Result, Value, json, try_join, try_join_all};
 
 use crate::api::Api;

@@ -1,7 +1,7 @@
 //! What a list that could not be read means for a cluster.
 
-use khost_ownership::google::{Project, kind};
-use khost_ownership::{Installer, Judgement};
+use crate::rules::{Project, kind};
+use khost_judge::{Installer, Judgement};
 use khost_sdk::v0_2::{Error, Gap};
 
 use crate::api::{Api, Cause};

@@ -1,6 +1,6 @@
 //! The gcloud commands that set the label `khost-keep`.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 use khost_sdk::v0_2::Item;
 
 const LABEL: &str = "khost-keep=true";

@@ -1,4 +1,4 @@
-//! Reads a Google Cloud project, and deletes what `khost_ownership::google` finds to be a cluster's.
+//! Reads a Google Cloud project, and deletes what `rules/` finds to be a cluster's.
 
 mod api;
 mod collection;
@@ -13,9 +13,10 @@ mod project;
 mod reading;
 mod record;
 mod resource;
+mod rules;
 mod survey;
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 use khost_sdk::v0_2::{Description, Item, Plugin, Progress, Query, Result, Scope, Survey, Value, Watch, join_all};
 
 use api::Api;

@@ -1,7 +1,7 @@
 //! The URLs by which Compute Engine's resources refer to each other.
 
-use khost_ownership::Key;
-use khost_ownership::google::kind;
+use crate::rules::kind;
+use khost_judge::Key;
 
 /// The kind of each collection that a link can lead to. A managed group has its manager's name, and goes with it.
 const KINDS: [(&str, &str); 23] = [

@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::google::{Fact, Interest, Leads, Project, kind};
-use khost_ownership::{Key, Reference, Relation};
+use crate::rules::{Fact, Interest, Leads, Project, kind};
+use khost_judge::{Key, Reference, Relation};
 use khost_sdk::v0_2::{Data, Result, join, join_all};
 
 use crate::api::{Api, Failure};
@@ -88,7 +88,7 @@ async fn records(api: &Api<'_>, gathered: &Gathered, leads: &Leads) -> Vec<Liste
 /// The link to a zonal or regional resource of which only the id is known.
 fn link_to<'a>(api: &'a Api, collection: &'a Collection, id: &'a str) -> Option<Link<'a>> {
     let (location, name) = id.split_once('/')?;
-    let is_region = khost_ownership::google::region_of(location) == location;
+    let is_region = crate::rules::region_of(location) == location;
     let place = Place { level: if is_region { Level::Regional } else { Level::Zonal }, name: location };
     Some(Link { project: api.project, place, collection: collection.path, name })
 }

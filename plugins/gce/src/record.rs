@@ -1,8 +1,8 @@
 //! One resource of Compute Engine, as the API shows it.
 
+use crate::rules::{Fact, METADATA_KEYS, kind};
 use chrono::DateTime;
-use khost_ownership::google::{Fact, METADATA_KEYS, kind};
-use khost_ownership::{Reference, Relation, Tag};
+use khost_judge::{Reference, Relation, Tag};
 use khost_sdk::v0_2::{Result, Value};
 
 use crate::api::damaged;
@@ -86,7 +86,7 @@ impl Record {
             self.refer(fact, relation, &format!("{root}networkInterfaces/{place}"));
         }
         let accounts = self.texts(&format!("{root}serviceAccounts/email"));
-        let keys = accounts.into_iter().map(|email| khost_ownership::Key::new(kind::SERVICE_ACCOUNT, email));
+        let keys = accounts.into_iter().map(|email| khost_judge::Key::new(kind::SERVICE_ACCOUNT, email));
         fact.references.extend(keys.map(|to| Reference { relation, to }));
     }
 

@@ -1,7 +1,7 @@
 //! What is read of one resource: a fact for the judge, and what an item needs besides its verdict.
 
-use khost_ownership::google::Fact;
-use khost_ownership::{self as ownership, Tag, Verdict};
+use crate::rules::Fact;
+use khost_judge::{self as ownership, Tag, Verdict};
 use khost_sdk::v0_2::{Claim, Data, Evidence, Field, Item, Key, Progress, Protection, Traits, json};
 
 pub struct Resource {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use khost_ownership::google::{Breadth, Interest, is_valid_name};
-use khost_ownership::{Judgement, Key, Question, Remembered, Stop};
+use crate::rules::{Breadth, Interest, is_valid_name};
+use khost_judge::{Judgement, Key, Question, Remembered, Stop};
 use khost_sdk::v0_2::{Description, Error, Evidence, Finding, Gap, Item, Query, Result, Scope, Survey, Wanted};
 
 use crate::api::Api;

@@ -14,12 +14,12 @@ pub struct Tag {
 
 /// Tags as a service lists them.
 pub trait TagList {
-    fn plain(&self) -> Vec<khost_ownership::Tag>;
+    fn plain(&self) -> Vec<khost_judge::Tag>;
 }
 
 impl TagList for [Tag] {
-    fn plain(&self) -> Vec<khost_ownership::Tag> {
-        self.iter().map(|tag| khost_ownership::Tag::new(&tag.key, &tag.value)).collect()
+    fn plain(&self) -> Vec<khost_judge::Tag> {
+        self.iter().map(|tag| khost_judge::Tag::new(&tag.key, &tag.value)).collect()
     }
 }
 
@@ -27,7 +27,7 @@ impl TagList for [Tag] {
 pub type TagMap = BTreeMap<String, String>;
 
 impl TagList for TagMap {
-    fn plain(&self) -> Vec<khost_ownership::Tag> {
-        self.iter().map(|(name, value)| khost_ownership::Tag::new(name, value)).collect()
+    fn plain(&self) -> Vec<khost_judge::Tag> {
+        self.iter().map(|(name, value)| khost_judge::Tag::new(name, value)).collect()
     }
 }

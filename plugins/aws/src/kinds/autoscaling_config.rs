@@ -1,6 +1,6 @@
 //! What scaling groups launch from: launch templates and launch configurations, as one kind.
 
-use khost_ownership::aws::kind::LAUNCH_CONFIG;
+use crate::rules::kind::LAUNCH_CONFIG;
 use khost_sdk::try_join;
 use khost_sdk::v0_2::{Item, Progress};
 

@@ -1,8 +1,8 @@
 //! Auto Scaling groups. Deleting one by force stops it launching, and ends its instances and its warm pool.
 
-use khost_ownership::Life;
-use khost_ownership::Relation::{Names, Uses};
-use khost_ownership::aws::kind::{INSTANCE, LAUNCH_CONFIG, SCALING_GROUP, SUBNET};
+use crate::rules::kind::{INSTANCE, LAUNCH_CONFIG, SCALING_GROUP, SUBNET};
+use khost_judge::Life;
+use khost_judge::Relation::{Names, Uses};
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 use serde::de::IgnoredAny;

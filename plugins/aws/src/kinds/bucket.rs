@@ -1,7 +1,7 @@
 //! S3 buckets of the region. One goes with every version of every object.
 
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::BUCKET;
+use crate::rules::Detail;
+use crate::rules::kind::BUCKET;
 use khost_sdk::json;
 use khost_sdk::v0_2::{Item, Progress};
 use serde::Deserialize;

@@ -1,8 +1,8 @@
 //! Classic load balancers, one half of the kind `load-balancer`.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{BALANCER, SECURITY_GROUP, SUBNET};
+use crate::rules::Detail;
+use crate::rules::kind::{BALANCER, SECURITY_GROUP, SUBNET};
+use khost_judge::Relation::Uses;
 use khost_sdk::json;
 use serde::Deserialize;
 

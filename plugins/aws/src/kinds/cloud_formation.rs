@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use khost_ownership::Relation::{Contains, Names, PartOf, Recreates, UsedBy};
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, STACK};
-use khost_ownership::{Life, Protection, Reference};
+use crate::rules::Detail;
+use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, STACK};
+use khost_judge::Relation::{Contains, Names, PartOf, Recreates, UsedBy};
+use khost_judge::{Life, Protection, Reference};
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{json, try_join};
 use serde::Deserialize;

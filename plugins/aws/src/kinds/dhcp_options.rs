@@ -1,6 +1,6 @@
 //! DHCP option sets.
 
-use khost_ownership::aws::kind::DHCP_OPTIONS;
+use crate::rules::kind::DHCP_OPTIONS;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

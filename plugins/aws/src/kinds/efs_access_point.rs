@@ -1,7 +1,7 @@
 //! The access points of EFS file systems. The files behind one stay.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::kind::{ACCESS_POINT, FILE_SYSTEM};
+use crate::rules::kind::{ACCESS_POINT, FILE_SYSTEM};
+use khost_judge::Relation::Uses;
 use khost_sdk::json;
 use serde::Deserialize;
 

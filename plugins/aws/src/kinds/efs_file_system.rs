@@ -1,6 +1,6 @@
 //! EFS file systems.
 
-use khost_ownership::aws::kind::FILE_SYSTEM;
+use crate::rules::kind::FILE_SYSTEM;
 use khost_sdk::json;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! The mount targets of EFS file systems. They have no tags.
 
-use khost_ownership::Relation::{Names, Uses};
-use khost_ownership::aws::kind::{FILE_SYSTEM, INTERFACE, MOUNT_TARGET, SUBNET};
+use crate::rules::kind::{FILE_SYSTEM, INTERFACE, MOUNT_TARGET, SUBNET};
+use khost_judge::Relation::{Names, Uses};
 use khost_sdk::json;
 use serde::Deserialize;
 

@@ -1,6 +1,6 @@
 //! Egress-only internet gateways, for IPv6. They are deleted without a detach.
 
-use khost_ownership::aws::kind::EGRESS_GATEWAY;
+use crate::rules::kind::EGRESS_GATEWAY;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

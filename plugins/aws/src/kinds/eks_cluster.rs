@@ -1,8 +1,8 @@
 //! EKS control planes. Add-ons and access entries go with one.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{EKS_CLUSTER, ROLE, SECURITY_GROUP, SUBNET};
+use crate::rules::Detail;
+use crate::rules::kind::{EKS_CLUSTER, ROLE, SECURITY_GROUP, SUBNET};
+use khost_judge::Relation::Uses;
 use khost_sdk::{json, try_join};
 use serde::Deserialize;
 

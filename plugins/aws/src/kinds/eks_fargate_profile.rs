@@ -1,8 +1,8 @@
 //! EKS's Fargate profiles.
 
-use khost_ownership::Life;
-use khost_ownership::Relation::{UsedBy, Uses};
-use khost_ownership::aws::kind::{EKS_CLUSTER, FARGATE_PROFILE, ROLE, SUBNET};
+use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, ROLE, SUBNET};
+use khost_judge::Life;
+use khost_judge::Relation::{UsedBy, Uses};
 use khost_sdk::json;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! EKS's managed node groups. One takes its scaling groups and its SSH security group along.
 
-use khost_ownership::Relation::{Names, Uses};
-use khost_ownership::aws::kind::{EKS_CLUSTER, LAUNCH_CONFIG, NODE_GROUP, ROLE, SCALING_GROUP, SECURITY_GROUP, SUBNET};
+use crate::rules::kind::{EKS_CLUSTER, LAUNCH_CONFIG, NODE_GROUP, ROLE, SCALING_GROUP, SECURITY_GROUP, SUBNET};
+use khost_judge::Relation::{Names, Uses};
 use khost_sdk::json;
 use serde::Deserialize;
 

@@ -1,8 +1,8 @@
 //! Elastic IPs.
 
-use khost_ownership::Relation::UsedBy;
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{ELASTIC_IP, INSTANCE, INTERFACE};
+use crate::rules::Detail;
+use crate::rules::kind::{ELASTIC_IP, INSTANCE, INTERFACE};
+use khost_judge::Relation::UsedBy;
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

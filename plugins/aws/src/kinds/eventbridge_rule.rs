@@ -1,7 +1,7 @@
 //! EventBridge rules on the default bus.
 
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::EVENT_RULE;
+use crate::rules::Detail;
+use crate::rules::kind::EVENT_RULE;
 use khost_sdk::json;
 use khost_sdk::v0_2::{Item, Progress};
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 //! Flow logs. They hold nothing, and what they wrote stays.
 
-use khost_ownership::Relation::Names;
-use khost_ownership::aws::kind::{FLOW_LOG, INTERFACE, SUBNET, VPC};
+use crate::rules::kind::{FLOW_LOG, INTERFACE, SUBNET, VPC};
+use khost_judge::Relation::Names;
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

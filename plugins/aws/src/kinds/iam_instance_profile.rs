@@ -1,8 +1,8 @@
 //! IAM instance profiles.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{PROFILE, ROLE};
+use crate::rules::Detail;
+use crate::rules::kind::{PROFILE, ROLE};
+use khost_judge::Relation::Uses;
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

@@ -1,8 +1,8 @@
 //! IAM roles. Inline policies go with a role; managed ones are detached and stay.
 
-use khost_ownership::Relation::{Names, UsedBy, Uses};
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{OIDC_PROVIDER, PROFILE, ROLE, STACK_MEMBER};
+use crate::rules::Detail;
+use crate::rules::kind::{OIDC_PROVIDER, PROFILE, ROLE, STACK_MEMBER};
+use khost_judge::Relation::{Names, UsedBy, Uses};
 use khost_sdk::json;
 use khost_sdk::v0_2::{Item, Progress};
 use percent_encoding::percent_decode_str;

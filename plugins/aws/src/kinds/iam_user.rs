@@ -1,7 +1,7 @@
 //! IAM users. Their access keys and inline policies go with them; managed policies and groups stay.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::kind::{STACK_MEMBER, USER};
+use crate::rules::kind::{STACK_MEMBER, USER};
+use khost_judge::Relation::Uses;
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{json, try_join};
 use serde::Deserialize;

@@ -1,9 +1,9 @@
 //! Instances, in every state but terminated.
 
-use khost_ownership::Life;
-use khost_ownership::Relation::{Contains, Uses};
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{INSTANCE, INTERFACE, PROFILE, SECURITY_GROUP, SUBNET, VOLUME};
+use crate::rules::Detail;
+use crate::rules::kind::{INSTANCE, INTERFACE, PROFILE, SECURITY_GROUP, SUBNET, VOLUME};
+use khost_judge::Life;
+use khost_judge::Relation::{Contains, Uses};
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json, try_join};
 use serde::Deserialize;

@@ -1,6 +1,6 @@
 //! Internet gateways.
 
-use khost_ownership::aws::kind::INTERNET_GATEWAY;
+use crate::rules::kind::INTERNET_GATEWAY;
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

@@ -1,6 +1,6 @@
 //! SSH key pairs.
 
-use khost_ownership::aws::kind::KEY_PAIR;
+use crate::rules::kind::KEY_PAIR;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! Launch configurations, one half of the kind `autoscaling-config`. They cannot be tagged.
 
-use khost_ownership::Relation::Names;
-use khost_ownership::aws::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
+use crate::rules::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
+use khost_judge::Relation::Names;
 use khost_sdk::json;
 use serde::Deserialize;
 

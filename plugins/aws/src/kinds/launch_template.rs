@@ -1,7 +1,7 @@
 //! Launch templates, one half of the kind `autoscaling-config`.
 
-use khost_ownership::Relation::Names;
-use khost_ownership::aws::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
+use crate::rules::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
+use khost_judge::Relation::Names;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::aws::kind::BALANCER;
+use crate::rules::kind::BALANCER;
 use khost_sdk::try_join;
 use khost_sdk::v0_2::{Item, Progress};
 

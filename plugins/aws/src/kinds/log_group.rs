@@ -1,6 +1,6 @@
 //! Log groups of CloudWatch Logs.
 
-use khost_ownership::aws::kind::LOG_GROUP;
+use crate::rules::kind::LOG_GROUP;
 use khost_sdk::{json, try_join};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! NAT gateways. A deleted one stays listed for about an hour, and still leads to its address.
 
-use khost_ownership::Relation::{Names, Uses};
-use khost_ownership::aws::kind::{ELASTIC_IP, INTERFACE, NAT_GATEWAY, SUBNET};
+use crate::rules::kind::{ELASTIC_IP, INTERFACE, NAT_GATEWAY, SUBNET};
+use khost_judge::Relation::{Names, Uses};
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! Network ACLs.
 
-use khost_ownership::Relation::UsedBy;
-use khost_ownership::aws::kind::{NETWORK_ACL, SUBNET};
+use crate::rules::kind::{NETWORK_ACL, SUBNET};
+use khost_judge::Relation::UsedBy;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -2,9 +2,9 @@
 
 use std::net::IpAddr;
 
-use khost_ownership::Relation::{PartOf, UsedBy, Uses};
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{INSTANCE, INTERFACE, SECURITY_GROUP, SUBNET};
+use crate::rules::Detail;
+use crate::rules::kind::{INSTANCE, INTERFACE, SECURITY_GROUP, SUBNET};
+use khost_judge::Relation::{PartOf, UsedBy, Uses};
 use khost_sdk::{Value, json, try_join};
 use serde::Deserialize;
 

@@ -1,6 +1,6 @@
 //! IAM OpenID Connect providers, through which service accounts take on roles.
 
-use khost_ownership::aws::kind::OIDC_PROVIDER;
+use crate::rules::kind::OIDC_PROVIDER;
 use khost_sdk::json;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! Marked resources of types that have no kind here, such as a database or a KMS key. They are named, and stay.
 
-use khost_ownership::aws::kind::UNSUPPORTED;
-use khost_ownership::aws::{Interest, TagFilter};
+use crate::rules::kind::UNSUPPORTED;
+use crate::rules::{Interest, TagFilter};
 use khost_sdk::json;
 
 use crate::api::{TAGGING, TagList, all};

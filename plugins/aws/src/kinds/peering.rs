@@ -1,7 +1,7 @@
 //! VPC peering connections. They join another network, so they are named as blockers and never deleted.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::kind::{PEERING, VPC};
+use crate::rules::kind::{PEERING, VPC};
+use khost_judge::Relation::Uses;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

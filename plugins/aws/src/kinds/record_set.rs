@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use khost_ownership::Record;
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::kind::{RECORD, ZONE};
+use crate::rules::kind::{RECORD, ZONE};
+use khost_judge::Record;
+use khost_judge::Relation::Uses;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::aws::kind::RECORD;
+use crate::rules::kind::RECORD;
 use khost_sdk::v0_2::{Item, Permit, Progress};
 
 use super::record_set::{self, Cursor, PAGE_SIZE, RecordSet, Zone, domain};

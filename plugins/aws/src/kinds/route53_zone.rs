@@ -1,7 +1,7 @@
 //! Hosted zones. One must lose every record but its own SOA and NS first.
 
-use khost_ownership::aws::Detail;
-use khost_ownership::aws::kind::{RECORD, ZONE};
+use crate::rules::Detail;
+use crate::rules::kind::{RECORD, ZONE};
 use khost_sdk::json;
 use quick_xml::escape::escape;
 use serde::Deserialize;

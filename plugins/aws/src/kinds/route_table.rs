@@ -1,7 +1,7 @@
 //! Route tables. One goes after its subnets, so that no subnet that stays loses its routes.
 
-use khost_ownership::Relation::{Names, UsedBy};
-use khost_ownership::aws::kind::{EGRESS_GATEWAY, INTERNET_GATEWAY, NAT_GATEWAY, ROUTE_TABLE, SUBNET};
+use crate::rules::kind::{EGRESS_GATEWAY, INTERNET_GATEWAY, NAT_GATEWAY, ROUTE_TABLE, SUBNET};
+use khost_judge::Relation::{Names, UsedBy};
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 //! Security groups. The rules that name them are items of their own.
 
-use khost_ownership::Relation::Names;
-use khost_ownership::aws::kind::SECURITY_GROUP;
+use crate::rules::kind::SECURITY_GROUP;
+use khost_judge::Relation::Names;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

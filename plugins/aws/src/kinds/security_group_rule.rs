@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use khost_ownership::Relation::{Names, Uses};
-use khost_ownership::aws::kind::{GROUP_RULE, SECURITY_GROUP};
+use crate::rules::kind::{GROUP_RULE, SECURITY_GROUP};
+use khost_judge::Relation::{Names, Uses};
 use khost_sdk::v0_2::{Item, Permit, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

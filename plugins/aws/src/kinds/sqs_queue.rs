@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use khost_ownership::Tags;
-use khost_ownership::aws::kind::QUEUE;
+use crate::rules::kind::QUEUE;
+use khost_judge::Tags;
 use khost_sdk::{json, try_join};
 use serde::Deserialize;
 

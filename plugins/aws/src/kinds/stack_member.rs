@@ -1,8 +1,8 @@
 //! The members of a stack. One that has no kind of its own, such as a database, is an item of this kind: only its
 //! stack deletes it, and the plan must still show that it goes.
 
-use khost_ownership::Key;
-use khost_ownership::aws::kind::{self, STACK_MEMBER};
+use crate::rules::kind::{self, STACK_MEMBER};
+use khost_judge::Key;
 use khost_sdk::json;
 use khost_sdk::v0_2::Progress;
 use serde::Deserialize;

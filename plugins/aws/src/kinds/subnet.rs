@@ -1,6 +1,6 @@
 //! Subnets.
 
-use khost_ownership::aws::kind::SUBNET;
+use crate::rules::kind::SUBNET;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! Target groups of v2 load balancers.
 
-use khost_ownership::Relation::UsedBy;
-use khost_ownership::aws::kind::{BALANCER, TARGET_GROUP};
+use crate::rules::kind::{BALANCER, TARGET_GROUP};
+use khost_judge::Relation::UsedBy;
 use khost_sdk::json;
 use serde::Deserialize;
 

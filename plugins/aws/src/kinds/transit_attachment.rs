@@ -1,7 +1,7 @@
 //! A VPC's attachments to transit gateways. They are named as blockers and never deleted.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::kind::{SUBNET, TRANSIT_ATTACHMENT};
+use crate::rules::kind::{SUBNET, TRANSIT_ATTACHMENT};
+use khost_judge::Relation::Uses;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

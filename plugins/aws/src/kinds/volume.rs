@@ -1,7 +1,7 @@
 //! EBS volumes.
 
-use khost_ownership::Relation::{PartOf, UsedBy};
-use khost_ownership::aws::kind::{INSTANCE, VOLUME};
+use crate::rules::kind::{INSTANCE, VOLUME};
+use khost_judge::Relation::{PartOf, UsedBy};
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! VPCs. Their main route table, default security group and default ACL go with them.
 
-use khost_ownership::Relation::Uses;
-use khost_ownership::aws::kind::{DHCP_OPTIONS, VPC};
+use crate::rules::kind::{DHCP_OPTIONS, VPC};
+use khost_judge::Relation::Uses;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! VPC endpoints. An interface endpoint's interfaces go with it.
 
-use khost_ownership::Relation::{Names, Uses};
-use khost_ownership::aws::kind::{ENDPOINT, INTERFACE, SECURITY_GROUP, SUBNET};
+use crate::rules::kind::{ENDPOINT, INTERFACE, SECURITY_GROUP, SUBNET};
+use khost_judge::Relation::{Names, Uses};
 use khost_sdk::v0_2::{Item, Progress};
 use khost_sdk::{Value, json};
 use serde::Deserialize;

@@ -1,6 +1,6 @@
 //! VPN gateways. One that is attached to a VPC is named as its blocker, and never deleted.
 
-use khost_ownership::aws::kind::VPN_GATEWAY;
+use crate::rules::kind::VPN_GATEWAY;
 use khost_sdk::{Value, json};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! Reserved addresses. Those of other regions are read too, since a DNS record may lead to one.
 
-use khost_ownership::Relation;
-use khost_ownership::google::kind;
+use crate::rules::kind;
+use khost_judge::Relation;
 
 use crate::collection::{Collection, Home};
 use crate::record::Record;

@@ -1,6 +1,6 @@
 //! The certificates of HTTPS load balancers. Only their names are read.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

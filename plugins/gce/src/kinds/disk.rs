@@ -1,7 +1,7 @@
 //! Persistent disks, zonal and regional.
 
-use khost_ownership::Relation;
-use khost_ownership::google::{kind, served};
+use crate::rules::{kind, served};
+use khost_judge::Relation;
 use khost_sdk::v0_2::Data;
 
 use crate::collection::{Collection, Home};

@@ -1,7 +1,7 @@
 //! The record sets of Cloud DNS. An id is `ZONE/NAME` for an A record, and `ZONE/NAME/TYPE` for any other.
 
-use khost_ownership::google::{Fact, kind};
-use khost_ownership::{Record, RecordType, Relation};
+use crate::rules::{Fact, kind};
+use khost_judge::{Record, RecordType, Relation};
 use khost_sdk::v0_2::cloud::Request;
 use khost_sdk::v0_2::{Description, Item, Progress, Result, Value};
 

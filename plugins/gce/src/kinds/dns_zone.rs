@@ -1,6 +1,6 @@
 //! The managed zones of Cloud DNS. One can go once it has only its own NS and SOA.
 
-use khost_ownership::google::{Fact, kind};
+use crate::rules::{Fact, kind};
 use khost_sdk::v0_2::{Description, Item, Progress, Result, Value};
 
 use crate::api::{self, Api, Cause, DNS, Failure};

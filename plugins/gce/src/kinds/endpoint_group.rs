@@ -1,6 +1,6 @@
 //! Network endpoint groups, which lead to pods or nodes. One holds its network.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 use khost_sdk::v0_2::{Description, Value, json};
 
 use crate::api::{self, Api, COMPUTE, Failure};

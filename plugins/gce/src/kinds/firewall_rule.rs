@@ -1,6 +1,6 @@
 //! Firewall rules. Deleting one also takes a permission on its network.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 use crate::record::Record;

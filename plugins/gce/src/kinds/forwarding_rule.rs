@@ -1,6 +1,6 @@
 //! Forwarding rules: the front of each load balancer. A DNS record may lead to one in any region.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 use crate::record::Record;

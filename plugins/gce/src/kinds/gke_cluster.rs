@@ -1,7 +1,7 @@
 //! GKE's clusters. An id is `LOCATION/NAME`, and a ticket the name of one of GKE's own operations.
 
-use khost_ownership::Relation;
-use khost_ownership::google::{Fact, kind, region_of};
+use crate::rules::{Fact, kind, region_of};
+use khost_judge::Relation;
 use khost_sdk::v0_2::{Description, Error, Item, Progress, Result, Value, Watch};
 
 use crate::api::{self, Api, CONTAINER, Cause, Failure};

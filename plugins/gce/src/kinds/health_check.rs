@@ -1,6 +1,6 @@
 //! The health checks of backend services.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

@@ -1,6 +1,6 @@
 //! Legacy HTTP health checks, which target pools use.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

@@ -1,6 +1,6 @@
 //! Target HTTP proxies, between a forwarding rule and a URL map.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

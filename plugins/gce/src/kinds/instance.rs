@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_ownership::google::kind;
-use khost_ownership::{Protection, Relation};
+use crate::rules::kind;
+use khost_judge::{Protection, Relation};
 use khost_sdk::v0_2::{Description, Error, Item, Progress, Result, Value, join_all, json, try_join, try_join_all};
 
 use crate::api::{self, Api, COMPUTE, Cause};

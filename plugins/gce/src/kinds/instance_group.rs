@@ -1,6 +1,6 @@
 //! Unmanaged instance groups. The list has the managed ones too, which go with their managers.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 use khost_sdk::v0_2::{Description, json};
 
 use crate::api::{self, Api, COMPUTE, Failure};

@@ -1,6 +1,6 @@
 //! Managed instance groups.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

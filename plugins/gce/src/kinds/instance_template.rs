@@ -1,7 +1,7 @@
 //! Instance templates. They hold nothing, not even their subnet.
 
-use khost_ownership::Relation;
-use khost_ownership::google::kind;
+use crate::rules::kind;
+use khost_judge::Relation;
 
 use crate::collection::{Collection, Home};
 use crate::record::Record;

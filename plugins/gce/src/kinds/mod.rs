@@ -1,4 +1,4 @@
-//! One file for each kind. A kind reads and deletes; whose a resource is, `khost_ownership::google` decides.
+//! One file for each kind. A kind reads and deletes; whose a resource is, `rules/` decides.
 
 pub mod address;
 pub mod backend_service;
@@ -27,7 +27,7 @@ pub mod target_pool;
 pub mod tcp_proxy;
 pub mod url_map;
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 use khost_sdk::v0_2::{Description, Error, Result};
 
 use crate::collection::{BATCH, Collection};

@@ -1,7 +1,7 @@
 //! Networks. One takes along its default routes, and in auto mode its subnets.
 
-use khost_ownership::Relation;
-use khost_ownership::google::kind;
+use crate::rules::kind;
+use khost_judge::Relation;
 
 use crate::collection::{Collection, Home};
 use crate::record::{Record, refer};

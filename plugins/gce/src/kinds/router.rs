@@ -1,6 +1,6 @@
 //! Cloud Routers, with their NAT.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 use crate::record::Record;

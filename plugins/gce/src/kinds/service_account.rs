@@ -1,6 +1,6 @@
 //! Service accounts.
 
-use khost_ownership::google::{Fact, kind};
+use crate::rules::{Fact, kind};
 use khost_sdk::v0_2::{Description, Item, Progress, Result, Value};
 
 use crate::api::{self, Api, Failure, IAM};

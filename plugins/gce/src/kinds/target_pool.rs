@@ -1,7 +1,7 @@
 //! Target pools, of external pass-through load balancers.
 
-use khost_ownership::Relation;
-use khost_ownership::google::kind;
+use crate::rules::kind;
+use khost_judge::Relation;
 
 use crate::collection::{Collection, Home};
 use crate::record::Record;

@@ -1,6 +1,6 @@
 //! Target TCP proxies, between a forwarding rule and a backend service.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

@@ -1,6 +1,6 @@
 //! URL maps, which route requests to backend services.
 
-use khost_ownership::google::kind;
+use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
 

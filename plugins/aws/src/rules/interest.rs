@@ -1,0 +1,135 @@
+//! What a reader should ask for and keep before anything is known, so that memory does not grow with the account.
+
+use super::installers::{self, Names, kops};
+use super::marks::Form;
+use super::vocabulary::{Detail, Fact, kind};
+use khost_judge::{RecordType, Tag, Tags};
+
+/// Quotas keep these few, and any of them may lead to the cluster's or be led to.
+const ALWAYS_KEPT: [&str; 20] = [
+    kind::VPC,
+    kind::SUBNET,
+    kind::ROUTE_TABLE,
+    kind::INTERNET_GATEWAY,
+    kind::EGRESS_GATEWAY,
+    kind::NAT_GATEWAY,
+    kind::ELASTIC_IP,
+    kind::SCALING_GROUP,
+    kind::BALANCER,
+    kind::ZONE,
+    kind::EKS_CLUSTER,
+    kind::ENDPOINT,
+    kind::MOUNT_TARGET,
+    kind::ACCESS_POINT,
+    kind::PEERING,
+    kind::TRANSIT_ATTACHMENT,
+    kind::VPN_GATEWAY,
+    kind::GROUP_RULE,
+    kind::DHCP_OPTIONS,
+    kind::STACK_MEMBER,
+];
+
+/// One query of the Tagging API.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TagFilter {
+    pub key: String,
+    /// Any value will do if there are none.
+    pub values: Vec<String>,
+}
+
+/// Whether a resource whose tags take a call may be a cluster's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likelihood {
+    /// Its name suggests it. Read its tags, and record a refusal.
+    Likely,
+    /// Only its tags could tell. Read them in the cheapest way, and drop it on a refusal.
+    Possible,
+    No,
+}
+
+/// The clusters that one reading of an account is for.
+#[derive(Clone, Debug)]
+pub struct Interest {
+    names: Names,
+}
+
+impl Interest {
+    /// With `others`, every cluster is wanted.
+    pub fn new(names: &[&str], others: bool) -> Self {
+        let derive =
+            |name: &&str| installers::ALL.iter().flat_map(|rules| (rules.derived_names)(name)).collect::<Vec<_>>();
+        let derived = names.iter().flat_map(derive).collect();
+        Self { names: Names { wanted: names.iter().map(|name| (*name).to_owned()).collect(), derived, others } }
+    }
+
+    /// The values for one `tag-key` filter of EC2 that finds every mark. Other clusters' things come along.
+    pub fn tag_keys(&self) -> Vec<String> {
+        // Beyond this many names, a wildcard keeps the filter within EC2's 200 values.
+        const MOST_NAMES: usize = 20;
+        let is_wide = self.names.others || self.names.wanted.len() > MOST_NAMES;
+        let keys = |form| match form {
+            Form::KeyAfter(prefix) if is_wide => vec![format!("{prefix}*")],
+            Form::KeyAfter(prefix) => self.names.wanted.iter().map(|name| format!("{prefix}{name}")).collect(),
+            Form::ValueOf(key) => vec![key.to_owned()],
+        };
+        installers::tag_rules().flat_map(|rule| keys(rule.form)).chain([installers::openshift::ID_TAG.into()]).collect()
+    }
+
+    /// The queries that find every mark of the clusters that were named.
+    pub fn tag_filters(&self) -> Vec<TagFilter> {
+        // The Tagging API takes this many values for a key.
+        const MOST_VALUES: usize = 20;
+        let wanted: Vec<_> = self.names.wanted.iter().cloned().collect();
+        let filters = |form| -> Vec<_> {
+            match form {
+                Form::KeyAfter(prefix) => {
+                    wanted.iter().map(|name| TagFilter { key: format!("{prefix}{name}"), values: Vec::new() }).collect()
+                }
+                Form::ValueOf(key) => wanted
+                    .chunks(MOST_VALUES)
+                    .map(|names| TagFilter { key: key.into(), values: names.into() })
+                    .collect(),
+            }
+        };
+        installers::tag_rules().flat_map(|rule| filters(rule.form)).collect()
+    }
+
+    /// Whether these tags speak of a wanted cluster.
+    pub fn is_marked(&self, tags: &[Tag]) -> bool {
+        self.has_mark(&Fact::new(kind::UNSUPPORTED, "").tagged(tags.iter().cloned()))
+    }
+
+    fn has_mark(&self, fact: &Fact) -> bool {
+        installers::marks_of(fact).iter().any(|mark| self.names.has(&mark.cluster))
+    }
+
+    /// Whether to keep a fact. What this drops and a cluster needs after all, its [`Leads`](super::Leads) ask for.
+    pub fn matters(&self, fact: &Fact) -> bool {
+        if fact.record.as_ref().is_some_and(|record| matches!(record.sort, RecordType::Authority | RecordType::Other)) {
+            return false;
+        }
+        ALWAYS_KEPT.contains(&fact.key.kind)
+            || self.has_mark(fact)
+            || installers::ALL.iter().any(|rules| (rules.may_claim)(fact, &self.names))
+            || matches!(fact.tags, Tags::Unreadable(_)) && self.names.appears_in(&fact.name)
+    }
+
+    pub fn tags_wanted(&self, fact: &Fact) -> Likelihood {
+        let names = &self.names;
+        let is_named = names.derived.contains(&fact.name) || names.appears_in(&fact.name);
+        match &fact.detail {
+            // A public zone never goes. The cluster's own should still be named.
+            Detail::Zone { private: false } if names.wanted.contains(&fact.name) => Likelihood::Possible,
+            Detail::Rule { managed: true } | Detail::Zone { private: false } => Likelihood::No,
+            _ if kops::is_handlers(fact) && !names.has_derived(&fact.name) => Likelihood::No,
+            _ if is_named => Likelihood::Likely,
+            // One that holds a role of the cluster is read when that role is found.
+            Detail::Profile { path } => {
+                let is_karpenters = path.starts_with("/karpenter/") || fact.name.contains('_');
+                let is_empty = fact.referred(kind::ROLE).next().is_none();
+                if is_empty || is_karpenters && names.others { Likelihood::Possible } else { Likelihood::No }
+            }
+            _ => Likelihood::Possible,
+        }
+    }
+}

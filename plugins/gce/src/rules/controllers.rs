@@ -1,0 +1,255 @@
+//! What the cloud controller and the Ingress controller make, under any installer.
+//!
+//! Their load balancers bear no cluster's name. A firewall rule for the cluster's tags claims those that share an
+//! identifier with it. Where the rules are gone, a balancer's members still tell.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::identifier::{Identifier, identifiers, in_description, in_key, in_name, is_controllers};
+use super::index::Index;
+use super::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, is_machine, kind};
+use super::{gke, routes, volumes};
+use khost_judge::{Evidence, Key, Relation, dns};
+
+/// What has instances as members.
+const GROUPS: [&str; 3] = [kind::TARGET_POOL, kind::INSTANCE_GROUP, kind::ENDPOINT_GROUP];
+/// What a Service or an Ingress can name, though another one made it.
+const BORROWABLE: [&str; 2] = [kind::ADDRESS, kind::CERTIFICATE];
+
+pub struct Controllers<'a> {
+    index: &'a Index,
+    /// The firewall rules that controllers made for the cluster's tags.
+    rules: Vec<&'a Fact>,
+    /// The cluster's tags, and any other that its machines have or its rules had.
+    worn: BTreeSet<String>,
+    /// The identifiers that are known to be the cluster's, each with the reason.
+    known: BTreeMap<Identifier, Evidence>,
+    /// Those that its endpoint groups bore in an earlier listing.
+    had_groups: BTreeSet<Identifier>,
+}
+
+impl<'a> Controllers<'a> {
+    /// `tags` are the cluster's network tags, and `given` an identifier that its installer derives from the name.
+    pub fn find(
+        index: &'a Index,
+        inquiry: &Inquiry<'a>,
+        tags: BTreeSet<String>,
+        given: Option<(Identifier, Evidence)>,
+    ) -> Self {
+        let mut rules = index.rules_for(&tags);
+        rules.retain(|rule| is_controllers(rule) && inquiry.objection(rule).is_none());
+        let mut known = BTreeMap::new();
+        for rule in &rules {
+            for identifier in identifiers(rule) {
+                known.entry(identifier).or_insert_with(|| Evidence::tie("is claimed by", rule));
+            }
+        }
+        // A controller may have made more between the first listing and the end of its cluster.
+        let remembered = inquiry.question.remembered.iter().filter_map(|earlier| {
+            let Key { kind, id } = &earlier.key;
+            let identifier = in_key(&earlier.key)?;
+            let proves = *kind == kind::FIREWALL_RULE
+                || matches!(identifier, Identifier::System(_)) && !BORROWABLE.contains(kind);
+            proves
+                .then(|| (identifier, Evidence::note(format!("shares its identifier with the cluster's {kind} {id}"))))
+        });
+        for (identifier, evidence) in given.into_iter().chain(remembered) {
+            known.entry(identifier).or_insert(evidence);
+        }
+        let machines = inquiry.marked().into_iter().filter(|it| is_machine(it) && inquiry.objection(it).is_none());
+        let earlier = inquiry.question.remembered.iter().filter_map(|earlier| index.inventory.get(&earlier.key));
+        let wearers = machines.chain(earlier.filter(|fact| fact.is(kind::FIREWALL_RULE)));
+        let worn = wearers.flat_map(|wearer| wearer.detail.network_tags.iter().cloned()).chain(tags).collect();
+        let groups = inquiry.question.remembered.iter().filter(|earlier| earlier.key.kind == kind::ENDPOINT_GROUP);
+        let had_groups = groups.filter_map(|group| Some(in_key(&group.key)?.short())).collect();
+        Self { index, rules, worn, known, had_groups }
+    }
+
+    pub fn apply(&self, inquiry: &mut Inquiry<'a>) {
+        for &rule in &self.rules {
+            let tags = rule.detail.network_tags.join(", ");
+            inquiry.claim(rule, Evidence::note(format!("targets only the cluster's tags: {tags}")));
+        }
+        let mut claimed = BTreeSet::new();
+        for (identifier, evidence) in &self.known {
+            let is_disputed = self.is_disputed(inquiry, identifier);
+            for part in self.parts_bearing(identifier) {
+                if is_disputed {
+                    inquiry.doubt(part, "it has the cluster's identifier, which another cluster uses too");
+                } else if claimed.insert(&part.key) {
+                    self.claim(inquiry, part, evidence.clone());
+                }
+            }
+        }
+        // A tie to a member would make that instance wait, so it is the last resort.
+        for group in self.groups_of_instances(inquiry).into_values().filter(|it| !claimed.contains(&it.key)) {
+            self.judge_by_members(inquiry, group);
+        }
+        let ours: Vec<_> = BALANCER_PARTS.iter().flat_map(|kind| inquiry.ours(kind)).collect();
+        self.follow_identifiers(inquiry, &ours);
+        self.follow_references(inquiry, &ours);
+        routes::claim_to_instances(inquiry, routes::is_described);
+    }
+
+    fn parts_bearing(&self, identifier: &Identifier) -> Vec<&'a Fact> {
+        let bearers = self.index.bearing(identifier);
+        bearers.filter(|fact| !fact.is(kind::FIREWALL_RULE) && self.index.reaches(fact)).collect()
+    }
+
+    /// Whether another cluster's endpoint groups bear it too. They may be all that is left once ours have gone.
+    fn is_disputed(&self, inquiry: &Inquiry<'a>, identifier: &Identifier) -> bool {
+        let had_groups = self.had_groups.contains(&identifier.short());
+        let has_unknown_uid = |group| in_description(group).is_some_and(|uid| !self.known.contains_key(&uid));
+        let is_newcomer = |group: &'a Fact| !inquiry.was_ours(&group.key) && has_unknown_uid(group);
+        self.index.has_two_bearers(identifier) || had_groups && self.index.bearing(identifier).any(is_newcomer)
+    }
+
+    /// Claims a part, unless a rule for other machines claims it too.
+    fn claim(&self, inquiry: &mut Inquiry<'a>, part: &'a Fact, evidence: Evidence) {
+        if inquiry.is_ours(&part.key) || !self.index.reaches(part) {
+            return;
+        }
+        match self.rival(part) {
+            Some(rule) => inquiry.doubt(part, format!("{evidence}, but {} claims it for other machines", rule.title())),
+            None => inquiry.claim(part, evidence),
+        }
+    }
+
+    pub fn rival(&self, part: &Fact) -> Option<&'a Fact> {
+        let is_rival = |rule: &&Fact| !rule.detail.network_tags.iter().any(|tag| self.worn.contains(tag));
+        self.index.claimants(part).into_iter().find(is_rival)
+    }
+
+    /// The pools and groups that may be controllers', and hold an instance of the cluster.
+    fn groups_of_instances(&self, inquiry: &Inquiry<'a>) -> BTreeMap<&'a Key, &'a Fact> {
+        let mut groups = BTreeMap::new();
+        for instance in inquiry.ours(kind::INSTANCE) {
+            // A Service on GKE can choose its endpoint group's name.
+            let is_free = |group: &Fact| group.is(kind::ENDPOINT_GROUP) && gke::is_node(instance);
+            let holders = self.index.inventory.referrers(&instance.key).map(|(_, holder)| holder);
+            let holders = holders.filter(|it| GROUPS.contains(&it.key.kind) && (is_controllers(it) || is_free(it)));
+            groups.extend(holders.map(|group| (&group.key, group)));
+        }
+        groups
+    }
+
+    /// Whether a pool or group has a member that is not the cluster's. Only a pool lists those that are gone.
+    pub fn holds_a_stranger(&self, inquiry: &Inquiry<'a>, group: &Fact) -> bool {
+        let counts = |member: &&Key| !group.is(kind::TARGET_POOL) || self.index.inventory.get(member).is_some();
+        let mut members = group.referred(kind::INSTANCE).filter(counts);
+        GROUPS.contains(&group.key.kind) && (group.detail.has_unknown_members || members.any(|it| !inquiry.is_ours(it)))
+    }
+
+    fn judge_by_members(&self, inquiry: &mut Inquiry<'a>, group: &'a Fact) {
+        if self.holds_a_stranger(inquiry, group) {
+            return inquiry.doubt(group, "it holds machines of the cluster, and others too");
+        }
+        let Some(member) = self.index.inventory.referred(group, kind::INSTANCE).next() else { return };
+        let how = "holds only the cluster's machines, such as";
+        // GKE's nodes cannot wait: until their cluster's deletion has begun, its controllers restore the group.
+        let evidence = if gke::is_node(member) {
+            Evidence::note(format!("{how} {}", member.name))
+        } else {
+            Evidence::tie(how, member)
+        };
+        self.claim(inquiry, group, evidence);
+    }
+
+    /// What the cluster's parts tell of others that bear the same identifier.
+    fn follow_identifiers(&self, inquiry: &mut Inquiry<'a>, ours: &[&'a Fact]) {
+        let mut followed: BTreeSet<_> = self.known.keys().cloned().collect();
+        for &part in ours {
+            if let Some(system) = in_description(part).filter(|system| followed.insert(system.clone())) {
+                for other in self.parts_bearing(&system) {
+                    self.claim(inquiry, other, Evidence::tie("has the same cluster UID as", part));
+                }
+            }
+            let Some(identifier) = in_name(part.key.kind, &part.name) else { continue };
+            if !BORROWABLE.contains(&part.key.kind) && followed.insert(identifier.clone()) {
+                self.follow_name(inquiry, part, &identifier);
+            }
+            let twins = match identifier {
+                Identifier::Balancer(_) => kind::ADDRESS,
+                // The controller makes a group of this name in each zone, and leaves it there when it is empty.
+                Identifier::Cluster(_) if part.is(kind::INSTANCE_GROUP) => kind::INSTANCE_GROUP,
+                _ => continue,
+            };
+            for twin in self.index.named(twins, &part.name) {
+                if !self.holds_a_stranger(inquiry, twin) && twin.referred(kind::INSTANCE).next().is_none() {
+                    self.claim(inquiry, twin, Evidence::tie("has the name of", part));
+                }
+            }
+        }
+    }
+
+    /// What else has the identifier in a part's name. Only the hash of a UID is surely one cluster's alone.
+    fn follow_name(&self, inquiry: &mut Inquiry<'a>, part: &'a Fact, identifier: &Identifier) {
+        let shares = format!("shares its identifier with the cluster's {}", part.title());
+        for other in self.index.bearing(identifier).filter(|other| self.index.reaches(other)) {
+            if matches!(identifier, Identifier::System(_)) && !other.is(kind::FIREWALL_RULE) {
+                self.claim(inquiry, other, Evidence::note(shares.clone()));
+            } else {
+                inquiry.doubt(other, format!("it {shares}, and nothing else shows whose it is"));
+            }
+        }
+    }
+
+    /// Upwards to what leads only to the cluster's parts, and downwards to what only they use.
+    fn follow_references(&self, inquiry: &mut Inquiry<'a>, ours: &[&'a Fact]) {
+        let inventory = &self.index.inventory;
+        let mut neighbours = BTreeMap::new();
+        for &part in ours {
+            let referrers = inventory.referrers(&part.key).map(|(_, referrer)| referrer);
+            let used = part.related(Relation::Uses).filter_map(|key| inventory.get(key));
+            neighbours.extend(referrers.chain(used).map(|neighbour| (&neighbour.key, neighbour)));
+        }
+        for (key, part) in neighbours {
+            if inquiry.is_ours(key) || !BALANCER_PARTS.contains(&key.kind) || !is_controllers(part) {
+                continue;
+            }
+            let is_lead = |key: &&Key| BALANCER_PARTS.contains(&key.kind) && !FITTINGS.contains(&key.kind);
+            let leads: Vec<_> = part.related(Relation::Uses).filter(is_lead).collect();
+            let users: Vec<_> = inventory.users(part).collect();
+            let is_only_ours = !users.is_empty() && users.iter().all(|user| inquiry.is_ours(&user.key));
+            if GROUPS.contains(&key.kind) || !leads.iter().all(|lead| inquiry.is_ours(lead)) {
+                continue;
+            }
+            if let Some(lead) = leads.first().and_then(|lead| inventory.get(lead)) {
+                self.claim(inquiry, part, Evidence::tie("leads only to", lead));
+            } else if is_only_ours && !is_borrowed(part, &users) {
+                self.claim(inquiry, part, Evidence::tie("is used only by", users[0]));
+            }
+        }
+    }
+}
+
+/// Whether its name shows that it was made for another balancer than those that use it, perhaps a neighbour's.
+fn is_borrowed(part: &Fact, users: &[&Fact]) -> bool {
+    if !BORROWABLE.contains(&part.key.kind) {
+        return false;
+    }
+    let own = in_name(part.key.kind, &part.name);
+    // A name that was cut short may have none.
+    let theirs: Vec<_> = users.iter().flat_map(|user| identifiers(user)).collect();
+    let agrees = theirs.iter().any(|other| own.as_ref().is_some_and(|own| own.agrees_with(other)));
+    !theirs.is_empty() && !agrees
+}
+
+/// Whether a controller made it from inside the cluster, if it is the cluster's.
+pub fn is_leftover(inquiry: &Inquiry, fact: &Fact) -> bool {
+    let inventory = inquiry.inventory;
+    if let Some(record) = fact.record.as_deref() {
+        let subjects = match record.external_dns_owner() {
+            Some(_) => dns::described(inventory, record),
+            None => dns::own_targets(inquiry, record).unwrap_or_default(),
+        };
+        return !subjects.is_empty() && subjects.iter().all(|subject| is_leftover(inquiry, subject));
+    }
+    match fact.key.kind {
+        kind::DISK => volumes::is_volume(fact) && inventory.wholes(fact).next().is_none(),
+        kind::ENDPOINT_GROUP => true,
+        // A node that stays needs its route.
+        kind::ROUTE => inventory.referred(fact, kind::INSTANCE).next().is_none(),
+        _ => is_controllers(fact),
+    }
+}

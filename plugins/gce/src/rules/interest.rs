@@ -1,0 +1,122 @@
+//! What a reader can drop page by page, and which reads of one call a resource are worth making.
+//!
+//! A project can have any number of instances, disks and DNS records. Quotas keep the other kinds few, so those are
+//! read first, and say which of the numerous ones matter.
+
+use std::collections::BTreeSet;
+
+use super::identifier::is_controllers;
+use super::stem::{Stem, endings_of};
+use super::vocabulary::{Fact, kind};
+use super::{gke, kops, marks, openshift, volumes};
+use khost_judge::{Installer, Key, Relation, dns};
+
+/// What a listing is for.
+pub struct Interest {
+    names: BTreeSet<String>,
+    /// Any other cluster is wanted too.
+    others: bool,
+    region: String,
+}
+
+impl Interest {
+    pub fn new<'n>(names: impl IntoIterator<Item = &'n str>, others: bool, region: &str) -> Self {
+        Self { names: names.into_iter().map(String::from).collect(), others, region: region.into() }
+    }
+
+    /// Whether GKE's clusters are worth listing.
+    pub fn wants_gke(&self) -> bool {
+        self.others || self.names.iter().any(|name| gke::allows(name))
+    }
+
+    /// Whether DNS zones are.
+    pub fn wants_dns(&self) -> bool {
+        self.others || self.names.iter().any(|name| !name.ends_with(kops::GOSSIP))
+    }
+
+    /// What the facts read so far say of those that are still to be read.
+    pub fn leads<'f>(&self, facts: impl Iterator<Item = &'f Fact> + Clone) -> Leads {
+        let mut leads = Leads { region: self.region.clone(), others: self.others, ..Leads::default() };
+        let mut names = self.names.clone();
+        for fact in facts.clone() {
+            for mark in marks::seen_from(fact, &self.region) {
+                if self.others && mark.installer == Some(Installer::Kops) {
+                    names.insert(kops::label_in(&mark.cluster).unwrap_or(&mark.cluster).into());
+                }
+                if fact.is(kind::DNS_ZONE) && mark.proves() && (self.others || names.contains(&mark.cluster)) {
+                    leads.domains.insert(fact.detail.domain.clone());
+                }
+                leads.keys.insert(fact.key.clone());
+            }
+        }
+        leads.domains.extend(names.iter().filter_map(|name| dns::domain_of(name)));
+        leads.enclosing = leads.domains.iter().flat_map(|domain| enclosing(domain)).map(String::from).collect();
+
+        let stems = names.iter().map(|name| Stem::of(name));
+        let endings: BTreeSet<_> = stems.flat_map(|stem| stem.endings()).collect();
+        let marked = leads.keys.clone();
+        for fact in facts {
+            let has_ending = |name: &str| endings.contains(name) || endings_of(name).any(|it| endings.contains(it));
+            let may_be_ours = match fact.key.kind {
+                kind::NETWORK => has_ending(&fact.name),
+                kind::SUBNET => has_ending(&fact.name) || openshift::SUBNETS.iter().any(|it| fact.name.ends_with(it)),
+                kind::SERVICE_ACCOUNT => {
+                    openshift::may_own(fact) || kops::ACCOUNTS.iter().any(|role| fact.name.starts_with(role))
+                }
+                kind::MANAGER => fact.referred(kind::TEMPLATE).any(|template| marked.contains(template)),
+                _ => false,
+            };
+            if may_be_ours || fact.is(kind::INSTANCE) {
+                leads.keys.insert(fact.key.clone());
+            }
+            let asks_for_instances = matches!(fact.key.kind, kind::ROUTE | kind::ADDRESS)
+                || is_controllers(fact)
+                || fact.is(kind::TARGET_POOL) && has_ending(&fact.name);
+            leads.keys.extend(fact.referred(kind::INSTANCE).filter(|_| asks_for_instances).cloned());
+            leads.keys.extend(fact.related(Relation::Contains).cloned());
+            leads.addresses.extend(fact.record.iter().flat_map(|record| record.targets()).cloned());
+        }
+        leads
+    }
+}
+
+#[derive(Default)]
+pub struct Leads {
+    region: String,
+    others: bool,
+    /// Those under which a record may be a cluster's, and with them all that enclose one.
+    domains: BTreeSet<String>,
+    enclosing: BTreeSet<String>,
+    /// What matters, and makes whatever refers to it matter.
+    keys: BTreeSet<Key>,
+    /// Where records lead.
+    addresses: BTreeSet<String>,
+}
+
+/// A domain name, and each that it is under.
+fn enclosing(name: &str) -> impl Iterator<Item = &str> {
+    [name].into_iter().chain(name.match_indices('.').map(|(at, _)| &name[at + 1..]))
+}
+
+impl Leads {
+    /// Whether a zone's records are worth listing.
+    pub fn wants_records(&self, zone: &Fact) -> bool {
+        let domain = &zone.detail.domain;
+        self.others || self.enclosing.contains(domain) || enclosing(domain).any(|it| self.domains.contains(it))
+    }
+
+    /// Whether an instance, a disk or a record can matter. Ask of records first, and of disks last.
+    pub fn matters(&self, fact: &Fact) -> bool {
+        if let Some(record) = fact.record.as_deref() {
+            let is_kops_host = record.name.contains(".internal.")
+                || record.name.starts_with("api.")
+                || record.name.starts_with("bastion.");
+            return self.others && is_kops_host || enclosing(&record.name).any(|domain| self.domains.contains(domain));
+        }
+        self.keys.contains(&fact.key)
+            || fact.references.iter().any(|reference| self.keys.contains(&reference.to))
+            || fact.addresses.iter().any(|address| self.addresses.contains(address))
+            || fact.detail.region == self.region && volumes::is_volume(fact)
+            || !marks::written_on(fact, &self.region).is_empty()
+    }
+}
