@@ -35,7 +35,7 @@ class Khost:
             "HCLOUD_ENDPOINT": NOWHERE,
             "SPOTINST_ENDPOINT_URL": NOWHERE,
         }
-        for service in ("COMPUTE", "CONTAINER", "DNS", "IAM", "CLOUDRESOURCEMANAGER"):
+        for service in ("COMPUTE", "CONTAINER", "DNS", "IAM", "CLOUDRESOURCEMANAGER", "FILE", "STORAGE"):
             self.env[f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service}"] = f"{NOWHERE}/"
 
     def start(self, *args, env=None):
