@@ -16,6 +16,22 @@ pub struct Listing {
     pub notes: Vec<String>,
 }
 
+/// A cluster as a whole; wit/outline/outline.wit explains the fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outline {
+    pub state: State,
+    pub networks: BTreeSet<String>,
+}
+
+/// Whether a cluster runs. The greatest wins when reports differ.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Gone,
+    Unknown,
+    /// With what shows it.
+    Running(String),
+}
+
 /// A part of the account that could not be read, or a reason to stop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gap {
