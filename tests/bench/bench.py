@@ -64,6 +64,7 @@ def instance(khost):
 def scale(khost):
     # The last size has ten times the nodes that Kubernetes allows, which is past the default limits.
     (khost.home / "khost.toml").write_text("[limits]\nrequests = 200000\nmemory-mib = 2048\nresult-mib = 512\n")
+    khost.env["KHOST_CONFIG"] = "khost.toml"
     for count in (1_000, 10_000, 100_000):
         with instant(khost) as cloud:
             for _ in range(count // 2):
