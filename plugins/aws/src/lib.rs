@@ -25,8 +25,12 @@ use khost_sdk::v0_2::{Description, Error, Item, Plugin, Progress, Query, Result,
 
 use crate::kind::Kind;
 
-struct Aws;
+pub use crate::api::{AwsError, AwsResult};
+pub use crate::rules::{KUBERNETES_TAG_PREFIX, LEGACY_TAG, Whose, kind as kind_names, whose};
 
+pub struct Aws;
+
+#[cfg(feature = "component")]
 khost_sdk::v0_2::export!(Aws);
 
 impl Plugin for Aws {

@@ -53,7 +53,8 @@ impl AwsError {
         Self { operation: operation.into(), code: code.into(), message: message.into(), cause: Cause::Cloud }
     }
 
-    pub(super) fn unsent(operation: String, error: SendError) -> Self {
+    /// For a request that the host refused, or got no answer to.
+    pub fn unsent(operation: String, error: SendError) -> Self {
         let (cause, message) = match error {
             SendError::Refused(reason) => (Cause::Host, reason),
             SendError::Unanswered(reason) => (Cause::NoAnswer, reason),

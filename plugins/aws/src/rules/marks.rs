@@ -20,9 +20,11 @@ pub struct TagRule {
     pub stance: fn(&Fact, &Tag) -> Stance,
 }
 
+pub const KUBERNETES_TAG_PREFIX: &str = "kubernetes.io/cluster/";
+
 /// `kubernetes.io/cluster/C`, with the value `owned` or `shared`.
 pub const KUBERNETES: TagRule =
-    TagRule { form: Form::KeyAfter("kubernetes.io/cluster/"), installer: None, stance: |_, tag| by_value(tag) };
+    TagRule { form: Form::KeyAfter(KUBERNETES_TAG_PREFIX), installer: None, stance: |_, tag| by_value(tag) };
 
 impl TagRule {
     /// A tag whose value is the cluster's name. People copy such tags to data of their own, so there it is a hint.

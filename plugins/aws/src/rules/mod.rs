@@ -21,10 +21,13 @@ mod stacks;
 mod tests;
 mod vocabulary;
 mod vpc_choice;
+mod whose;
 
 pub use account::{Account, Settings};
 pub use installers::controllers::served;
-pub use installers::kops::node_roles;
+pub use installers::kops::{LEGACY_TAG, node_roles};
 pub use interest::{Interest, Likelihood, TagFilter};
 pub use leads::Leads;
+pub use marks::KUBERNETES_TAG_PREFIX;
 pub use vocabulary::{Detail, Fact, kind};
+pub use whose::{Whose, whose};

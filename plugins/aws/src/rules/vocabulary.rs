@@ -71,7 +71,7 @@ pub enum Detail {
 /// The names of kinds. Each says which id, name, references and detail its facts have.
 pub mod kind {
     /// Id: a template's id or a configuration's name. Name: its name. `Names` the security groups of any version;
-    /// for a template that takes a call, made when [`Leads::details`](crate::rules::Leads) asks.
+    /// for a template that takes a call, made when `Leads::details` asks.
     pub const LAUNCH_CONFIG: &str = "autoscaling-config";
     /// Id and name: its name. `Uses` every template or configuration, those of a mixed-instances policy and its
     /// overrides too. `Contains` and `Recreates` its instances. `Names` its subnets. Those of its warm pool
