@@ -2,8 +2,9 @@
 #![allow(missing_docs)]
 
 wit_bindgen::generate!({
-    path: "../../wit/0.1.0",
-    world: "teardown",
+    path: ["../../wit/0.2.0", "../../wit/outline"],
+    world: "khost:outline/outlined",
+    generate_all,
     pub_export_macro: true,
     export_macro_name: "export_teardown",
     additional_derives: [PartialEq, Eq, Clone],

@@ -3,8 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 
-use crate::bindings::khost::plugin::cloud::send_all;
 pub use crate::bindings::khost::plugin::cloud::{Request, Response, SendError};
+pub use crate::queue::answered_by;
 use crate::{Error, Field, Result, Value, queue};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -47,6 +47,11 @@ impl Request {
 }
 
 impl Response {
+    /// A header, if khost shows it. Names are in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|header| header.name == name).map(|header| header.value.as_str())
+    }
+
     /// Parses the body, whatever the status.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body)
@@ -71,12 +76,4 @@ impl From<SendError> for Error {
             SendError::Unanswered(reason) => Self::Transient(reason),
         }
     }
-}
-
-/// Runs a call to its end. Whenever it can get no further, all that it has queued is sent at once.
-#[doc(hidden)]
-pub fn block_on<T>(call: impl Future<Output = T>) -> T {
-    queue::run(call, |requests, slots| {
-        slots.iter().zip(send_all(&requests)).for_each(|(slot, answer)| slot.fill(answer));
-    })
 }

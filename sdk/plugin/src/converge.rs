@@ -1,7 +1,7 @@
 //! Make resources match a spec: implement [`Converger`] beside [`Plugin`](crate::Plugin), and call
 //! [`export_converger!`](crate::export_converger) beside [`export!`](crate::export).
 
-use crate::cloud::block_on;
+use crate::queue::block_on;
 use crate::{Exported, Result, Scope};
 
 /// Generated from `wit/`.
@@ -9,22 +9,25 @@ use crate::{Exported, Result, Scope};
 #[allow(missing_docs)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../../wit/0.1.0",
-        world: "converging",
-        with: { "khost:plugin/types@0.1.0": crate::bindings::khost::plugin::types },
+        path: ["../../wit/0.2.0", "../../wit/converge"],
+        world: "khost:converge/converging",
+        with: { "khost:plugin/types@0.2.0": crate::bindings::khost::plugin::types },
         pub_export_macro: true,
         export_macro_name: "export_converging",
     });
 }
 
-use bindings::exports::khost::plugin::converger::Guest;
-pub use bindings::exports::khost::plugin::converger::{
-    Action, Block, Format, Intent, Observation, Problem, Rendering, Replacement, Step, Task,
+use bindings::exports::khost::converge::converger::Guest;
+pub use bindings::exports::khost::converge::converger::{
+    Action, Block, Format, Intent, Observation, Problem, Rendering, Replacement, Step, Task, TaskKind, Write,
 };
 
-/// The converging half of a plugin. `wit/converger.wit` gives the contract of each call.
+/// The converging half of a plugin. `wit/converge/converger.wit` gives the contract of each call.
 #[allow(async_fn_in_trait)] // A guest has one thread, so `Send` bounds would say nothing.
 pub trait Converger {
+    /// The kinds that a spec may have, each with its schema and every write that it will make.
+    fn task_kinds() -> Vec<TaskKind>;
+
     /// The mistakes in a spec that its schema cannot tell.
     fn validate(_scope: &Scope, _task: &Task) -> Vec<Problem> {
         Vec::new()
@@ -44,6 +47,10 @@ pub trait Converger {
 }
 
 impl<P: Converger> Guest for Exported<P> {
+    fn task_kinds() -> Vec<TaskKind> {
+        P::task_kinds()
+    }
+
     fn validate(scope: Scope, task: Task) -> Vec<Problem> {
         P::validate(&scope, &task)
     }

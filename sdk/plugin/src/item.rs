@@ -3,9 +3,13 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Claim, Error, Evidence, Field, Item, Key, Progress, Result, Scope, json};
+use crate::{Claim, Error, Evidence, Field, Item, Key, Progress, Protection, Result, Scope, Tie, Traits, json};
 
-pub(crate) fn value_of<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
+fn keys(kind: &str, ids: impl IntoIterator<Item = impl Into<String>>) -> impl Iterator<Item = Key> {
+    ids.into_iter().map(move |id| Key::new(kind, id))
+}
+
+fn value_of<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
     fields.iter().find(|field| field.name == name).map(|field| field.value.as_str())
 }
 
@@ -35,6 +39,25 @@ impl Scope {
     }
 }
 
+impl Error {
+    /// Its text.
+    pub fn message(&self) -> &str {
+        let (Self::Transient(text)
+        | Self::Denied(text)
+        | Self::Protected(text)
+        | Self::Invalid(text)
+        | Self::Other(text)) = self;
+        text
+    }
+}
+
+impl Evidence {
+    /// Rests a verdict on another item, with the reason in words.
+    pub fn tie(to: Key, reason: impl Into<String>) -> Self {
+        Self::Tie(Tie { to, reason: reason.into() })
+    }
+}
+
 impl Item {
     /// An item labelled with its id, and with that id as the selector value `id`.
     pub fn new(kind: &str, id: impl Into<String>, claim: Claim, evidence: Evidence) -> Self {
@@ -48,9 +71,13 @@ impl Item {
             incarnation: None,
             created: None,
             tags: Vec::new(),
+            traits: Traits::empty(),
+            protection: None,
+            data: None,
             blocks: Vec::new(),
             blocked_by: Vec::new(),
             recreates: Vec::new(),
+            takes_along: Vec::new(),
             batch: None,
             state: "null".into(),
         }
@@ -68,15 +95,27 @@ impl Item {
         self
     }
 
+    /// Says that the cloud protects it, and that the plugin cannot lift that.
+    pub fn protected(mut self, reason: impl Into<String>) -> Self {
+        self.protection = Some(Protection { reason: reason.into(), liftable: false });
+        self
+    }
+
     /// Says that these items of `kind` cannot go until this one is gone.
     pub fn blocking(mut self, kind: &str, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.blocks.extend(ids.into_iter().map(|id| Key::new(kind, id)));
+        self.blocks.extend(keys(kind, ids));
         self
     }
 
     /// Says that these items of `kind` must be gone before this one can go.
     pub fn after(mut self, kind: &str, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.blocked_by.extend(ids.into_iter().map(|id| Key::new(kind, id)));
+        self.blocked_by.extend(keys(kind, ids));
+        self
+    }
+
+    /// Says that deleting this one removes these items of `kind` too.
+    pub fn taking_along(mut self, kind: &str, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.takes_along.extend(keys(kind, ids));
         self
     }
 

@@ -1,8 +1,8 @@
 //! Building a manifest.
 
-use crate::{Description, Field, Kind, Operation, Permit, Setting, Source};
+use crate::{Description, Field, Kind, Operation, Permit, Purpose, Setting, Source};
 
-pub(crate) fn strings(texts: &[&str]) -> Vec<String> {
+fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|&text| text.into()).collect()
 }
 
@@ -17,7 +17,6 @@ impl Description {
             reads: Vec::new(),
             kinds: Vec::new(),
             sources: Vec::new(),
-            task_kinds: Vec::new(),
         }
     }
 
@@ -51,7 +50,7 @@ impl Description {
 impl Operation {
     /// `name` is an action such as `DeleteVolume`, or a method and path such as `DELETE /widgets/{id}`.
     pub fn new(service: &str, name: &str) -> Self {
-        Self { service: service.into(), name: name.into(), permissions: Vec::new() }
+        Self { service: service.into(), name: name.into(), permissions: Vec::new(), repeats: Vec::new() }
     }
 
     /// Names the provider's permissions that it takes, for `khost plugin policy`.
@@ -60,16 +59,35 @@ impl Operation {
         self
     }
 
-    /// Makes it a write whose `field` must equal the item's selector value named `selector`.
-    pub fn bind(self, field: &str, selector: &str) -> Permit {
-        Permit { operation: self, bound: Vec::new(), fixed: Vec::new(), free: Vec::new() }.bind(field, selector)
+    /// Names the query parameters that it may give more than once.
+    pub fn repeating(mut self, parameters: &[&str]) -> Self {
+        self.repeats = strings(parameters);
+        self
+    }
+
+    /// Makes it a write that removes what `field` names, which must be the item's selector value named `selector`.
+    pub fn subject(self, field: &str, selector: &str) -> Permit {
+        Permit {
+            operation: self,
+            purpose: Purpose::Remove,
+            subjects: vec![Field::new(field, selector)],
+            parents: Vec::new(),
+            fixed: Vec::new(),
+            free: Vec::new(),
+        }
     }
 }
 
 impl Permit {
-    /// Requires `field` to equal the item's selector value named `selector`.
-    pub fn bind(mut self, field: &str, selector: &str) -> Self {
-        self.bound.push(Field::new(field, selector));
+    /// Adds a field that names what is harmed. It must equal the item's selector value named `selector`.
+    pub fn subject(mut self, field: &str, selector: &str) -> Self {
+        self.subjects.push(Field::new(field, selector));
+        self
+    }
+
+    /// Adds a field that says where the subject is. It must equal the item's selector value named `selector`.
+    pub fn parent(mut self, field: &str, selector: &str) -> Self {
+        self.parents.push(Field::new(field, selector));
         self
     }
 
@@ -82,6 +100,12 @@ impl Permit {
     /// Allows these fields, and all that is nested in them, with any value.
     pub fn allow(mut self, fields: &[&str]) -> Self {
         self.free.extend(strings(fields));
+        self
+    }
+
+    /// Makes it the write that turns off its subject's protection, allowed only under `--unprotect KIND`.
+    pub fn unprotecting(mut self) -> Self {
+        self.purpose = Purpose::Unprotect;
         self
     }
 }

@@ -1,24 +1,25 @@
 //! Collects the requests that are being awaited, so that they leave the sandbox together.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use crate::bindings::khost::plugin::cloud::{Request, Response, SendError};
+use crate::bindings::khost::plugin::cloud::{Request, Response, SendError, exchange};
 
 type Answer = Result<Response, SendError>;
 
 /// Where a queued request's answer goes, and whom to tell.
 #[derive(Default)]
-pub struct Slot {
+struct Slot {
     answer: RefCell<Option<Answer>>,
     waker: RefCell<Option<Waker>>,
 }
 
 impl Slot {
-    pub fn fill(&self, answer: Answer) {
+    fn fill(&self, answer: Answer) {
         self.answer.replace(Some(answer));
         if let Some(waker) = self.waker.take() {
             waker.wake();
@@ -41,7 +42,7 @@ pub async fn send(request: Request) -> Answer {
 }
 
 /// Runs a call to its end. Whenever it can get no further, `exchange` gets all that it has queued, and fills slots.
-pub fn run<T>(call: impl Future<Output = T>, mut exchange: impl FnMut(Vec<Request>, Vec<Rc<Slot>>)) -> T {
+fn run<T>(call: impl Future<Output = T>, mut exchange: impl FnMut(Vec<Request>, Vec<Rc<Slot>>)) -> T {
     let mut call = pin!(call);
     loop {
         if let Poll::Ready(result) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
@@ -52,4 +53,22 @@ pub fn run<T>(call: impl Future<Output = T>, mut exchange: impl FnMut(Vec<Reques
         let (requests, slots) = wanted.unzip();
         exchange(requests, slots);
     }
+}
+
+/// Runs a call to its end. Each request is answered as soon as the cloud has, whatever else is under way.
+pub fn block_on<T>(call: impl Future<Output = T>) -> T {
+    let (mut under_way, mut numbers) = (HashMap::new(), 0..);
+    run(call, |requests, slots| {
+        under_way.extend(slots.into_iter().zip(&mut numbers).map(|(slot, number)| (number, slot)));
+        for answer in exchange(&requests) {
+            if let Some(slot) = under_way.remove(&answer.number) {
+                slot.fill(answer.outcome);
+            }
+        }
+    })
+}
+
+/// For native tests: runs a call to its end, with `server` in place of the host and the cloud.
+pub fn answered_by<T>(mut server: impl FnMut(&Request) -> Response, call: impl Future<Output = T>) -> T {
+    run(call, |requests, slots| requests.iter().zip(slots).for_each(|(request, slot)| slot.fill(Ok(server(request)))))
 }
