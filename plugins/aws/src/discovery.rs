@@ -55,9 +55,9 @@ fn named_questions(query: &Query, stock: &Stock) -> Vec<Question> {
         (!stock.has_successor(&key, item.incarnation.as_deref())).then_some(Remembered { key, tagged })
     };
     let questions = query.clusters.iter().map(|wanted| Question {
-        cluster: wanted.name.clone(),
         leftovers: query.leftovers,
         remembered: wanted.remembered.iter().filter_map(remember).collect(),
+        ..Question::new(&wanted.name)
     });
     questions.collect()
 }

@@ -35,9 +35,9 @@ pub async fn survey(scope: &Scope, query: &Query) -> Result<Survey> {
     let mut findings = Vec::new();
     for wanted in &query.clusters {
         let question = Question {
-            cluster: wanted.name.clone(),
             leftovers: query.leftovers,
             remembered: remembered(&reading, wanted),
+            ..Question::new(&wanted.name)
         };
         findings.push(finding(&wanted.name, reading.project.judge(&question, Breadth::WithOrphans)));
     }

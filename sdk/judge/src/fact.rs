@@ -94,7 +94,7 @@ pub struct Protection {
 
 /// One resource. `D` is what only its cloud's rules need to know.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fact<D> {
+pub struct Fact<D = ()> {
     pub key: Key,
     /// The name that the API gives it, or else its id. Naming rules read this.
     pub name: String,

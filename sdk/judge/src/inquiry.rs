@@ -17,17 +17,27 @@ pub struct Question {
     pub cluster: String,
     /// Claim only what controllers made.
     pub leftovers: bool,
+    /// The user gave the name. Otherwise it was read from the account.
+    pub by_name: bool,
     pub remembered: Vec<Remembered>,
+    /// What was ours too, and is listed now as another incarnation, such as a record with other targets.
+    pub replaced: BTreeSet<Key>,
 }
 
 impl Question {
     pub fn new(cluster: impl Into<String>) -> Self {
-        Self { cluster: cluster.into(), ..Self::default() }
+        Self { cluster: cluster.into(), by_name: true, ..Self::default() }
+    }
+
+    /// For a name that was read from the account.
+    pub fn listed(cluster: impl Into<String>) -> Self {
+        Self { by_name: false, ..Self::new(cluster) }
     }
 }
 
 /// A resource that an earlier listing showed as the cluster's, gone or not.
-/// Leave out one whose key now belongs to another incarnation.
+/// It shows that the cluster was here and what to read, and never makes the resource ours: only the host brings
+/// one back.
 #[derive(Clone, Debug)]
 pub struct Remembered {
     pub key: Key,
@@ -55,11 +65,11 @@ impl<D> Default for Remarks<'_, D> {
 /// Rules read the inventory and what is ours so far, and answer with `claim`, `spare`, `doubt` or `stop`.
 ///
 /// A rule may claim on the ground that other things *are* ours, never that they are not: they may be in the next round.
-pub struct Inquiry<'a, D> {
+pub struct Inquiry<'a, D = ()> {
     pub inventory: &'a Inventory<D>,
     pub question: &'a Question,
     spellings: Vec<String>,
-    remembered: BTreeMap<&'a Key, bool>,
+    remembered: BTreeSet<&'a Key>,
     has_mark: bool,
     pub(crate) ours: Said<'a, D, Vec<Evidence>>,
     /// This round's claims.
@@ -81,7 +91,7 @@ impl<'a, D> Inquiry<'a, D> {
             inventory,
             question,
             spellings,
-            remembered: question.remembered.iter().map(|earlier| (&earlier.key, earlier.tagged)).collect(),
+            remembered: question.remembered.iter().map(|earlier| &earlier.key).collect(),
             has_mark: false,
             ours: Said::new(),
             staged: Said::new(),
@@ -210,12 +220,12 @@ impl<'a, D> Inquiry<'a, D> {
 
     /// Whether an earlier listing showed it as ours.
     pub fn was_ours(&self, key: &Key) -> bool {
-        self.remembered.contains_key(key)
+        self.remembered.contains(key)
     }
 
-    /// Whether an earlier listing showed it as ours by a tie or a name, with no tag.
-    pub fn was_ours_untagged(&self, key: &Key) -> bool {
-        self.remembered.get(key) == Some(&false)
+    /// Whether its key was ours, for another incarnation.
+    pub fn was_replaced(&self, key: &Key) -> bool {
+        self.question.replaced.contains(key)
     }
 
     pub fn all_ours(&self) -> Vec<&'a Fact<D>> {

@@ -33,6 +33,10 @@ fn reversed(text: &str) -> String {
     text.chars().rev().collect()
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric())
+}
+
 /// Every lookup yields facts in an order that does not depend on the order in which they were read.
 pub struct Inventory<D> {
     facts: Vec<Fact<D>>,
@@ -44,6 +48,9 @@ pub struct Inventory<D> {
     by_network: Index,
     by_address: Index,
     by_dns_owner: Index,
+    by_target: Index,
+    /// What has no mark, by each word of its tags' keys, and by the first word of its name and of its tags' values.
+    unmarked_by_word: Index,
 }
 
 impl<D> Inventory<D> {
@@ -62,6 +69,8 @@ impl<D> Inventory<D> {
             by_network: Index::default(),
             by_address: Index::default(),
             by_dns_owner: Index::default(),
+            by_target: Index::default(),
+            unmarked_by_word: Index::default(),
         };
         for (position, fact) in facts.iter().enumerate() {
             inventory.index(position, fact, marks_of(fact));
@@ -74,6 +83,11 @@ impl<D> Inventory<D> {
         for mark in &marks {
             self.by_mark.add(&mark.cluster, position);
         }
+        if marks.is_empty() {
+            let tags = fact.known_tags().iter();
+            let in_tags = tags.flat_map(|tag| words(&tag.name).chain(words(&tag.value).take(1)));
+            in_tags.chain(words(&fact.name).take(1)).for_each(|word| self.unmarked_by_word.add(word, position));
+        }
         self.marks.push(marks);
         self.by_name.add(&fact.name, position);
         self.by_reversed_name.add(&reversed(&fact.name), position);
@@ -85,6 +99,9 @@ impl<D> Inventory<D> {
         }
         if let Some(owner) = fact.record.as_ref().and_then(|record| record.external_dns_owner()) {
             self.by_dns_owner.add(owner, position);
+        }
+        for target in fact.record.iter().flat_map(|record| record.targets()) {
+            self.by_target.add(target, position);
         }
         for reference in &fact.references {
             self.referrers.entry(reference.to.clone()).or_default().push((reference.relation, position));
@@ -158,6 +175,16 @@ impl<D> Inventory<D> {
     /// What answers at an address, spelt as in a fact or a record.
     pub fn answering<'a>(&'a self, address: &str) -> impl Iterator<Item = &'a Fact<D>> + Clone + use<'a, D> {
         self.at(self.by_address.get(address))
+    }
+
+    /// The DNS records that lead to an address.
+    pub fn leading_to<'a>(&'a self, address: &str) -> impl Iterator<Item = &'a Fact<D>> + Clone + use<'a, D> {
+        self.at(self.by_target.get(address))
+    }
+
+    /// What has no mark and may bear this name.
+    pub(crate) fn unmarked_like<'a>(&'a self, cluster: &str) -> impl Iterator<Item = &'a Fact<D>> + use<'a, D> {
+        self.at(self.unmarked_by_word.get(words(cluster).next().unwrap_or_default()))
     }
 
     /// external-dns's TXT records that have this owner id.

@@ -2,6 +2,7 @@
 //!
 //! A plugin reads an account into [`Fact`]s. An [`Inventory`] indexes them once. For each cluster's name an
 //! [`Inquiry`] applies the rules of every cloud and those of the installers, and concludes in a [`Judgement`].
+//! A [`Rulebook`] does all that from a table of installers; a larger cloud implements [`Judge`] itself.
 //! Nothing here makes a request.
 
 pub mod dns;
@@ -10,16 +11,24 @@ mod inquiry;
 #[cfg(feature = "testing")]
 pub mod invariants;
 mod inventory;
+mod judge;
 mod mark;
 pub mod names;
 pub mod record;
 mod report;
+mod rulebook;
+#[cfg(feature = "testing")]
+pub mod scene;
+mod unplaced;
 mod verdict;
 
 pub use fact::{Fact, Key, Life, Protection, Reference, Relation, Tag, Tags};
 pub use inquiry::{Inquiry, Question, Remembered};
 pub use inventory::Inventory;
-pub use mark::{Installer, Mark, Stance};
+pub use judge::{Judge, Need};
+pub use mark::{Form, Installer, Mark, Stance, TagRule, by_value};
 pub use record::{Record, RecordType};
 pub use report::Report;
-pub use verdict::{Claim, Evidence, Judgement, Stop, Traits, Verdict};
+pub use rulebook::{Rulebook, Rules};
+pub use unplaced::bears;
+pub use verdict::{Claim, Evidence, Judgement, Outline, State, Stop, Traits, Verdict};

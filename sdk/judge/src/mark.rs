@@ -1,30 +1,31 @@
 //! What a tag, label or description says about one cluster.
 
+use crate::fact::{Fact, Tag};
 use crate::verdict::Evidence;
 
-/// A program that makes clusters.
+/// A program that makes clusters, by its name in a plan. A plugin defines those that only its cloud has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Installer {
-    Kops,
-    Eks,
-    Eksctl,
-    Gke,
-    ClusterApi,
-    OpenShift,
-}
+pub struct Installer(pub &'static str);
 
 impl Installer {
-    /// Its name in a plan.
+    pub const CLUSTER_API: Self = Self("cluster-api");
+    pub const GARDENER: Self = Self("gardener");
+    pub const KOPS: Self = Self("kops");
+    pub const OPENSHIFT: Self = Self("openshift");
+
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Kops => "kops",
-            Self::Eks => "eks",
-            Self::Eksctl => "eksctl",
-            Self::Gke => "gke",
-            Self::ClusterApi => "cluster-api",
-            Self::OpenShift => "openshift",
-        }
+        self.0
     }
+}
+
+#[allow(non_upper_case_globals)]
+impl Installer {
+    pub const Kops: Self = Self::KOPS;
+    pub const Eks: Self = Self("eks");
+    pub const Eksctl: Self = Self("eksctl");
+    pub const Gke: Self = Self("gke");
+    pub const ClusterApi: Self = Self::CLUSTER_API;
+    pub const OpenShift: Self = Self::OPENSHIFT;
 }
 
 /// What a mark says for the cluster that it names. For every other cluster, any mark is a mark against.
@@ -62,5 +63,55 @@ impl Mark {
     /// Whether it keeps a resource from the cluster that it names.
     pub fn disputes(&self) -> bool {
         matches!(self.stance, Stance::Shared | Stance::Unclear)
+    }
+}
+
+/// Where a tag has the cluster's name.
+#[derive(Clone, Copy)]
+pub enum Form {
+    /// In its key, after this prefix.
+    KeyAfter(&'static str),
+    /// As the value of this key.
+    ValueOf(&'static str),
+}
+
+/// A tag that names a cluster.
+pub struct TagRule<D> {
+    pub form: Form,
+    /// Set if only one installer writes it.
+    pub installer: Option<Installer>,
+    pub stance: fn(&Fact<D>, &Tag) -> Stance,
+}
+
+impl<D> TagRule<D> {
+    /// `kubernetes.io/cluster/C`, with the value `owned` or `shared`.
+    pub const KUBERNETES: Self =
+        Self { form: Form::KeyAfter("kubernetes.io/cluster/"), installer: None, stance: |_, tag| by_value(tag) };
+
+    /// A tag that gives a resource to the cluster whose name is its value.
+    pub const fn naming(key: &'static str, installer: Option<Installer>) -> Self {
+        Self { form: Form::ValueOf(key), installer, stance: |_, _| Stance::Owned }
+    }
+
+    pub fn read(&self, fact: &Fact<D>, tag: &Tag) -> Option<Mark> {
+        let cluster = match self.form {
+            Form::KeyAfter(prefix) => tag.name.strip_prefix(prefix)?,
+            Form::ValueOf(key) => (tag.name == key).then_some(tag.value.as_str())?,
+        };
+        (!cluster.is_empty()).then(|| Mark {
+            cluster: cluster.into(),
+            stance: (self.stance)(fact, tag),
+            installer: self.installer,
+            evidence: Evidence::Tag(tag.clone()),
+        })
+    }
+}
+
+/// Letter case counts: no installer writes `Owned`, and kOps keeps what has it.
+pub fn by_value(tag: &Tag) -> Stance {
+    match tag.value.as_str() {
+        "owned" => Stance::Owned,
+        "shared" => Stance::Shared,
+        _ => Stance::Unclear,
     }
 }

@@ -5,12 +5,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fact::{Fact, Key, Life, Protection, Relation};
-use crate::inquiry::Inquiry;
+use crate::inquiry::{Inquiry, Said};
 use crate::mark::Stance;
-use crate::verdict::{Claim, Evidence, Judgement, Traits, Verdict};
+use crate::unplaced;
+use crate::verdict::{Claim, Evidence, Judgement, Outline, State, Traits, Verdict};
 
 /// A settled inquiry, to which a cloud adds the edges and traits that no single fact shows.
-pub struct Report<'i, 'a, D> {
+pub struct Report<'i, 'a, D = ()> {
     pub inquiry: &'i Inquiry<'a, D>,
     links: Vec<(&'a Fact<D>, Relation, &'a Fact<D>)>,
     unlinked: BTreeSet<(&'a Key, Relation, &'a Key)>,
@@ -18,7 +19,11 @@ pub struct Report<'i, 'a, D> {
     hidden: BTreeSet<&'a Key>,
     control_planes: BTreeSet<&'a Key>,
     leftovers: BTreeSet<&'a Key>,
+    no_data: BTreeSet<&'a Key>,
     unsupported: BTreeSet<&'a Key>,
+    /// What only bears the cluster's name or leads to it, with the note that says so.
+    unplaced: Said<'a, D, String>,
+    outline: Outline,
 }
 
 impl<'i, 'a, D> Report<'i, 'a, D> {
@@ -31,13 +36,23 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             hidden: BTreeSet::new(),
             control_planes: BTreeSet::new(),
             leftovers: BTreeSet::new(),
+            no_data: BTreeSet::new(),
             unsupported: BTreeSet::new(),
+            unplaced: unplaced::namesakes(inquiry),
+            outline: Outline::default(),
         }
     }
 
     /// Counts as if `from` had this reference.
     pub fn link(&mut self, from: &'a Fact<D>, relation: Relation, to: &'a Fact<D>) {
         self.links.push((from, relation, to));
+    }
+
+    /// For what the cloud would delete though `user` stops working without it. If `user` stays, so does `needed`.
+    pub fn needs(&mut self, user: &'a Fact<D>, needed: &'a Fact<D>) {
+        // One that goes need not be gone first.
+        let relation = if self.inquiry.is_ours(&user.key) { Relation::Recreates } else { Relation::Uses };
+        self.link(user, relation, needed);
     }
 
     /// For a `part` that uses `whole`: if the user keeps `whole`, this stays too, as a zone's records do.
@@ -75,13 +90,43 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         self.leftovers.insert(&fact.key);
     }
 
+    /// For a disk that only other facts show to hold no users' data, such as a node's own.
+    pub fn no_data(&mut self, fact: &'a Fact<D>) {
+        self.no_data.insert(&fact.key);
+    }
+
     /// If it is ours, it is named and stays.
     pub fn unsupported(&mut self, fact: &'a Fact<D>) {
         self.unsupported.insert(&fact.key);
     }
 
-    pub fn conclude(self) -> Judgement {
-        let reported = self.reported();
+    /// The cluster runs while it has a live resource of these kinds that `counts`: a control plane, or a machine.
+    pub fn runs(&mut self, kinds: &[&'static str], counts: impl Fn(&Fact<D>) -> bool) {
+        let own = self.whole_cluster();
+        let live = |kind| own.iter().find(|fact| fact.is(kind) && fact.life == Life::Live && counts(fact));
+        let sign = kinds.iter().copied().find_map(live);
+        self.outline.state = sign.map_or(State::Gone, |fact| State::Running(fact.title()));
+        self.outline.told_by = kinds.into();
+    }
+
+    /// These are not worth naming just for bearing the cluster's name, such as what is in another region.
+    pub fn leave_unnamed(&mut self, is_unrelated: impl Fn(&Fact<D>) -> bool) {
+        self.unplaced.retain(|_, (fact, _)| !is_unrelated(fact));
+    }
+
+    /// What is ours, with what a run for leftovers gave up.
+    fn whole_cluster(&self) -> Vec<&'a Fact<D>> {
+        let given_up = self.inquiry.given_up.iter().filter_map(|key| self.inquiry.inventory.get(key));
+        self.inquiry.all_ours().into_iter().chain(given_up).filter(|fact| fact.life != Life::Ended).collect()
+    }
+
+    pub fn conclude(mut self) -> Judgement {
+        let going = self.inquiry.all_ours().into_iter().filter(|fact| self.is_going(fact));
+        let dangling = unplaced::dangling_records(self.inquiry, going);
+        self.unplaced.extend(dangling);
+        let placed = self.placed();
+        self.unplaced.retain(|key, _| !placed.contains_key(key));
+        let reported = self.reported(placed);
         let mut verdicts: BTreeMap<_, _> = reported.iter().map(|(&key, fact)| (key, self.verdict(fact))).collect();
         let own_references = reported
             .values()
@@ -100,7 +145,9 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         self.drop_waits_for_wholes(&mut verdicts);
 
         let inquiry = self.inquiry;
+        let networks: BTreeSet<_> = self.whole_cluster().into_iter().filter_map(|fact| fact.network.clone()).collect();
         Judgement {
+            outline: Outline { networks: networks.into_iter().collect(), ..self.outline },
             installers: inquiry.installers(),
             verdicts: verdicts.into_values().collect(),
             stops: inquiry.remarks.stops.iter().cloned().collect(),
@@ -111,8 +158,13 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         !fact.implicit && fact.life != Life::Ended && !self.hidden.contains(&fact.key)
     }
 
-    /// What is ours, what a mark or a rule spoke of, what holds ours, and what ours would take along.
-    fn reported(&self) -> BTreeMap<&'a Key, &'a Fact<D>> {
+    /// Of one that is ours.
+    fn is_going(&self, fact: &Fact<D>) -> bool {
+        fact.life != Life::Ended && !self.unsupported.contains(&fact.key)
+    }
+
+    /// What a mark or a rule spoke of, what holds ours, and what ours would take along.
+    fn placed(&self) -> BTreeMap<&'a Key, &'a Fact<D>> {
         let inquiry = self.inquiry;
         let inventory = inquiry.inventory;
         let ours = inquiry.all_ours();
@@ -121,7 +173,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             others.extend(said.values().map(|(fact, _)| *fact));
         }
 
-        let going = || ours.iter().filter(|fact| fact.life != Life::Ended && !self.unsupported.contains(&fact.key));
+        let going = || ours.iter().filter(|fact| self.is_going(fact));
         let linked_holders = self.links.iter().filter_map(|&(from, relation, to)| match relation {
             Relation::Uses if inquiry.is_ours(&to.key) => Some(from),
             Relation::UsedBy if inquiry.is_ours(&from.key) => Some(to),
@@ -130,14 +182,20 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         let holders = going().flat_map(|fact| inventory.users(fact)).chain(linked_holders);
         others.extend(holders.filter(|holder| !self.is_stood_for(holder)));
         others.extend(going().flat_map(|fact| inventory.parts(fact)));
-        others.retain(|fact| inquiry.is_stranger(fact));
+        others.into_iter().map(|fact| (&fact.key, fact)).collect()
+    }
+
+    fn reported(&self, placed: BTreeMap<&'a Key, &'a Fact<D>>) -> BTreeMap<&'a Key, &'a Fact<D>> {
+        let inquiry = self.inquiry;
+        let others = placed.into_values().chain(self.unplaced.values().map(|(fact, _)| *fact));
+        let others: Vec<_> = others.filter(|fact| inquiry.is_stranger(fact)).collect();
 
         // The user may add a blocker or a doubtful thing, which must not take along what has a mark against it.
         let addable = others.iter().filter(|fact| inquiry.objection(fact).is_none());
-        let parts = addable.flat_map(|fact| inventory.parts(fact));
+        let parts = addable.flat_map(|fact| inquiry.inventory.parts(fact));
         let barred_parts: Vec<_> = parts.filter(|part| inquiry.objection(part).is_some()).collect();
 
-        let all = ours.iter().copied().chain(others).chain(barred_parts);
+        let all = inquiry.all_ours().into_iter().chain(others).chain(barred_parts);
         all.filter(|fact| self.is_visible(fact)).map(|fact| (&fact.key, fact)).collect()
     }
 
@@ -158,6 +216,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             control_plane: self.control_planes.contains(&fact.key),
             global: fact.global,
             leftover: self.leftovers.contains(&fact.key),
+            no_data: self.no_data.contains(&fact.key),
         };
         Verdict {
             key: fact.key.clone(),
@@ -182,6 +241,8 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             return (Claim::Shared, vec![objection]);
         }
         let (claim, why) = if let Some((_, why)) = inquiry.remarks.doubts.get(&fact.key) {
+            (Claim::Doubtful, why.clone())
+        } else if let Some((_, why)) = self.unplaced.get(&fact.key) {
             (Claim::Doubtful, why.clone())
         } else if inquiry.given_up.contains(&fact.key) {
             // Not as a stranger's, which the user would be invited to add.

@@ -62,6 +62,8 @@ pub struct Traits {
     pub global: bool,
     /// A controller made it from inside the cluster.
     pub leftover: bool,
+    /// What it stores is not users' data.
+    pub no_data: bool,
 }
 
 /// The verdict on one fact. Its edges lead to other verdicts, or to parts of it that were not listed.
@@ -88,6 +90,25 @@ pub enum Stop {
     Unsafe(String),
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    /// With the control plane or machine that shows it.
+    Running(String),
+    Gone,
+    #[default]
+    Unknown,
+}
+
+/// The cluster as a whole, in a run for leftovers too.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outline {
+    pub state: State,
+    /// The ids of those that it owns or runs in.
+    pub networks: Vec<String>,
+    /// The kinds that the state was read from. Without all of them, `Gone` is not known.
+    pub told_by: Vec<&'static str>,
+}
+
 /// All that concerns one cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Judgement {
@@ -95,6 +116,7 @@ pub struct Judgement {
     /// Sorted by key.
     pub verdicts: Vec<Verdict>,
     pub stops: Vec<Stop>,
+    pub outline: Outline,
 }
 
 impl Judgement {

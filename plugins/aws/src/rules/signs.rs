@@ -17,7 +17,7 @@ pub fn expects(inquiry: &Inquiry, installers: &[Installer], wanted: &str) -> boo
     is_known
         || match wanted {
             kind::EKS_CLUSTER | kind::NODE_GROUP | kind::FARGATE_PROFILE => {
-                installers.iter().any(|installer| matches!(installer, Installer::Eks | Installer::Eksctl))
+                installers.iter().any(|installer| matches!(*installer, Installer::Eks | Installer::Eksctl))
                     || has_interface(&|fact| control_plane_of(fact) == Some(inquiry.cluster()))
             }
             kind::USER | kind::ZONE | kind::BUCKET => is_openshift,
