@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::Context;
+use khost_components::BUILT_IN;
 
 use crate::exit::bad_input;
 use crate::text;
@@ -27,12 +28,44 @@ const TEMPLATE: &[(&str, &str)] = embed![
     "fake_api.py" => "plugins/template/fake_api.py",
     "khost.toml" => "plugins/template/khost.toml",
     "src/lib.rs" => "plugins/template/src/lib.rs",
+    "src/rules/cases.rs" => "plugins/template/src/rules/cases.rs",
+    "src/rules/mod.rs" => "plugins/template/src/rules/mod.rs",
 ];
 
 const VENDORED: &[(&str, &str)] = vendor![
     "LICENSE",
+    "sdk/judge/Cargo.toml",
+    "sdk/judge/src/dns.rs",
+    "sdk/judge/src/fact.rs",
+    "sdk/judge/src/inquiry.rs",
+    "sdk/judge/src/invariants.rs",
+    "sdk/judge/src/inventory.rs",
+    "sdk/judge/src/judge.rs",
+    "sdk/judge/src/lib.rs",
+    "sdk/judge/src/mark.rs",
+    "sdk/judge/src/names.rs",
+    "sdk/judge/src/record.rs",
+    "sdk/judge/src/report.rs",
+    "sdk/judge/src/rulebook.rs",
+    "sdk/judge/src/scene/mod.rs",
+    "sdk/judge/src/scene/words.rs",
+    "sdk/judge/src/unplaced.rs",
+    "sdk/judge/src/verdict.rs",
+    "sdk/kit/Cargo.toml",
+    "sdk/kit/src/cloud.rs",
+    "sdk/kit/src/gaps.rs",
+    "sdk/kit/src/item.rs",
+    "sdk/kit/src/kind.rs",
+    "sdk/kit/src/lib.rs",
+    "sdk/kit/src/resource.rs",
+    "sdk/kit/src/rest/api.rs",
+    "sdk/kit/src/rest/collection.rs",
+    "sdk/kit/src/rest/mod.rs",
+    "sdk/kit/src/rest/paging.rs",
+    "sdk/kit/src/rest/record.rs",
+    "sdk/kit/src/rest/wait.rs",
+    "sdk/kit/src/stock.rs",
     "sdk/plugin/Cargo.toml",
-    "sdk/plugin/README.md",
     "sdk/plugin/src/bindings.rs",
     "sdk/plugin/src/cloud.rs",
     "sdk/plugin/src/converge.rs",
@@ -41,29 +74,19 @@ const VENDORED: &[(&str, &str)] = vendor![
     "sdk/plugin/src/manifest.rs",
     "sdk/plugin/src/plugin.rs",
     "sdk/plugin/src/queue.rs",
-    "sdk/plugin/src/v0_2/bindings.rs",
-    "sdk/plugin/src/v0_2/item.rs",
-    "sdk/plugin/src/v0_2/manifest.rs",
-    "sdk/plugin/src/v0_2/mod.rs",
-    "sdk/plugin/src/v0_2/plugin.rs",
-    "wit/0.1.0/cloud.wit",
-    "wit/0.1.0/converger.wit",
-    "wit/0.1.0/deleter.wit",
-    "wit/0.1.0/lister.wit",
-    "wit/0.1.0/manifest.wit",
-    "wit/0.1.0/types.wit",
-    "wit/0.1.0/worlds.wit",
     "wit/0.2.0/cloud.wit",
     "wit/0.2.0/deleter.wit",
     "wit/0.2.0/lister.wit",
     "wit/0.2.0/manifest.wit",
     "wit/0.2.0/types.wit",
     "wit/0.2.0/worlds.wit",
+    "wit/converge/converger.wit",
+    "wit/outline/outline.wit",
 ];
 
-/// The names of the first release's built-in plugins, and those that cargo refuses or that the project's dependencies have.
-const TAKEN: &[&str] =
-    &["aws", "aws-converge", "gce", "spotinst", "alloc", "core", "khost-sdk", "proc-macro", "serde", "std", "test"];
+/// The names that cargo refuses, or that the project's dependencies have.
+const RESERVED: &[&str] =
+    &["alloc", "core", "khost-judge", "khost-kit", "khost-sdk", "proc-macro", "serde", "std", "test"];
 const MAX_NAME: usize = 64;
 
 /// Makes the folder `name` in the current one.
@@ -76,7 +99,7 @@ pub fn run(name: &str) -> anyhow::Result<()> {
              and hyphens, as in `my-widgets`"
         ));
     }
-    if TAKEN.contains(&name) {
+    if RESERVED.contains(&name) || BUILT_IN.iter().any(|plugin| plugin.name == name) {
         return Err(bad_input!("the name `{name}` is taken. Choose another, such as `my-{name}`"));
     }
     match fs::create_dir(name) {

@@ -1,98 +1,47 @@
-//! Finds and deletes a cluster's widgets.
+//! Finds and deletes a cluster's widgets. This file reads and deletes; `rules/` says whose a thing is.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod rules;
 
-use khost_sdk::v0_2::cloud::{Request, escape};
-use khost_sdk::v0_2::*;
-use serde::Deserialize;
+use khost_kit::judge::Tag;
+use khost_kit::prelude::*;
 
 const PROVIDER: &str = "widgets"; // Names `[providers.widgets]` in khost.toml, and its one service.
-const KIND: &str = "widget";
 
-#[derive(Deserialize)]
-struct Page {
-    widgets: Vec<Widget>,
-    next: Option<String>,
-}
+/// A record has `id`, `name`, `tags` and `created`, unless this says otherwise.
+const API: Api = Api {
+    service: PROVIDER,
+    paging: Paging::Token { told: "next", asked: "page" },
+    // Without the API's own code, a 404 may come from a proxy. The kit then checks the list.
+    explain: |failure| {
+        if failure.body.text("error/code") == "not_found" {
+            failure.cause = Cause::Gone;
+        }
+    },
+    ..Api::PLAIN
+};
 
-#[derive(Deserialize)]
-struct Widget {
-    id: String,
-    name: String,
-    cluster: Option<String>,
-    created: Option<u64>, // Seconds since 1970. Without it, `khost sweep` cannot tell a cluster's age.
-    tags: Option<BTreeMap<String, String>>,
-}
-
-/// `--protect tag:` and `khost-keep` see only these. With the cluster among them, khost notices a change of owner.
-fn tags(widget: &Widget) -> Vec<Field> {
-    let cluster = widget.cluster.iter().map(|cluster| Field::new("cluster", cluster));
-    cluster.chain(widget.tags.iter().flatten().map(|(name, value)| Field::new(name, value))).collect()
-}
+/// `GET /widgets`, and `GET` and `DELETE /widgets/{id}`. After a deletion it is looked up until it is gone.
+const WIDGETS: Collection = Collection {
+    // With the cluster among its tags, the rules see it, and khost notices a change of owner.
+    read: |record, widget| widget.tagged(record.texts("cluster").into_iter().map(|name| Tag::new("cluster", name))),
+    ..Collection::new(&API, rules::WIDGET, "/widgets", "widgets")
+};
 
 struct Widgets;
-export!(Widgets);
+khost_kit::export!(Widgets);
 
-impl Plugin for Widgets {
-    fn describe() -> Description {
-        // The host lets a delete through only if `{id}` is the `id` of an item in the approved plan.
-        let delete = Operation::new(PROVIDER, "DELETE /widgets/{id}").subject("id", "id");
+impl Cloud for Widgets {
+    type Detail = ();
+
+    fn manifest() -> Description {
         Description::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"), PROVIDER)
-            .read(Operation::new(PROVIDER, "GET /widgets"))
-            .read(Operation::new(PROVIDER, "GET /widgets/{id}"))
-            .kind(KIND, 20, vec![delete])
-            .source("widgets", &[], &[KIND])
     }
 
-    async fn discover(scope: &Scope, _source: &str, _known: &[Item]) -> Result<Vec<Item>> {
-        let ours = list().await?.into_iter().filter(|widget| widget.cluster.as_ref() == Some(&scope.cluster));
-        let evidence = Evidence::Tag(Field::new("cluster", &scope.cluster));
-        let item = |id: &str| Item::new(KIND, id, Claim::Owned, evidence.clone());
-        Ok(ours.map(|it| Item { tags: tags(&it), created: it.created, label: it.name, ..item(&it.id) }).collect())
+    fn kinds() -> Kinds {
+        vec![&WIDGETS]
     }
 
-    async fn clusters(_scope: &Scope) -> Result<Vec<String>> {
-        Ok(list().await?.into_iter().filter_map(|widget| widget.cluster).collect())
+    async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
+        Ok(Stock::list(&Self::kinds(), scope, query).await.survey(query, |facts| Rulebook::new(facts, rules::ALL)))
     }
-
-    async fn delete(_scope: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
-        Ok(join_all(items.iter().map(remove)).await.into_iter().map(Progress::from).collect())
-    }
-
-    async fn poll(_scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
-        Ok(join_all(watches.iter().map(|watch| look(&watch.item))).await.into_iter().map(Progress::from).collect())
-    }
-}
-
-async fn list() -> Result<Vec<Widget>> {
-    let first = Request::new(PROVIDER, "GET", "/widgets");
-    let (mut widgets, mut request, mut asked) = (Vec::new(), first.clone(), BTreeSet::new());
-    while asked.insert(request.path.clone()) {
-        let page: Page = request.send().await?.ok()?.json()?;
-        widgets.extend(page.widgets);
-        let Some(next) = page.next else { return Ok(widgets) };
-        request = first.clone().query("page", &next);
-    }
-    Err(Error::Other("the pages of widgets go in a circle".into()))
-}
-
-async fn remove(item: &Item) -> Result<Progress> {
-    let response = about(item, "DELETE").send().await?;
-    match response.status {
-        404 => Ok(Progress::Gone),
-        409 => Ok(Progress::Blocked("it is in use".into())),
-        _ => response.ok().map(|_| Progress::Gone),
-    }
-}
-
-async fn look(item: &Item) -> Result<Progress> {
-    let response = about(item, "GET").send().await?;
-    match response.status {
-        404 => Ok(Progress::Gone),
-        _ => Ok(Progress::Present(tags(&response.ok()?.json()?))),
-    }
-}
-
-fn about(item: &Item, method: &str) -> Request {
-    Request::new(PROVIDER, method, format!("/widgets/{}", escape(&item.key.id)))
 }

@@ -1,0 +1,186 @@
+//! A kind that is listed at a path, and read and deleted at that path and an id.
+
+use std::collections::BTreeMap;
+
+use khost_judge::Relation;
+use khost_sdk::cloud::{Request, escape};
+use khost_sdk::{Description, Error, Item, Operation, Progress, Query, Result, Scope, Value, Watch, join_all};
+
+use super::api::{Api, Cause, Failure};
+use super::record::Record;
+use super::wait::Wait;
+use crate::item::key;
+use crate::kind::{Kind, Task, each, standing};
+use crate::resource::Resource;
+
+/// Items in one `delete` call. Each takes a request of its own, and they are sent side by side.
+const BATCH: u32 = 20;
+
+/// Start from [`Collection::new`], and fill in what differs.
+pub struct Collection<D: 'static = ()> {
+    pub api: &'static Api,
+    pub kind: &'static str,
+    /// Such as `/projects/{project}/servers`. A placeholder takes the setting of that name.
+    pub path: &'static str,
+    /// Where a list's answer has its records.
+    pub records: &'static str,
+    /// Where the answer for one has it. Empty if that is the record itself.
+    pub record: &'static str,
+    /// Adds what the API's common fields do not say.
+    pub read: fn(&Record, Resource<D>) -> Resource<D>,
+    pub wait: Wait,
+    /// The API deletes one that is in use. So it is read again first, and waits for any user that the plan lacks.
+    pub cuts_off: bool,
+    pub release: Option<Release>,
+}
+
+/// A removal that frees a resource whose deletion was refused as in use: `POST PATH/ID/ACTION`.
+pub struct Release {
+    pub action: &'static str,
+    /// The fields of its body.
+    pub fields: &'static [&'static str],
+    /// Its body, if the resource as it is now needs it.
+    pub body: fn(&Record) -> Option<Value>,
+}
+
+impl<D: Default> Collection<D> {
+    pub const fn new(api: &'static Api, kind: &'static str, path: &'static str, records: &'static str) -> Self {
+        let wait = Wait::UntilGone;
+        Self { api, kind, path, records, record: "", read: |_, plain| plain, wait, cuts_off: false, release: None }
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = &'static str> {
+        self.path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+    }
+
+    fn request(&self, scope: &Scope, method: &str, below: &str) -> Result<Request> {
+        let fill = |path: String, name| Ok(path.replace(&format!("{{{name}}}"), &escape(scope.require(name)?)));
+        self.placeholders().try_fold(self.path.to_owned(), fill).map(|path| self.api.request(method, path + below))
+    }
+
+    fn resource(&self, scope: &Scope, record: Record) -> Result<Resource<D>> {
+        let api = self.api;
+        let id = record.required(api.id)?;
+        let name = Some(record.text(api.name)).filter(|name| !name.is_empty()).unwrap_or(&id);
+        let plain = Resource::new(self.kind, &id).named(name).tagged(record.tags(api.tags));
+        let plain = self.placeholders().fold(plain, |plain, name| plain.select(name, scope.setting(name)));
+        Ok((self.read)(&record, plain.made(record.time(api.created))).raw(record.0))
+    }
+
+    async fn all(&self, scope: &Scope, pick: impl Fn(Resource<D>) -> Option<Resource<D>>) -> Result<Vec<Resource<D>>> {
+        let pick = |record| self.resource(scope, record).map(&pick);
+        Ok(self.api.list(self.request(scope, "GET", "")?, self.records, pick).await?)
+    }
+
+    async fn one(&self, scope: &Scope, item: &Item) -> Result<Option<Resource<D>>, Failure> {
+        let found = self.api.find(self.request(scope, "GET", &below(item))?, self.record).await?;
+        Ok(found.map(|record| self.resource(scope, record)).transpose()?)
+    }
+
+    /// A 404 without the API's own code may come from a proxy or a wrong path, so the list has the last word.
+    async fn in_list(&self, scope: &Scope, items: &[&Item]) -> Result<Vec<Resource<D>>> {
+        self.all(scope, |resource| items.iter().any(|item| item.key.id == resource.id()).then_some(resource)).await
+    }
+
+    async fn remove(&self, scope: &Scope, item: &Item) -> Result<Progress> {
+        let needs_a_look = self.cuts_off || item.incarnation.is_some();
+        if needs_a_look && let Err(instead) = self.recheck(scope, item).await {
+            return Ok(instead);
+        }
+        Ok(match self.api.send(self.request(scope, "DELETE", &below(item))?).await {
+            Ok(response) => self.wait.started(&response),
+            Err(failure) if is_bare_404(&failure) && self.in_list(scope, &[item]).await?.is_empty() => Progress::Gone,
+            Err(failure) if failure.cause == Cause::Blocked => {
+                self.release(scope, item).await.err().unwrap_or_else(|| failure.progress())
+            }
+            Err(failure) => failure.progress(),
+        })
+    }
+
+    /// Its record as it is now, or the answer if it must not be touched.
+    async fn recheck(&self, scope: &Scope, item: &Item) -> Result<Record, Progress> {
+        let found = self.look(scope, &[item]).await.map_err(Progress::Failed)?.pop();
+        let Resource { fact, handle } = found.filter(|found| found.handle.is_of(item)).ok_or(Progress::Gone)?;
+        if let Some(protection) = &fact.protection {
+            return Err(Progress::Failed(Error::Protected(protection.reason.clone())));
+        }
+        match fact.related(Relation::UsedBy).find(|user| !item.blocked_by.contains(&key(user))) {
+            Some(newcomer) => Err(Progress::Blocked(format!("{newcomer} uses it"))),
+            None => Ok(Record(handle.raw)),
+        }
+    }
+
+    /// Clears the way for the next attempt.
+    async fn release(&self, scope: &Scope, item: &Item) -> Result<(), Progress> {
+        let Some(Release { action, body, .. }) = &self.release else { return Ok(()) };
+        let Some(body) = body(&self.recheck(scope, item).await?) else { return Ok(()) };
+        let request = self.request(scope, "POST", &format!("{}/{action}", below(item))).map_err(Progress::Failed)?;
+        match self.api.send(request.json(&body)).await {
+            // What is gone may be only a part of it.
+            Err(failure) if failure.cause != Cause::Gone => Err(failure.progress()),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn below(item: &Item) -> String {
+    format!("/{}", escape(&item.key.id))
+}
+
+fn is_bare_404(failure: &Failure) -> bool {
+    failure.status == 404 && failure.cause == Cause::Other
+}
+
+impl<D: Default> Kind<D> for Collection<D> {
+    fn name(&self) -> &'static str {
+        self.kind
+    }
+
+    fn describe(&self, manifest: Description) -> Description {
+        let operation =
+            |method, below: &str| Operation::new(self.api.service, &format!("{method} {}{below}", self.path));
+        let permit = |method, below: &str| {
+            self.placeholders().fold(operation(method, below).subject("id", "id"), |it, name| it.parent(name, name))
+        };
+        let release = self.release.iter().map(|it| permit("POST", &format!("/{{id}}/{}", it.action)).allow(it.fields));
+        let permits = [permit("DELETE", "/{id}")].into_iter().chain(release).collect();
+        let manifest = manifest.read(operation("GET", "")).read(operation("GET", "/{id}"));
+        self.wait.describe(self.api, manifest).kind(self.kind, BATCH, permits)
+    }
+
+    fn list<'a>(&'a self, scope: &'a Scope, _: &'a Query) -> Task<'a, Result<Vec<Resource<D>>>> {
+        Box::pin(self.all(scope, |resource| Some(resource.raw(Value::Null))))
+    }
+
+    fn look<'a>(&'a self, scope: &'a Scope, items: &'a [&'a Item]) -> Task<'a, Result<Vec<Resource<D>>>> {
+        Box::pin(async move {
+            let (mut found, mut unsure) = (Vec::new(), Vec::new());
+            for (item, answer) in items.iter().zip(join_all(items.iter().map(|item| self.one(scope, item))).await) {
+                match answer {
+                    Err(failure) if is_bare_404(&failure) => unsure.push(*item),
+                    answer => found.extend(answer?),
+                }
+            }
+            if !unsure.is_empty() {
+                found.extend(self.in_list(scope, &unsure).await?);
+            }
+            Ok(found)
+        })
+    }
+
+    fn delete<'a>(&'a self, scope: &'a Scope, items: &'a [Item]) -> Task<'a, Result<Vec<Progress>>> {
+        each(items, async move |item| self.remove(scope, item).await)
+    }
+
+    fn operations<'a>(&'a self, _: &'a Scope, tickets: &'a [&'a str]) -> Task<'a, Result<BTreeMap<String, Progress>>> {
+        Box::pin(self.wait.read(self.api, tickets))
+    }
+
+    fn standing(&self, watch: &Watch, found: Option<&Resource<D>>) -> Progress {
+        match standing(watch, found) {
+            // The API took its deletion, and need not show that one is under way.
+            Progress::Present(_) if watch.ticket.as_deref() == Some("") => Progress::Pending(String::new()),
+            progress => progress,
+        }
+    }
+}
