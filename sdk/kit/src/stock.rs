@@ -101,8 +101,9 @@ impl<D: 'static> Stock<D> {
         let mut outlines = Vec::new();
         for question in questions {
             let judgement = judge.judge(&question);
-            // A name that only others' resources bear is no cluster.
-            if question.by_name || judgement.owned().next().is_some() {
+            // A name that only others' resources bear is no cluster. But a sweep must hear of a wrong region.
+            let is_misplaced = judgement.stops.iter().any(|stop| matches!(stop, judge::Stop::Invalid(_)));
+            if question.by_name || is_misplaced || judgement.owned().next().is_some() {
                 survey.findings.push(self.finding(&judge, &question, &judgement));
                 outlines.extend(self.outline(question.cluster, judgement.outline));
             }

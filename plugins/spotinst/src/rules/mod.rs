@@ -28,11 +28,12 @@ pub const ALL: &[Rules<Detail>] = &[
 ];
 
 fn leave_other_regions(inquiry: &mut Inquiry<Detail>) {
-    let has_nothing_here = inquiry.all_ours().is_empty() && inquiry.question.remembered.is_empty();
+    let question = inquiry.question;
+    let is_misplaced = question.by_name && question.remembered.is_empty() && inquiry.all_ours().is_empty();
     for group in inquiry.marked() {
         let Some(place) = &group.detail.elsewhere else { continue };
         inquiry.spare(group, format!("it is in {place}"));
-        if has_nothing_here && inquiry.dispute(group).is_none() {
+        if is_misplaced && inquiry.dispute(group).is_none() {
             inquiry.stop(Stop::Invalid(format!("{} is in {place}; check --region", inquiry.cluster())));
         }
     }
