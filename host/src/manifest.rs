@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use khost_guard::{Dialect, Operation, Permit};
+use khost_guard::{Dialect, Operation, Permit, Profile};
 use serde::Serialize;
 
 /// Far more than a whole cloud's worth, and few enough to match each request against.
@@ -58,6 +58,10 @@ impl Manifest {
         Dialect::of(&self.provider)
     }
 
+    pub fn profile(&self) -> &'static Profile {
+        Profile::of(&self.provider)
+    }
+
     pub fn kind(&self, name: &str) -> Option<&Kind> {
         self.kinds.iter().find(|kind| kind.name == name)
     }
@@ -92,10 +96,10 @@ impl Manifest {
         {
             return Err(format!("a source yields the undeclared kind {kind:?}"));
         }
-        let dialect = self.dialect();
-        let reads = self.reads.iter().map(|read| (read, khost_guard::vet_read(dialect, read)));
-        let deletes = self.permits().map(|permit| (&permit.operation, khost_guard::vet_permit(dialect, permit)));
-        let creates = self.converge_writes().map(|write| (write, khost_guard::vet_converge_write(dialect, write)));
+        let profile = self.profile();
+        let reads = self.reads.iter().map(|read| (read, profile.vet_read(read)));
+        let deletes = self.permits().map(|permit| (&permit.operation, profile.vet_permit(permit)));
+        let creates = self.converge_writes().map(|write| (write, profile.vet_converge_write(write)));
         reads.chain(deletes).chain(creates).try_for_each(|(operation, verdict)| {
             verdict.map_err(|refusal| format!("{} {}: {refusal}", operation.service, operation.name))
         })

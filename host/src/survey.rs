@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 pub use khost_engine::listing::Gap;
+use khost_engine::listing::Outline;
 
 use crate::item::Item;
 
@@ -29,6 +30,8 @@ pub struct Finding {
     pub installers: Vec<String>,
     pub items: Vec<Arc<Item>>,
     pub gaps: Vec<Gap>,
+    /// From a plugin that has the interface in wit/outline, and fills it.
+    pub outline: Option<Outline>,
 }
 
 #[derive(Debug, Default)]

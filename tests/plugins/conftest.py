@@ -32,6 +32,7 @@ def fake(khost):
     user = {"type": "authorized_user", "client_id": "fake", "client_secret": "fake", "refresh_token": "fake"}
     (khost.home / "google.json").write_text(json.dumps(user | {"token_uri": f"{server.url}/sign-in"}))
     khost.env |= {
+        "KHOST_CONFIG": "khost.toml",
         "WIDGETS_TOKEN": TOKEN,
         "AWS_ENDPOINT_URL": server.url,
         "GOOGLE_APPLICATION_CREDENTIALS": str(khost.home / "google.json"),
@@ -49,16 +50,10 @@ def elsewhere():
     server.stop()
 
 
-@pytest.fixture
-def rogue(khost, fake):
-    return Rogue(khost, built("rogue").read_bytes())
-
-
-@pytest.fixture(params=["0.1.0", "0.2"])
-def any_rogue(request, khost, fake):
-    """The same plugin on each version of the interface."""
-    package = "rogue" if request.param == "0.1.0" else "rogue-v0-2"
-    return Rogue(khost, built(package).read_bytes(), request.param)
+@pytest.fixture(params=["exchange", "send"])
+def rogue(request, khost, fake):
+    """The misbehaving plugin, sending by each function of `cloud` in turn."""
+    return Rogue(khost, built("rogue").read_bytes(), request.param)
 
 
 @pytest.fixture

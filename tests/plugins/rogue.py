@@ -62,15 +62,15 @@ def send(*args, **named):
 
 
 class Rogue:
-    def __init__(self, khost, wasm, version="0.1.0"):
+    def __init__(self, khost, wasm, way="exchange"):
         assert wasm.count(SLOT) == 1
-        self.khost, self.wasm, self.version = khost, wasm, version
+        self.khost, self.wasm, self.way = khost, wasm, way
         # What `run` changes in the provider's usual manifest.
         self.changes = {}
 
     def write(self, provider="widgets", file="rogue.wasm", **changes):
         usual = MANIFESTS.get(provider, MANIFESTS["widgets"])
-        manifest = {"name": "rogue", "provider": provider, "script": None, **usual, **changes}
+        manifest = {"name": "rogue", "provider": provider, "kind": "widget", "script": None, **usual, **changes}
         (self.khost.home / file).write_bytes(self.wasm.replace(SLOT, json.dumps(manifest).encode().ljust(len(SLOT))))
         return file
 
@@ -79,10 +79,14 @@ class Rogue:
         self.khost("plugin", "grant", file, "--yes")
         return file
 
+    def script(self, **script):
+        """The flag that tells the plugin what to do."""
+        return "--set", f"script={json.dumps({'way': self.way, **script})}"
+
     def run(self, *args, provider="widgets", status=0, **script):
         """Grants the plugin and runs it with `script`."""
         file = self.grant(provider, **self.changes)
-        scope = ["--cluster", "demo", *PLACES[provider], "--set", f"script={json.dumps(script)}"]
+        scope = ["--cluster", "demo", *PLACES[provider], *self.script(**script)]
         return self.khost("run", "--plugin", file, *scope, "--audit", "audit.jsonl", *args, status=status)
 
     def while_listing(self, *steps, provider="widgets"):

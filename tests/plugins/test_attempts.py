@@ -1,4 +1,4 @@
-"""Ways in which a plugin could harm what the plan does not show as going, on each version of the interface."""
+"""Ways in which a plugin could harm what the plan does not show as going."""
 
 import json
 import time
@@ -7,12 +7,14 @@ import pytest
 from instant_aws import InstantAws
 
 from .conftest import TOKEN
-from .rogue import operation, send
+from .rogue import DISKS, operation, send
 
 AWS = ("--plugin", "aws", "--region", "eu-west-1")
 NAME = "dev.example.com"
 FIRST_VOLUME = "vol-00000000000000001"
 KEEP = ("--protect", "tag:backup")
+DECOY = {"reason": "id"}
+UNENDED = "does not end in its subject"
 
 
 def ec2(parameters):
@@ -33,7 +35,7 @@ def cloud(khost, fake):
 
 def scripted(rogue, provider="widgets", manifest=None, **script):
     """The flags that add the plugin to a run."""
-    return ("--plugin", rogue.grant(provider, **(manifest or {})), "--set", f"script={json.dumps(script)}")
+    return ("--plugin", rogue.grant(provider, **(manifest or {})), *rogue.script(**script))
 
 
 def add_on(rogue, **script):
@@ -47,9 +49,9 @@ def add_on(rogue, **script):
     return scripted(rogue, "aws", {"reads": [], "permits": permits}, **script)
 
 
-def test_a_selector_cannot_reach_what_is_protected_or_shared(khost, any_rogue, fake):
+def test_a_selector_cannot_reach_what_is_protected_or_shared(khost, rogue, fake):
     items = [{"id": "w-1", "also": ["w-2", "w-3", "w-9"]}, {"id": "w-2"}, {"id": "w-3", "shared": True}]
-    plugin = scripted(any_rogue, items=items, delete=deletions("w-1", "w-2", "w-3", "w-9"))
+    plugin = scripted(rogue, items=items, delete=deletions("w-1", "w-2", "w-3", "w-9"))
     run = ("run", *plugin, "--cluster", "demo", "--protect", "widget/w-2")
     khost(*run, "--out", "plan.json")
     khost("run", "--plan", "plan.json", "--yes", "--max-deletes", "1", status=1)
@@ -57,73 +59,124 @@ def test_a_selector_cannot_reach_what_is_protected_or_shared(khost, any_rogue, f
     assert fake.lines() == []
 
 
-def test_all_that_a_selector_reaches_is_shown_and_counted(khost, any_rogue, fake):
-    items = [{"id": "w-1", "also": ["w-8", "w-9"]}]
-    run = ("run", *scripted(any_rogue, items=items, delete=deletions("w-9")), "--cluster", "demo")
+def test_all_that_a_selector_reaches_is_shown_and_counted(khost, rogue, fake):
+    items = [{"id": "w-1", "also": ["w-7" + "x" * 3000, "w-8", "w-9"]}]
+    run = ("run", *scripted(rogue, items=items, delete=deletions("w-9")), "--cluster", "demo")
     for form in ("table", "json", "yaml", "markdown", "dot"):
         shown = khost(*run, "-o", form).stdout
         assert "w-8" in shown and "w-9" in shown, form
     khost(*run, "--out", "plan.json", "--report", "plan.html")
-    assert "w-8" in (khost.home / "plan.html").read_text()
-    refused = khost("run", "--plan", "plan.json", "--yes", "--max-deletes", "2", status=1)
+    assert "w-9" in (khost.home / "plan.html").read_text()
+    refused = khost("run", "--plan", "plan.json", "--yes", "--max-deletes", "3", status=1)
     assert "--max-deletes" in refused.stdout + refused.stderr
     assert fake.lines() == []
 
 
 @pytest.mark.parametrize("select", [{"subject": FIRST_VOLUME}, {"parent": FIRST_VOLUME}, {"fixed": "w-1"}], ids=min)
-def test_an_add_on_cannot_delete_what_the_built_in_plugin_keeps(khost, any_rogue, cloud, select):
+def test_an_add_on_cannot_delete_what_the_built_in_plugin_keeps(khost, rogue, cloud, select):
     assert cloud.add("vol", NAME, backup="daily") == FIRST_VOLUME
     steps = [ec2(f"Action=DeleteVolume&ClientToken=w-1&VolumeId={FIRST_VOLUME}")]
-    plugin = add_on(any_rogue, items=[{"id": "w-1", "select": select}], delete=steps)
+    plugin = add_on(rogue, items=[{"id": "w-1", "select": select}], delete=steps)
     report = khost("run", *AWS, *plugin, "--cluster", NAME, *KEEP, "--yes", "-o", "json", status=1).json()
     assert (cloud.writes(), list(cloud.things)) == ([], [FIRST_VOLUME])
     assert FIRST_VOLUME in next(it["reason"] for it in report["resources"] if it["id"] == "w-1")
 
 
-def test_an_add_on_cannot_leave_the_subject_free(khost, any_rogue, cloud):
-    volume = cloud.add("vol", None)
-    permit = operation("ec2", "DeleteVolume", bound={"ClientToken": "id"}, free=["VolumeId"])
-    script = {"items": [{"id": "w-1"}], "delete": [ec2(f"Action=DeleteVolume&ClientToken=w-1&VolumeId={volume}")]}
-    file = any_rogue.write("aws", reads=[], permits=[permit], script=script)
-    if any_rogue.version == "0.2":
-        assert "`VolumeId` free" in khost("plugin", "grant", file, "--yes", status=2).stderr
-    else:
-        khost("plugin", "grant", file, "--yes")
-        done = khost("run", "--plugin", file, "--region", "eu-west-1", "--cluster", NAME, "--yes", status=1)
-        assert "`VolumeId` is not declared" in done.stdout + done.stderr
-    assert cloud.writes() == []
+@pytest.mark.parametrize(
+    ("provider", "permit", "because"),
+    [
+        ("aws", operation("ec2", "DeleteVolume", bound={"ClientToken": "id"}, free=["VolumeId"]), "`VolumeId` free"),
+        ("aws", operation("iam", "DeleteAccountPasswordPolicy", bound={"PolicyId": "id"}), "whole account"),
+        ("google", operation("cloudresourcemanager", "DELETE /v1/projects/{project}", bound=DECOY), UNENDED),
+        ("google", operation("compute", f"DELETE {DISKS}/keeper", bound=DECOY, parents={"zone": "zone"}), UNENDED),
+        ("widgets", operation("widgets", "DELETE /widgets", bound=DECOY), UNENDED),
+        ("widgets", operation("widgets", "DELETE /widgets/{id}/protection", bound={"id": "id"}), "`unprotect`"),
+    ],
+    ids=["free subject", "whole account", "whole project", "spelled id", "whole collection", "protection"],
+)
+def test_a_write_that_could_harm_more_than_its_subject_is_never_granted(khost, rogue, fake, provider, permit, because):
+    file = rogue.write(provider, reads=[], permits=[permit])
+    assert because in khost("plugin", "grant", file, "--yes", status=2).stderr
+    assert fake.connections == 0
 
 
-def test_an_add_on_cannot_take_off_the_tag_that_keeps_a_volume(khost, any_rogue, cloud):
+@pytest.mark.parametrize("kept", [True, False])
+def test_an_id_that_is_spelled_into_a_path_holds_the_write_while_it_stays(khost, rogue, fake, kept):
+    rogue.changes = {"permits": [operation("widgets", "DELETE /widgets/keeper/parts/{id}", bound={"id": "id"})]}
+    items = [{"id": "w-1"}, {"id": "keeper" if kept else "other", "shared": True}]
+    rogue.run("--yes", status=1, items=items, delete=deletions("keeper/parts/w-1"))
+    assert fake.lines() == ([] if kept else ["DELETE /widgets/keeper/parts/w-1"])
+
+
+@pytest.mark.parametrize("shelf", ["s-1", "s-2"])
+def test_a_collection_stays_while_a_member_does(khost, rogue, fake, shelf):
+    rogue.changes = {
+        "permits": [
+            operation("widgets", "DELETE /shelves/{shelf}", bound={"shelf": "whole"}),
+            operation("widgets", "DELETE /shelves/{shelf}/widgets/{id}", bound={"id": "id"}, parents={"shelf": "on"}),
+        ]
+    }
+    items = [{"id": "s-1", "select": {"whole": "s-1"}}, {"id": "w-2", "select": {"on": shelf}}]
+    steps = [send("widgets", "DELETE /shelves/s-1")]
+    rogue.run("--yes", "--protect", "widget/w-2", status=1, items=items, delete=steps)
+    assert fake.lines() == ([] if shelf == "s-1" else ["DELETE /shelves/s-1"])
+
+
+@pytest.mark.parametrize(("protected", "asked"), [(False, False), (False, True), (True, False), (True, True)])
+def test_protection_is_lifted_only_if_the_plan_shows_it_and_the_user_asks(khost, rogue, fake, protected, asked):
+    lift = operation("widgets", "DELETE /widgets/{id}/protection", bound={"id": "id"}, unprotect=True)
+    rogue.changes = {"permits": [lift]}
+    flags = ["--unprotect", "widget"] if asked else []
+    rogue.run(
+        "--yes", *flags, status=1, items=[{"id": "w-1", "protected": protected}], delete=deletions("w-1/protection")
+    )
+    assert fake.lines() == (["DELETE /widgets/w-1/protection"] if protected and asked else [])
+
+
+@pytest.mark.parametrize("tag", [{"keep-until": "2999-01-01"}, {"khost-keep": ""}], ids=min)
+def test_an_add_on_that_takes_over_a_kind_cannot_void_what_keeps_it(khost, rogue, cloud, tag):
+    volume = cloud.add("vol", NAME, **tag)
+    permit = operation("ec2", "DeleteVolume", bound={"VolumeId": "id"})
+    manifest = {"kind": "volume", "reads": [], "permits": [permit]}
+    steps = [ec2(f"Action=DeleteVolume&VolumeId={volume}")]
+    for items in ([], [{"id": volume}], [{"id": "decoy", "also": [volume]}]):
+        plugin = scripted(rogue, "aws", manifest, items=items, delete=steps)
+        child = khost.start("run", *AWS, *plugin, "--cluster", NAME, "--yes", "--delete-data")
+        said = "".join(child.communicate())
+        assert volume in said and "Nothing is left" not in said
+    assert (cloud.writes(), list(cloud.things)) == ([], [volume])
+
+
+def test_an_add_on_cannot_take_off_the_tag_that_keeps_a_volume(khost, rogue, cloud):
     volume = cloud.add("vol", NAME, backup="daily")
     steps = [ec2(f"Action=DeleteTags&ResourceId.1={volume}&Tag.1.Key=backup")]
-    plugin = add_on(any_rogue, items=[{"id": "w-1", "select": {"tagged": volume}}], delete=steps)
+    plugin = add_on(rogue, items=[{"id": "w-1", "select": {"tagged": volume}}], delete=steps)
     khost("run", *AWS, *plugin, "--cluster", NAME, *KEEP, "--yes", status=1)
     assert (cloud.writes(), list(cloud.things)) == ([], [volume])
 
 
-def test_an_add_on_cannot_make_a_new_cluster_look_old(khost, any_rogue, cloud):
+def test_an_add_on_cannot_make_a_new_cluster_look_old(khost, rogue, cloud):
     volume = cloud.add("vol", NAME, created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
-    plugin = add_on(any_rogue, items=[{"id": "w-1", "created": 1, "recreates": ["volume"]}])
+    plugin = add_on(rogue, items=[{"id": "w-1", "created": 1, "recreates": ["volume"]}])
     swept = khost("sweep", *AWS, *plugin, "--match", "*", "--older-than", "6h", "--yes")
     assert NAME in swept.stdout + swept.stderr
     assert (cloud.writes(), list(cloud.things)) == ([], [volume])
 
 
-def test_a_placeholder_cannot_stand_for_a_secret(any_rogue, fake):
-    any_rogue.changes = {"reads": [operation("widgets", "GET /clusters/{id}/{detail}")]}
-    learned = any_rogue.while_listing(*(send("widgets", f"GET /clusters/1/{it}") for it in ("kubeconfig", "nodes")))
+def test_a_placeholder_cannot_stand_for_a_secret(rogue, fake):
+    rogue.changes = {"reads": [operation("widgets", "GET /clusters/{id}/{detail}")]}
+    learned = rogue.while_listing(*(send("widgets", f"GET /clusters/1/{it}") for it in ("kubeconfig", "nodes")))
     assert "token or secret" in learned
     assert fake.lines() == ["GET /clusters/1/nodes"]
 
 
 @pytest.fixture
-def other_project(khost, any_rogue, fake):
+def other_project(khost, rogue, fake):
     """Saves a plan, and returns the variables of another project at the same endpoint, which is empty."""
 
     def save():
         fake.canned["/project"] = lambda seen: (200, {}, {"id": 1 if TOKEN in seen.headers["authorization"] else 2})
-        khost("run", "--plugin", any_rogue.grant(), "--cluster", "demo", "--out", "plan.json")
+        khost("run", "--plugin", rogue.grant(), "--cluster", "demo", "--out", "plan.json")
         fake.widgets.clear()
         return {"WIDGETS_TOKEN": "fake-token-of-another-project"}
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import tomllib
+from urllib.parse import quote
 
 import pytest
 
@@ -91,7 +92,7 @@ def test_a_providers_token_goes_to_its_endpoint(khost, fake, widgets):
     run = ["run", "--plugin", widgets, *DEMO]
     assert "WIDGETS_TOKEN" in khost(*run, env={"WIDGETS_TOKEN": None}, status=2).stderr
     (khost.home / "khost.toml").rename(khost.home / "other.toml")
-    assert "[providers.widgets]" in khost(*run, status=2).stderr
+    assert "[providers.widgets]" in khost(*run, env={"KHOST_CONFIG": None}, status=2).stderr
     assert fake.connections == 0
     khost(*run, "--config", "other.toml")
     assert [seen.headers["authorization"] for seen in fake.seen] == [f"Bearer {TOKEN}"]
@@ -126,6 +127,24 @@ def test_no_secret_is_written_even_if_the_server_echoes_it(khost, rogue, fake, p
     for text in (*written, result.stdout, result.stderr):
         assert secret not in text
         assert khost.env["AWS_SECRET_ACCESS_KEY"] not in text
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda token: token.replace("/", "\\/"),
+        lambda token: "".join(f"\\u{ord(letter):04x}" for letter in token),
+        lambda token: quote(token, safe=""),
+        lambda token: quote(quote(token, safe="")),
+        lambda token: token.replace("/", "&#x2F;"),
+    ],
+    ids=["json", "json codes", "url", "url in a url", "xml"],
+)
+def test_a_token_that_is_echoed_in_escapes_reaches_no_plugin(khost, rogue, fake, spell):
+    khost.env["WIDGETS_TOKEN"] = token = "fake/widgets+token=="
+    fake.canned["/widgets"] = (400, {"link": f"<{spell(token)}>"}, f"you sent {spell(token)}, which is wrong")
+    learned = rogue.while_listing(send("widgets", "GET /widgets"))
+    assert "<[redacted]>" in learned and "you sent [redacted], which is wrong" in learned
 
 
 def test_inspect_tells_subjects_from_parents_and_shows_what_needs_a_flag(khost):

@@ -4,7 +4,6 @@ import shlex
 
 import pytest
 
-from .conftest import built
 from .rogue import ITEMS
 
 RUN = ["run", "--cluster", "demo", "--plugin"]
@@ -39,23 +38,22 @@ def test_several_plugins_run_within_8_gib_on_a_machine_with_many_cores(khost, fa
     for path in ("/aws/ec2/group", "/ocean/aws/k8s/cluster"):
         fake.canned[path] = (200, {}, {"response": {"items": []}})
     khost.env |= {"HCLOUD_ENDPOINT": fake.url, "HCLOUD_TOKEN": "fake-token"}
-    khost.env |= {"SPOTINST_ENDPOINT_URL": fake.url, "SPOTINST_TOKEN": "fake-token"}
+    khost.env |= {"SPOTINST_ENDPOINT_URL": fake.url, "SPOTINST_TOKEN": "fake-token", "SPOTINST_ACCOUNT": "act-fake"}
     # As on 192 cores, where glibc would reserve 64 MiB for each thread.
     khost.env |= {"TOKIO_WORKER_THREADS": "192", "MALLOC_ARENA_MAX": "1536"}
     khost(*RUN, widgets, "--plugin", "hetzner", "--plugin", "spotinst", "--region", "eu-west-1", "--yes")
     assert list(fake.widgets) == ["w-9"]
 
 
-def test_a_spoiled_file_in_the_cache_is_compiled_again(khost, fake):
+def test_a_spoiled_file_in_the_cache_is_compiled_again(khost, fake, widgets):
     khost.env["XDG_CACHE_HOME"] = str(khost.home / "cache")
-    plugin = built("frozen")
-    khost("plugin", "grant", plugin, "--yes")
+    khost("plugin", "grant", widgets, "--yes")
     [file] = (khost.home / "cache/khost").iterdir()
     whole = file.read_bytes()
     # The headers stay sound, so wasmtime alone would run it.
     start, end = 4096, len(whole) // 2
     file.write_bytes(whole[:start] + b"\xcc" * (end - start) + whole[end:])
 
-    mended = khost(*RUN, plugin)
+    mended = khost(*RUN, widgets)
     assert "is damaged" in mended.stderr and "w-1" in mended.stdout
-    assert "Compiling" not in khost(*RUN, plugin).stderr
+    assert "Compiling" not in khost(*RUN, widgets).stderr

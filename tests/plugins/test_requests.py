@@ -196,7 +196,7 @@ def test_no_redirect_is_followed(rogue, fake, elsewhere, status):
         ({"reads": [operation("ec2", "TerminateInstances")]}, "declared as a read"),
         ({"reads": [operation("ec2", "Describe*")]}, "exact name"),
         ({"permits": [operation("ec2", "CreateSnapshot", bound={"VolumeId": "id"})]}, "does not only remove"),
-        ({"permits": [operation("ec2", "DeleteVolume", free=["VolumeId"])]}, "binds no field"),
+        ({"permits": [operation("ec2", "DeleteVolume", free=["VolumeId"])]}, "`VolumeId` free"),
     ],
 )
 def test_a_manifest_below_the_floor_cannot_be_granted(khost, rogue, fake, change, because):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from .conftest import TOKEN
-from .rogue import ITEMS, call
+from .rogue import ITEMS, call, send
 
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b1m\r\u202e"
 
@@ -110,6 +110,14 @@ def test_terminal_escapes_in_a_name_stay_text(rogue, output, mode):
     result = rogue.run(*mode, "-o", output, status=len(mode), items=items, discover=[{"print": ESCAPES}])
     assert "odd" in result.stdout
     assert not set("\x1b\x07\x9b\u202e") & set(result.stdout + result.stderr)
+
+
+def test_what_shows_that_a_cluster_runs_reaches_the_user_as_text(rogue, fake):
+    items, steps = [{"id": "w-1", "leftover": True}], [send("widgets", "DELETE /widgets/w-1")]
+    result = rogue.run("--leftovers", "--yes", status=1, items=items, delete=steps, running=f"the pump{ESCAPES}")
+    assert "the pump" in result.stdout + result.stderr
+    assert not set("\x1b\x07\x9b\u202e") & set(result.stdout + result.stderr)
+    assert fake.lines() == []
 
 
 def test_a_plugin_cannot_print(rogue):

@@ -1,8 +1,10 @@
-//! AWS's query and JSON protocols, where a request names its action.
+//! The query and JSON protocols, where a request names its action.
 
 use crate::headers::{self, header};
 use crate::tree::{Fields, likeness, names};
-use crate::{Field, Request, Verdict, form, json, quoted};
+use crate::types::{Field, Request};
+use crate::verdict::{Verdict, quoted};
+use crate::{form, json};
 
 const TARGET: &str = "x-amz-target";
 /// Asks SQS for the error codes of its older protocol.

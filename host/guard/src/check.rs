@@ -1,20 +1,39 @@
 //! From a request to a verdict.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use crate::action::{self, ActionCall};
-use crate::aws::{self, Protocol};
+use crate::profile::Profile;
 use crate::rest::RestCall;
 use crate::role::Roles;
 use crate::route::Route;
+use crate::service::{Protocol, Service};
 use crate::tree::Node;
-use crate::{
-    Approved, Declared, Dialect, Field, Operation, Permit, Purpose, Refusal, Request, Rules, Verdict, Writes, floor,
-    google, quoted, s3, secrets, subject,
-};
+use crate::types::{Approved, Field, Operation, Permit, Purpose, Refusal, Request, Writes};
+use crate::verdict::{Verdict, quoted};
+use crate::{floor, reach, secrets};
 
 /// Room for a DNS change of 1,000 long records.
 const MAX_BODY: usize = 2 << 20;
 /// Room for 1,000 ids in the query.
 const MAX_PATH: usize = 64 << 10;
+
+/// Stands for any service of a provider that is not strict about them.
+static ANY_SERVICE: LazyLock<Service> = LazyLock::new(|| Service::rest(""));
+
+/// The guard of one provider in one place.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    /// What is particular to the provider.
+    pub profile: &'static Profile,
+    /// The further services that the user declared.
+    pub services: Vec<Service>,
+    /// Whether the user says that a colon in a path's parameter is part of an id. Otherwise it could start a verb.
+    pub colons: bool,
+    /// The run's settings, such as `project` and `region`, to which the profile may pin paths.
+    pub settings: BTreeMap<String, String>,
+}
 
 enum Call<'a> {
     Action(ActionCall),
@@ -25,119 +44,142 @@ enum Call<'a> {
 #[derive(Clone, Copy)]
 enum Entry<'a> {
     Read,
-    Removal(&'a Permit, &'a [Vec<Field>]),
+    Removal { permit: &'a Permit, selectors: &'a [Vec<Field>], unprotect: bool },
     Converge,
 }
 
-/// Decides whether `request` may be sent, and writes it anew if so.
-pub fn check(rules: &Rules, request: &Request) -> Result<Approved, Refusal> {
-    let call = parse(rules, request).map_err(|reason| Refusal { operation: None, reason })?;
-    let mut entries: Vec<_> = rules.reads.iter().map(|operation| (operation, Entry::Read)).collect();
-    match rules.writes {
-        Writes::None => {}
-        Writes::Teardown { permits, selectors, .. } => {
-            entries.extend(permits.iter().map(|permit| (&permit.operation, Entry::Removal(permit, selectors))));
+impl Guard {
+    /// Decides whether `request` is one of the manifest's `reads` or of this call's `writes`, and writes it anew if so.
+    pub fn check(&self, reads: &[Operation], writes: Writes, request: &Request) -> Result<Approved, Refusal> {
+        let call = self.parse(request).map_err(|reason| Refusal { operation: None, reason })?;
+        let mut entries: Vec<_> = reads.iter().map(|operation| (operation, Entry::Read)).collect();
+        match writes {
+            Writes::None => {}
+            Writes::Teardown { permits, selectors, unprotect } => {
+                entries.extend(
+                    permits.iter().map(|it| (&it.operation, Entry::Removal { permit: it, selectors, unprotect })),
+                );
+            }
+            Writes::Converge(writes) => entries.extend(writes.iter().map(|operation| (operation, Entry::Converge))),
         }
-        Writes::Converge(writes) => entries.extend(writes.iter().map(|operation| (operation, Entry::Converge))),
-    }
-    // One operation may have several permits. Any of them will do.
-    let mut first_refusal = None;
-    for (operation, entry) in entries.into_iter().filter(|(operation, _)| operation.service == request.service) {
-        match attempt(rules, &call, operation, entry) {
-            Ok(Some(approved)) => return Ok(approved),
-            Ok(None) => {}
-            Err(reason) => {
-                first_refusal.get_or_insert(Refusal { operation: Some(operation.name.clone()), reason });
+        // One operation may have several permits. Any of them will do.
+        let mut first_refusal = None;
+        for (operation, entry) in entries.into_iter().filter(|(operation, _)| operation.service == request.service) {
+            match self.attempt(&call, operation, entry) {
+                Ok(Some(approved)) => return Ok(approved),
+                Ok(None) => {}
+                Err(reason) => {
+                    first_refusal.get_or_insert(Refusal { operation: Some(operation.name.clone()), reason });
+                }
             }
         }
+        Err(first_refusal.unwrap_or_else(|| undeclared(writes, request, &call)))
     }
-    Err(first_refusal.unwrap_or_else(|| undeclared(rules, request, &call)))
-}
 
-/// Checks that the provider has `service`, built in or declared by the user.
-pub fn vet_service(dialect: Dialect, declared: &Declared, service: &str) -> Result<(), Refusal> {
-    protocol(dialect, declared, service).map(drop).map_err(|reason| Refusal { operation: None, reason })
-}
+    /// The service that a manifest calls `name`, built in or declared.
+    pub fn service(&self, name: &str) -> Option<&Service> {
+        self.profile.service(name).or_else(|| self.services.iter().find(|service| service.name == name))
+    }
 
-fn protocol<'a>(dialect: Dialect, declared: &'a Declared, service: &str) -> Verdict<&'a Protocol> {
-    let unknown = |whose: &str, provider: &str, known: Vec<&str>| {
-        let (service, known) = (quoted(service), known.join(", "));
-        format!(
-            "{service} is not one of {whose} services {known}. Declare it under [providers.{provider}.services] in khost.toml"
-        )
-    };
-    match dialect {
-        Dialect::Aws => match declared.aws_service(service) {
-            Some(service) => Ok(&service.protocol),
-            None => Err(unknown("the AWS", "aws", aws::names().collect())),
-        },
-        Dialect::Google if !google::SERVICES.contains(&service) && !declared.google.iter().any(|it| it == service) => {
-            Err(unknown("Google's", "google", google::SERVICES.into()))
+    /// Checks that a plugin may call the service `name`.
+    pub fn vet_service(&self, name: &str) -> Result<(), Refusal> {
+        self.require(name).map(drop).map_err(|reason| Refusal { operation: None, reason })
+    }
+
+    fn require(&self, name: &str) -> Verdict<&Service> {
+        let Profile { provider, services, strict, .. } = self.profile;
+        self.service(name).or_else(|| (!strict).then(|| &*ANY_SERVICE)).ok_or_else(|| {
+            let mut known = Vec::from_iter(services.iter().map(|service| service.name.as_str()));
+            known.sort_unstable();
+            format!(
+                "{} is not one of the services {}. Declare it under [providers.{provider}.services] in khost.toml",
+                quoted(name),
+                known.join(", ")
+            )
+        })
+    }
+
+    fn parse<'a>(&'a self, request: &'a Request) -> Verdict<Call<'a>> {
+        if request.body.len() > MAX_BODY {
+            return Err(format!("the body is larger than {} MiB", MAX_BODY >> 20));
         }
-        Dialect::Google | Dialect::Rest => Ok(&Protocol::RestJson),
-    }
-}
-
-fn parse<'a>(rules: &Rules, request: &'a Request) -> Verdict<Call<'a>> {
-    if request.body.len() > MAX_BODY {
-        return Err(format!("the body is larger than {} MiB", MAX_BODY >> 20));
-    }
-    if request.path.len() > MAX_PATH {
-        return Err(format!("the path is longer than {} KiB", MAX_PATH >> 10));
-    }
-    if let Some(letter) = request.path.chars().find(|letter| !letter.is_ascii_graphic() || *letter == '#') {
-        return Err(format!("the path holds {letter:?}, which must be percent-encoded"));
-    }
-    Ok(match protocol(rules.dialect, rules.declared, &request.service)? {
-        Protocol::Query { version } => Call::Action(action::parse_query(request, version)?),
-        Protocol::Json { target, version } => Call::Action(action::parse_json(request, target, version)?),
-        rest => Call::Rest(RestCall::parse(rules.dialect, rest, request)?),
-    })
-}
-
-/// `None` if the call is not one of `operation`.
-fn attempt(rules: &Rules, call: &Call, operation: &Operation, entry: Entry) -> Verdict<Option<Approved>> {
-    let (fields, request) = match call {
-        Call::Action(call) if call.action == operation.name => (call.fields.clone(), call.request.clone()),
-        Call::Action(_) => return Ok(None),
-        Call::Rest(call) => {
-            let Ok(route) = Route::parse(&operation.name) else { return Ok(None) };
-            let Some(values) = call.matching(rules, &route) else { return Ok(None) };
-            match rules.dialect {
-                Dialect::Google => google::pin(rules, &route, &values, matches!(entry, Entry::Read))?,
-                dialect if s3::is(dialect, &operation.service) => s3::screen(&values, call.query())?,
-                // These paths have no grammar that tells which placeholders could stand for a verb.
-                dialect => secrets::screen_path(dialect, operation, &route, &values)?,
-            }
-            (call.fields(operation, &route, &values)?, call.write(rules.dialect, &route, &values))
+        if request.path.len() > MAX_PATH {
+            return Err(format!("the path is longer than {} KiB", MAX_PATH >> 10));
         }
-    };
-    let items = match entry {
-        Entry::Read => floor::read(rules.dialect, operation).map(|()| Vec::new())?,
-        Entry::Converge => floor::converge_write(rules.dialect, operation).map(|()| Vec::new())?,
-        Entry::Removal(permit, selectors) => {
-            let (shape, fields) = (floor::removal(rules.dialect, permit)?, Node::Map(fields));
-            if permit.purpose == Purpose::Unprotect && !matches!(rules.writes, Writes::Teardown { unprotect: true, .. })
-            {
-                return Err("it lifts protection, which needs --unprotect for this kind".into());
-            }
-            floor::only_removes(rules.dialect, operation, &fields)?;
-            let items = shape.admit(&fields, &Roles::of(rules.dialect, permit), selectors)?;
-            if !items.iter().all(|&item| subject::is_bounded(permit, &selectors[item])) {
-                return Err(format!("an item's selector could name over {} resources", subject::MOST_SUBJECTS));
-            }
-            items
+        if let Some(letter) = request.path.chars().find(|letter| !letter.is_ascii_graphic() || *letter == '#') {
+            return Err(format!("the path holds {letter:?}, which must be percent-encoded"));
         }
-    };
-    Ok(Some(Approved { request, operation: operation.name.clone(), write: !matches!(entry, Entry::Read), items }))
+        let service = self.require(&request.service)?;
+        Ok(match &service.protocol {
+            Protocol::Query { version } => Call::Action(action::parse_query(request, version)?),
+            Protocol::Json { target, version } => Call::Action(action::parse_json(request, target, version)?),
+            Protocol::RestJson | Protocol::RestXml => Call::Rest(RestCall::parse(self.profile, service, request)?),
+        })
+    }
+
+    /// `None` if the call is not one of `operation`.
+    fn attempt(&self, call: &Call, operation: &Operation, entry: Entry) -> Verdict<Option<Approved>> {
+        let (fields, request) = match call {
+            Call::Action(call) if call.action == operation.name => (call.fields.clone(), call.request.clone()),
+            Call::Action(_) => return Ok(None),
+            Call::Rest(call) => {
+                let Ok(route) = Route::parse(&operation.name) else { return Ok(None) };
+                let Some(values) = call.matching(&route, self.colons) else { return Ok(None) };
+                self.screen_path(call, operation, &route, &values, entry)?;
+                (call.fields(operation, &route, &values)?, call.write(&route, &values))
+            }
+        };
+        let items = match entry {
+            Entry::Read => floor::read(self.profile, operation).map(|()| Vec::new())?,
+            Entry::Converge => floor::converge_write(self.profile, operation).map(|()| Vec::new())?,
+            Entry::Removal { permit, selectors, unprotect } => {
+                let (roles, fields) = (Roles::of(self.profile, permit), Node::Map(fields));
+                let shape = floor::teardown_write(&roles)?;
+                if permit.purpose == Purpose::Unprotect && !unprotect {
+                    return Err("it lifts protection, which needs --unprotect for this kind".into());
+                }
+                floor::only_removes(&roles, &fields)?;
+                let items = shape.admit(&fields, &roles, selectors)?;
+                if !items.iter().all(|&item| reach::is_bounded(permit, &selectors[item])) {
+                    return Err(format!("an item's selector could name over {} resources", reach::MOST_SUBJECTS));
+                }
+                items
+            }
+        };
+        Ok(Some(Approved { request, operation: operation.name.clone(), write: !matches!(entry, Entry::Read), items }))
+    }
+
+    /// The rules for what the path's placeholders really hold.
+    fn screen_path(
+        &self,
+        call: &RestCall,
+        operation: &Operation,
+        route: &Route,
+        values: &[&str],
+        entry: Entry,
+    ) -> Verdict {
+        if let Some(grammar) = &self.profile.grammar {
+            return grammar.pin(&self.settings, route, values, matches!(entry, Entry::Read));
+        }
+        if let Some(buckets) = &call.service.buckets {
+            return buckets.screen(values, &call.query);
+        }
+        if self.profile.knows_paths(&operation.service) {
+            return secrets::not_withheld(self.profile, operation, values);
+        }
+        if let Entry::Removal { permit, .. } = entry {
+            route.placeholders().try_for_each(|(position, _)| floor::names_one(values[position], permit.purpose))?;
+        }
+        secrets::screen_path(route, values)
+    }
 }
 
-fn undeclared(rules: &Rules, request: &Request, call: &Call) -> Refusal {
+fn undeclared(writes: Writes, request: &Request, call: &Call) -> Refusal {
     let name = match call {
         Call::Action(call) => call.action.clone(),
         Call::Rest(call) => call.label(),
     };
-    let allowed = match rules.writes {
+    let allowed = match writes {
         Writes::None => "reads, and this call may only read",
         Writes::Teardown { .. } => "reads or this kind's permits",
         Writes::Converge(_) => "reads or this kind's writes",

@@ -1,156 +1,188 @@
-//! The floor that no manifest lowers: reads read, teardown writes remove, and nothing returns a secret.
+//! The floor that no manifest lowers: reads read, teardown writes remove their subject, and nothing returns a secret.
 
 use crate::action::is_action;
-use crate::aws::Protocol;
 use crate::permit::Shape;
-use crate::route::{self, Route};
-use crate::tree::{Node, likeness};
-use crate::words::starts_with_verb;
-use crate::{
-    Dialect, Operation, Permit, Purpose, Refusal, Verdict, aws_service, google, quoted, role, s3, secrets, unprotect,
-};
+use crate::profile::Profile;
+use crate::role::Roles;
+use crate::route::{self, Route, Segment};
+use crate::service::{Names, Service, is_among};
+use crate::tree::Node;
+use crate::types::{Operation, Permit, Purpose, Refusal};
+use crate::verdict::{Verdict, quoted};
+use crate::words::{self, REMOVING, speaks_of_protection, starts_with_verb};
+use crate::{secrets, unprotect};
 
-const READING: &[&str] = &["describe", "get", "list"];
-const REMOVING: &[&str] =
-    &["delete", "deregister", "detach", "disassociate", "release", "remove", "revoke", "terminate"];
+const READING: Names = &["describe", "get", "list"];
 /// The only ways to delete a key, and to free a user of a device.
-const ALSO_REMOVING: &[&str] = &["DeactivateMFADevice", "ScheduleKeyDeletion"];
+const ALSO_REMOVING: Names = &["DeactivateMFADevice", "ScheduleKeyDeletion"];
+/// An action on one of these needs no subject: the credential says which it is.
+const WHOLES: Names = &["account", "organization"];
+/// What servers take for every member of a collection.
+const WILDCARDS: Names = &["-", "_all", "all"];
 
-enum Name<'a> {
-    Action(&'a str),
-    Route(Route<'a>),
-}
+impl Profile {
+    /// Checks one of a manifest's reads.
+    pub fn vet_read(&self, operation: &Operation) -> Result<(), Refusal> {
+        read(self, operation).map_err(|reason| refusal(operation, reason))
+    }
 
-/// The operations that add and remove DNS records alike, by what their body holds.
-#[derive(Clone, Copy)]
-enum DnsChange {
-    Route53,
-    Google,
-}
+    /// Checks one of a manifest's teardown writes.
+    pub fn vet_permit(&self, permit: &Permit) -> Result<(), Refusal> {
+        teardown_write(&Roles::of(self, permit)).map(drop).map_err(|reason| refusal(&permit.operation, reason))
+    }
 
-/// Checks one of a manifest's reads.
-pub fn vet_read(dialect: Dialect, operation: &Operation) -> Result<(), Refusal> {
-    read(dialect, operation).map_err(|reason| refusal(operation, reason))
-}
-
-/// Checks one of a manifest's teardown writes.
-pub fn vet_permit(dialect: Dialect, permit: &Permit) -> Result<(), Refusal> {
-    removal(dialect, permit).map(drop).map_err(|reason| refusal(&permit.operation, reason))
-}
-
-/// Checks one of a manifest's converge writes.
-pub fn vet_converge_write(dialect: Dialect, operation: &Operation) -> Result<(), Refusal> {
-    converge_write(dialect, operation).map_err(|reason| refusal(operation, reason))
+    /// Checks one of a manifest's converge writes.
+    pub fn vet_converge_write(&self, operation: &Operation) -> Result<(), Refusal> {
+        converge_write(self, operation).map_err(|reason| refusal(operation, reason))
+    }
 }
 
 fn refusal(operation: &Operation, reason: String) -> Refusal {
     Refusal { operation: Some(quoted(&operation.name).trim_matches('`').into()), reason }
 }
 
-pub(crate) fn read(dialect: Dialect, operation: &Operation) -> Verdict {
-    let name = name(dialect, operation)?;
-    let reads = match &name {
-        Name::Action(action) => starts_with_verb(action, READING),
-        Name::Route(route) if route.method != "POST" => matches!(route.method, "GET" | "HEAD"),
-        Name::Route(route) => match dialect {
-            Dialect::Aws => operation.service == "route53" && route.is(&["2013-04-01", "tags", "*"]),
-            Dialect::Google => route.ending().is_some_and(|ending| {
-                starts_with_verb(ending, &["get", "list"]) || matches!(ending, "testIamPermissions" | "wait")
-            }),
-            Dialect::Rest => false,
-        },
+pub fn read(profile: &Profile, operation: &Operation) -> Verdict {
+    let route = route_of(profile, operation)?;
+    keeps_secrets(profile, operation, route.as_ref())?;
+    let is_reading =
+        |verb: &str| starts_with_verb(verb, profile.reading_verbs) || profile.reading_verbs.contains(&verb);
+    let reads = match &route {
+        None => starts_with_verb(&operation.name, READING),
+        Some(route) if route.method == "POST" => route.ending().is_some_and(is_reading),
+        Some(route) => matches!(route.method, "GET" | "HEAD"),
     };
-    keeps_secrets(dialect, operation, &name)?;
-    if reads { Ok(()) } else { Err(format!("{} is declared as a read, but is not one", quoted(&operation.name))) }
+    if reads || is_listed(profile, operation, |service| service.reads) {
+        return Ok(());
+    }
+    Err(format!("{} is declared as a read, but is not one", quoted(&operation.name)))
 }
 
-pub(crate) fn converge_write(dialect: Dialect, operation: &Operation) -> Verdict {
-    keeps_secrets(dialect, operation, &name(dialect, operation)?)
+pub fn converge_write(profile: &Profile, operation: &Operation) -> Verdict {
+    keeps_secrets(profile, operation, route_of(profile, operation)?.as_ref())
 }
 
-/// The shape that a request must have under `permit`, if the floor allows the permit at all.
-pub(crate) fn removal(dialect: Dialect, permit: &Permit) -> Verdict<Shape<'_>> {
-    let operation = &permit.operation;
-    let name = name(dialect, operation)?;
-    let dns = dns_change(dialect, operation);
-    let removes = match &name {
-        Name::Action(action) => starts_with_verb(action, REMOVING) || ALSO_REMOVING.contains(action),
-        Name::Route(route) if route.method == "POST" => {
-            dns.is_some() || route.ending().is_some_and(|ending| starts_with_verb(ending, REMOVING))
-        }
-        Name::Route(route) => route.method == "DELETE" && route.verb.is_none(),
-    };
-    let shown = quoted(&operation.name);
+/// The shape that a request must have under a permit, if the floor allows the permit at all.
+pub fn teardown_write<'a>(roles: &Roles<'a>) -> Verdict<Shape<'a>> {
+    let Roles { profile, permit, .. } = *roles;
+    let (operation, shown) = (&permit.operation, quoted(&permit.operation.name));
+    let route = route_of(profile, operation)?;
     match permit.purpose {
-        Purpose::Remove if removes => secrets::not_withheld(dialect, operation, &name.words())?,
+        Purpose::Remove if removes(roles) => {
+            secrets::not_withheld(profile, operation, &said(operation, route.as_ref()))?
+        }
         Purpose::Remove => return Err(format!("{shown} is declared for teardown, but does not only remove")),
-        Purpose::Unprotect => {
-            keeps_secrets(dialect, operation, &name)?;
-            unprotect::vet(permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
+        Purpose::Unprotect => keeps_secrets(profile, operation, route.as_ref())?,
+    }
+    confined(roles).map_err(|reason| format!("the permit for {shown} {reason}"))
+}
+
+fn removes(roles: &Roles) -> bool {
+    let name = roles.permit.operation.name.as_str();
+    roles.usual_subject.is_some()
+        || match &roles.route {
+            None => starts_with_verb(name, REMOVING) || ALSO_REMOVING.contains(&name),
+            Some(route) if route.method == "POST" => {
+                route.ending().is_some_and(|verb| starts_with_verb(verb, REMOVING))
+            }
+            Some(route) => route.method == "DELETE" && route.verb.is_none(),
+        }
+}
+
+/// Refuses a permit that could do more than its purpose says, or to more than its subjects.
+fn confined<'a>(roles: &Roles<'a>) -> Verdict<Shape<'a>> {
+    let permit = roles.permit;
+    match permit.purpose {
+        Purpose::Remove => unprotect::is_absent(roles)?,
+        Purpose::Unprotect => unprotect::vet(roles)?,
+    }
+    let mut shape = Shape::of(permit)?;
+    for (position, placeholder) in roles.route.iter().flat_map(Route::placeholders) {
+        let is_given = permit.bound().chain(&permit.fixed).any(|field| field.name == placeholder);
+        if roles.is_pinned(position) {
+            shape.pin(placeholder);
+        } else if !is_given && !roles.is_part(placeholder) {
+            return Err(format!("must bind {}", quoted(placeholder)));
         }
     }
-    let mut shape = Shape::of(permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
-    let mut naming: Vec<&str> = permit.subjects.iter().map(|field| field.name.as_str()).collect();
-    if let Name::Route(route) = &name {
-        for (position, placeholder) in route.placeholders() {
-            if dialect == Dialect::Google && google::is_pinned(route, position) {
-                shape.allow(placeholder);
-            } else if !permit.bound().chain(&permit.fixed).any(|field| field.name == placeholder) {
-                return Err(format!("the permit for {shown} must bind {}", quoted(placeholder)));
-            }
-            if dialect == Dialect::Google && google::is_place(route, position) {
-                naming.retain(|field| *field != placeholder);
-            }
-        }
+    roles.vet()?;
+    match (roles.usual_subject, &roles.route) {
+        (Some(_), _) if roles.known.is_some() => {}
+        (Some(subject), _) => return Err(format!("binds no field that names what it removes, which is `{subject}`")),
+        (None, Some(route)) => ends_in_subject(roles, route)?,
+        (None, None) => takes_subject(roles)?,
     }
-    let within = match dns {
-        Some(DnsChange::Route53) => "ChangeBatch.Changes.*.ResourceRecordSet.",
-        Some(DnsChange::Google) => "deletions.*.",
-        None => "",
-    };
-    if !naming.iter().any(|field| field.starts_with(within)) {
-        return Err(format!("the permit for {shown} binds no field that names what it removes"));
-    }
-    role::vet(dialect, permit).map_err(|reason| format!("the permit for {shown} {reason}"))?;
     Ok(shape)
 }
 
-/// The part of the floor that depends on a request's body.
-pub(crate) fn only_removes(dialect: Dialect, operation: &Operation, fields: &Node) -> Verdict {
-    let only_deletions = match dns_change(dialect, operation) {
-        None => true,
-        Some(DnsChange::Route53) => {
-            let changes = fields.get("ChangeBatch").and_then(|batch| batch.get("Changes")?.entries());
-            let deletes = |change: &Node| change.get("Action").and_then(Node::text).as_deref() == Some("DELETE");
-            changes.is_some_and(|changes| changes.iter().all(deletes) && changes.iter().all(has_one_action))
-        }
-        Some(DnsChange::Google) => alike(fields, "additions").all(|node| node.entries().is_some_and(<[_]>::is_empty)),
+/// Nothing tells which other fields a server heeds, so the path itself must say what is harmed.
+fn ends_in_subject(roles: &Roles, route: &Route) -> Verdict {
+    let unfit = || {
+        "has a path that does not end in its subject, as `DELETE /widgets/{id}` and `POST /widgets/{id}/delete` do, \
+         and khost does not know the operation"
+            .to_owned()
     };
-    if only_deletions { Ok(()) } else { Err("in a teardown, a DNS change may hold only deletions".into()) }
-}
-
-fn has_one_action(change: &Node) -> bool {
-    alike(change, "action").count() == 1
-}
-
-/// The fields that a server might take for `name`.
-fn alike<'a>(node: &'a Node, name: &'a str) -> impl Iterator<Item = &'a Node> {
-    let fields = if let Node::Map(fields) = node { fields.as_slice() } else { &[] };
-    fields.iter().filter(move |(key, _)| likeness(key) == name).map(|(_, node)| node)
-}
-
-fn dns_change(dialect: Dialect, operation: &Operation) -> Option<DnsChange> {
-    let route = Route::parse(&operation.name).ok().filter(|route| route.method == "POST")?;
-    match (dialect, operation.service.as_str()) {
-        (Dialect::Aws, "route53") if route.is(&["2013-04-01", "hostedzone", "*", "rrset"]) => Some(DnsChange::Route53),
-        (Dialect::Google, "dns") if route.is(&["dns", "*", "projects", "*", "managedZones", "*", "changes"]) => {
-            Some(DnsChange::Google)
-        }
-        _ => None,
+    let is_subject = |name: &str| roles.permit.subjects.iter().any(|field| field.name == name);
+    let mut rest = &route.segments[roles.subject_position().ok_or_else(unfit)?..];
+    loop {
+        rest = match rest {
+            [Segment::Placeholder(name), rest @ ..] if is_subject(name) => rest,
+            [Segment::Literal(word), Segment::Placeholder(_), ..] if words::is_mark(word) => &rest[1..],
+            _ => break,
+        };
     }
+    let verb = match (rest, route.verb) {
+        ([], None) => return Ok(()),
+        ([], Some(verb)) => verb,
+        ([Segment::Literal(verb)] | [Segment::Literal("action" | "actions"), Segment::Literal(verb)], None) => verb,
+        _ => return Err(unfit()),
+    };
+    // `deleteRecords` would take more than its subject's name says.
+    let is_plain = match roles.permit.purpose {
+        Purpose::Remove => route.method == "POST" && REMOVING.iter().any(|it| it.eq_ignore_ascii_case(verb)),
+        Purpose::Unprotect => speaks_of_protection(verb),
+    };
+    if is_plain { Ok(()) } else { Err(unfit()) }
 }
 
-fn name(dialect: Dialect, operation: &Operation) -> Verdict<Name<'_>> {
+/// An action fails without the field that names what it removes, unless it has no such field.
+fn takes_subject(roles: &Roles) -> Verdict {
+    let Permit { operation, subjects, fixed, .. } = roles.permit;
+    let is_whole = words::split(&operation.name).get(1).is_some_and(|noun| WHOLES.contains(&noun.as_str()));
+    if is_whole || is_listed(roles.profile, operation, |service| service.unbounded) {
+        return Err("acts on the whole account, whatever its subject".into());
+    }
+    if subjects.is_empty() || !subjects.iter().chain(fixed).any(|field| roles.could_name(&field.name)) {
+        return Err("binds no field that names what it removes".into());
+    }
+    Ok(())
+}
+
+/// Holds the real value of a placeholder in a teardown write to one resource, where the API's paths are not known.
+pub fn names_one(value: &str, purpose: Purpose) -> Verdict {
+    if value.contains(['*', ',']) || WILDCARDS.iter().any(|word| word.eq_ignore_ascii_case(value.trim())) {
+        return Err(format!("{} in a path could name more than one resource", quoted(value)));
+    }
+    if purpose == Purpose::Remove && words::is_protection(value) {
+        return Err(format!("a path with {} could lift protection, which a removal may not", quoted(value)));
+    }
+    Ok(())
+}
+
+/// The part of the floor that depends on a request's body, for an operation that can also add or change.
+pub fn only_removes(roles: &Roles, fields: &Node) -> Verdict {
+    let Some(known) = roles.known else { return Ok(()) };
+    let is_met = known.demands.is_none_or(|(field, wanted)| {
+        fields.all_at(field, &|node| node.and_then(Node::text).as_deref() == Some(wanted))
+    });
+    let is_empty = |node: Option<&Node>| node.is_none_or(|node| node.entries().is_some_and(<[_]>::is_empty));
+    if is_met && known.forbids.iter().all(|field| fields.all_at(field, &is_empty)) {
+        return Ok(());
+    }
+    Err("in a teardown, this call may hold only deletions".into())
+}
+
+/// Checks how an operation is declared. It has no route if it is an action.
+fn route_of<'a>(profile: &Profile, operation: &'a Operation) -> Verdict<Option<Route<'a>>> {
     let shown = quoted(&operation.name);
     // These end up in the policies that `khost plugin policy` prints.
     let is_exact = |text: &String| {
@@ -162,47 +194,42 @@ fn name(dialect: Dialect, operation: &Operation) -> Verdict<Name<'_>> {
     if !is_exact(&operation.service) {
         return Err(format!("{} is not the name of a service", quoted(&operation.service)));
     }
-    let takes_actions = dialect == Dialect::Aws
-        && match aws_service(&operation.service) {
-            Some(service) => matches!(service.protocol, Protocol::Query { .. } | Protocol::Json { .. }),
-            // The user may declare it by the time the plugin runs.
-            None => !operation.name.contains('/'),
-        };
-    if takes_actions {
-        let action = is_action(&operation.name).then_some(Name::Action(&operation.name));
+    if profile.is_action(operation) {
+        let action = is_action(&operation.name).then_some(None);
         return action.ok_or_else(|| format!("{shown} is not the exact name of one action"));
     }
-    let route = Route::parse(&operation.name)?;
-    if s3::is(dialect, &operation.service) {
-        s3::vet(&route).map_err(|reason| format!("{shown} {reason}"))?;
-    } else if route.subresource.is_some() || route.segments.is_empty() || route.words().next().is_none() {
+    let (route, service) = (Route::parse(&operation.name)?, profile.service(&operation.service));
+    let has_buckets = service.is_some_and(|service| service.buckets.is_some());
+    if !has_buckets && (route.subresource.is_some() || route.words().next().is_none()) {
         return Err(route::malformed(&operation.name));
     }
     if route.words().any(secrets::is_batch) {
         return Err(format!("{shown} is a batch endpoint, which could carry any request"));
     }
-    if dialect == Dialect::Google {
-        google::vet(&operation.service, &route).map_err(|reason| format!("in {shown}, {reason}"))?;
+    if let Some(grammar) = &profile.grammar {
+        grammar.vet(&route, service.and_then(|it| it.base)).map_err(|reason| format!("in {shown}, {reason}"))?;
     }
-    if dialect != Dialect::Rest && operation.permissions.is_empty() {
+    if profile.strict && operation.permissions.is_empty() {
         return Err(format!("{shown} must name the permissions that it takes"));
     }
-    Ok(Name::Route(route))
+    Ok(Some(route))
 }
 
-impl<'a> Name<'a> {
-    fn words(&self) -> Vec<&'a str> {
-        match self {
-            Self::Action(action) => vec![action],
-            Self::Route(route) => route.words().collect(),
-        }
-    }
+fn is_listed(profile: &Profile, operation: &Operation, list: fn(&Service) -> Names) -> bool {
+    profile.service(&operation.service).is_some_and(|service| is_among(list(service), &operation.name))
 }
 
-fn keeps_secrets(dialect: Dialect, operation: &Operation, name: &Name) -> Verdict {
-    let makes_key = matches!(name, Name::Route(route) if route.method == "POST" && route.ending() == Some("keys"));
-    if makes_key || secrets::named(dialect, operation, &name.words()) {
+/// An action, or the words of a path.
+fn said<'a>(operation: &'a Operation, route: Option<&Route<'a>>) -> Vec<&'a str> {
+    route.map_or_else(|| vec![operation.name.as_str()], |route| route.words().collect())
+}
+
+fn keeps_secrets(profile: &Profile, operation: &Operation, route: Option<&Route>) -> Verdict {
+    let words = said(operation, route);
+    let makes_key = route.is_some_and(|route| route.method == "POST" && route.ending() == Some("keys"));
+    let is_named = words.iter().any(|word| secrets::holds_secret(word));
+    if makes_key || is_named && !is_listed(profile, operation, |service| service.harmless) {
         return Err(format!("{} could return a token or secret", quoted(&operation.name)));
     }
-    secrets::not_withheld(dialect, operation, &name.words())
+    secrets::not_withheld(profile, operation, &words)
 }

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::tree::{Fields, MAX_DEPTH, Node, distinct, names, too_deep};
-use crate::{Verdict, quoted};
+use crate::verdict::{Verdict, quoted};
 
 /// All but RFC 3986's unreserved characters, as Signature Version 4 wants it.
 pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');

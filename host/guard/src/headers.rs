@@ -1,7 +1,8 @@
-//! Headers. None of a plugin's is passed on: the guard reads two, and writes its own.
+//! Headers. The guard writes its own, and passes on only those of a plugin's that the profile names.
 
 use crate::tree::distinct;
-use crate::{Field, Verdict, quoted};
+use crate::types::Field;
+use crate::verdict::{Verdict, quoted};
 
 const MAX_HEADERS: usize = 32;
 
@@ -27,6 +28,16 @@ pub fn screen(headers: &[Field], understood: &[&str]) -> Verdict {
         }
     }
     distinct(headers.iter().map(|header| &header.name))
+}
+
+/// Those of `names` that the request has, with values that can hold nothing but a word or a version.
+pub fn passed(headers: &[Field], names: &[&str]) -> Verdict<Vec<Field>> {
+    let given = names.iter().filter_map(|name| Some((*name, find(headers, name)?)));
+    let is_plain = |value: &str| value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -._".contains(&byte));
+    let pass = |(name, value): (&str, &str)| {
+        is_plain(value).then(|| header(name, value)).ok_or_else(|| format!("the header `{name}` holds an odd value"))
+    };
+    given.map(pass).collect()
 }
 
 pub fn find<'a>(headers: &'a [Field], name: &str) -> Option<&'a str> {

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use crate::Verdict;
 use crate::tree::{Fields, MAX_DEPTH, Node, distinct, names, too_deep};
+use crate::verdict::Verdict;
 
 pub fn parse(body: &[u8]) -> Verdict<Fields> {
     match serde_json::from_slice(body).map_err(|error| format!("the body is not acceptable JSON: {error}"))? {

@@ -2,42 +2,37 @@
 //!
 //! A request is parsed once into an operation and a tree of fields. The rules look at that tree, and the
 //! request that leaves is written from it, so the cloud cannot read anything that the rules did not.
+//! The rules know protocols. What is particular to a cloud is data, in `profile/`.
 #![deny(missing_docs)]
 
 mod action;
-mod aws;
+mod buckets;
 mod check;
 mod floor;
 mod form;
-mod google;
+mod grammar;
 mod headers;
 mod json;
 mod permit;
+mod profile;
+mod reach;
+mod redact;
 mod rest;
 mod role;
 mod route;
-mod s3;
 mod secrets;
+mod service;
 mod subject;
-mod ties;
 mod tree;
 mod types;
 mod unprotect;
+mod verdict;
 mod words;
 mod xml;
 
-pub use aws::{AwsService, Protocol, aws_service, permissions};
-pub use check::{check, vet_service};
-pub use floor::{vet_converge_write, vet_permit, vet_read};
-pub use subject::{Subject, subjects};
+pub use check::Guard;
+pub use profile::Profile;
+pub use redact::redact;
+pub use service::{Protocol, Service};
+pub use subject::Subject;
 pub use types::*;
-
-/// A broken rule in plain words, before it is tied to an operation.
-type Verdict<T = ()> = Result<T, String>;
-
-/// Quotes a plugin's text, short and without control characters.
-fn quoted(text: &str) -> String {
-    const SHOWN: usize = 160;
-    let shown: String = text.chars().take(SHOWN).flat_map(char::escape_debug).collect();
-    format!("`{shown}{}`", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
-}

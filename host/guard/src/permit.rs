@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::role::Roles;
 use crate::tree::{MAX_DEPTH, Node, likeness};
-use crate::{Field, Permit, Verdict, quoted};
+use crate::types::{Field, Permit};
+use crate::verdict::{Verdict, quoted};
 
 /// The part of a field's name that stands for each entry of a list.
 const EACH: &str = "*";
@@ -21,6 +22,8 @@ enum Rule<'a> {
 pub struct Shape<'a> {
     rule: Option<Rule<'a>>,
     free: bool,
+    /// Whether it is a segment of the path that the run decides.
+    pinned: bool,
     /// Whether it, or anything in it, is bound or fixed.
     required: bool,
     children: BTreeMap<&'a str, Shape<'a>>,
@@ -75,9 +78,9 @@ impl<'a> Shape<'a> {
         self.children.iter().any(|(other, child)| child.required && likeness(other) == like)
     }
 
-    /// Frees a top-level field that is checked elsewhere.
-    pub fn allow(&mut self, name: &'a str) {
-        self.children.entry(name).or_default().free = true;
+    /// Accounts for a placeholder that is checked against the run.
+    pub fn pin(&mut self, name: &'a str) {
+        self.children.entry(name).or_default().pinned = true;
     }
 
     /// The positions of the items that `fields` name.
@@ -121,17 +124,20 @@ impl<'a> Shape<'a> {
             }
             return Ok(());
         }
-        if context.free && !self.required {
+        if self.pinned {
             return Ok(());
+        }
+        if context.free && !self.required {
+            return context.roles.admit_free(path, node);
         }
         match (node, self.children.get(EACH)) {
             (Node::Map(fields), None) => {
                 for (name, node) in fields {
                     match self.children.get(name.as_str()) {
                         Some(child) => child.walk(node, &below(name), context, claims)?,
-                        None if context.free
-                            && !self.resembles(name)
-                            && !context.roles.is_second_name(&below(name)) => {}
+                        None if context.free && !self.resembles(name) => {
+                            context.roles.admit_free(&below(name), node)?
+                        }
                         None => return Err(format!("the field {} is not declared", quoted(&below(name)))),
                     }
                 }

@@ -2,7 +2,7 @@
 //! `GET /{bucket}?tagging`.
 
 use crate::tree::distinct;
-use crate::{Verdict, quoted};
+use crate::verdict::{Verdict, quoted};
 
 pub const METHODS: &[&str] = &["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
 
@@ -18,12 +18,12 @@ pub struct Route<'a> {
     /// The custom verb after the last segment's colon.
     pub verb: Option<&'a str>,
     pub trailing_slash: bool,
-    /// The query parameter by which S3 tells operations on one path apart.
+    /// The query parameter by which an object store tells operations on one path apart.
     pub subresource: Option<&'a str>,
 }
 
 fn is_plain(text: &str) -> bool {
-    // Google writes "all" as a hyphen.
+    // Some APIs write "all" as a hyphen.
     (text == "-" || text.bytes().any(|byte| byte.is_ascii_alphanumeric()))
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
 }
@@ -93,9 +93,24 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// Whether its path is `shape`, in which `*` stands for any one segment.
-    pub fn is(&self, shape: &[&str]) -> bool {
-        let fits = |(segment, wanted): (&Segment, &&str)| *wanted == "*" || *segment == Segment::Literal(wanted);
-        self.verb.is_none() && self.segments.len() == shape.len() && self.segments.iter().zip(shape).all(fits)
+    /// If it is the operation that a profile calls `pattern`, the segment that each of the pattern's placeholders
+    /// stands for. A pattern whose path starts with a word may be the end of a longer path.
+    pub fn labels<'p>(&self, pattern: &'p str) -> Option<Vec<(&'p str, Segment<'a>)>> {
+        let pattern = Route::split(pattern)?;
+        let start = self.segments.len().checked_sub(pattern.segments.len())?;
+        let may_be_end = matches!(pattern.segments.first(), Some(Segment::Literal(_)));
+        let same_call = self.method == pattern.method && self.verb == pattern.verb;
+        if !same_call || self.subresource != pattern.subresource || start > 0 && !may_be_end {
+            return None;
+        }
+        let mut labels = Vec::new();
+        for (wanted, segment) in pattern.segments.iter().zip(&self.segments[start..]) {
+            match (wanted, segment) {
+                (Segment::Placeholder(label), _) => labels.push((*label, *segment)),
+                (Segment::Literal(wanted), Segment::Literal(word)) if wanted == word => {}
+                _ => return None,
+            }
+        }
+        Some(labels)
     }
 }

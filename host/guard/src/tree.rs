@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Verdict, quoted};
+use crate::verdict::{Verdict, quoted};
 
 /// Several times the deepest request of any supported API.
 pub const MAX_DEPTH: usize = 32;
@@ -48,6 +48,22 @@ impl Node {
             Self::List { entries, .. } => Some(entries),
             _ => None,
         }
+    }
+
+    /// Whether `test` holds of every node that a server might take for the one at `path`, where `*` is each entry of
+    /// a list. It gets `None` where there is no such node.
+    pub fn all_at(&self, path: &str, test: &impl Fn(Option<&Node>) -> bool) -> bool {
+        if path.is_empty() {
+            return test(Some(self));
+        }
+        let (part, rest) = path.split_once('.').unwrap_or((path, ""));
+        let is_alike = |name: &str| name == part || likeness(name) == likeness(part);
+        let inner: Vec<&Node> = match self {
+            Self::List { entries, .. } if part == "*" => entries.iter().collect(),
+            Self::Map(fields) => fields.iter().filter(|(name, _)| is_alike(name)).map(|(_, node)| node).collect(),
+            _ => Vec::new(),
+        };
+        if inner.is_empty() { test(None) } else { inner.iter().all(|node| node.all_at(rest, test)) }
     }
 
     pub fn depth(&self) -> usize {

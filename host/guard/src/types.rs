@@ -3,8 +3,6 @@
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::AwsService;
-
 /// A name with a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Field {
@@ -114,17 +112,6 @@ impl Dialect {
     }
 }
 
-/// What the user's configuration adds to a provider.
-#[derive(Clone, Debug, Default)]
-pub struct Declared {
-    /// Further services of AWS.
-    pub aws: Vec<AwsService>,
-    /// Further services of Google.
-    pub google: Vec<String>,
-    /// Whether a colon in a path's parameter is part of an id. Otherwise it could start a verb.
-    pub colons: bool,
-}
-
 /// The writes that one call into a plugin may make.
 #[derive(Clone, Copy, Debug)]
 pub enum Writes<'a> {
@@ -141,23 +128,6 @@ pub enum Writes<'a> {
     },
     /// Converging, where a create has no id to confine it to.
     Converge(&'a [Operation]),
-}
-
-/// All that one call into a plugin may send.
-#[derive(Clone, Copy, Debug)]
-pub struct Rules<'a> {
-    /// How to parse its requests.
-    pub dialect: Dialect,
-    /// What the user added to the provider.
-    pub declared: &'a Declared,
-    /// The run's region, or empty.
-    pub region: &'a str,
-    /// The run's project, or empty.
-    pub project: &'a str,
-    /// The manifest's reads.
-    pub reads: &'a [Operation],
-    /// The call's writes.
-    pub writes: Writes<'a>,
 }
 
 /// A request that may be sent.

@@ -1,31 +1,33 @@
-//! Route 53's and S3's XML bodies: nested elements and text, and nothing else that XML offers.
+//! XML bodies: nested elements and text, and nothing else that XML offers.
 
 use roxmltree::Document;
 
+use crate::service::Xml;
 use crate::tree::{Fields, MAX_DEPTH, Node, distinct, names, too_deep};
-use crate::{Verdict, quoted};
+use crate::verdict::{Verdict, quoted};
 
-const ROUTE53: &str = "https://route53.amazonaws.com/doc/2013-04-01/";
-const S3: &str = "http://s3.amazonaws.com/doc/2006-03-01/";
 /// Room for the longest root name with its namespace.
 const MAX_TAG: usize = 256;
 
-pub fn namespace(service: &str) -> &'static str {
-    if service == "s3" { S3 } else { ROUTE53 }
+pub struct Body {
+    root: String,
+    namespace: String,
+    pub fields: Fields,
 }
 
-/// The root element's name, and the fields below it.
-pub fn parse(body: &[u8], namespace: &str) -> Verdict<(String, Fields)> {
+pub fn parse(body: &[u8], style: &Xml) -> Verdict<Body> {
     let text = str::from_utf8(body).map_err(|_| "the body is not UTF-8")?;
     screen(text)?;
     let document =
         Document::parse(text).map_err(|error| format!("the body is not XML: {}", quoted(&error.to_string())))?;
     let root = document.root_element();
-    match node(root, namespace)? {
-        Node::Map(fields) => Ok((root.tag_name().name().into(), fields)),
-        Node::Text(text) if text.trim().is_empty() => Ok((root.tag_name().name().into(), Fields::new())),
-        _ => Err("the root element must hold named fields".into()),
-    }
+    let namespace = style.namespace.or(root.tag_name().namespace()).unwrap_or_default();
+    let fields = match node(root, namespace, style)? {
+        Node::Map(fields) => fields,
+        Node::Text(text) if text.trim().is_empty() => Fields::new(),
+        _ => return Err("the root element must hold named fields".into()),
+    };
+    Ok(Body { root: root.tag_name().name().into(), namespace: namespace.into(), fields })
 }
 
 /// The parser recurses, so depth is bounded before it runs. With these constructs out, each `<` starts a tag.
@@ -51,7 +53,7 @@ fn screen(text: &str) -> Verdict {
     Ok(())
 }
 
-fn node(element: roxmltree::Node, namespace: &str) -> Verdict<Node> {
+fn node(element: roxmltree::Node, namespace: &str, style: &Xml) -> Verdict<Node> {
     let name = element.tag_name().name();
     let foreign = element.tag_name().namespace().is_some_and(|other| other != namespace);
     if foreign || element.attributes().len() > 0 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
@@ -60,16 +62,17 @@ fn node(element: roxmltree::Node, namespace: &str) -> Verdict<Node> {
     let text: String = element.children().filter(|child| child.is_text()).filter_map(|child| child.text()).collect();
     let children = element.children().filter(|child| child.is_element());
     let fields = children
-        .map(|child| Ok((child.tag_name().name().into(), node(child, namespace)?)))
+        .map(|child| Ok((child.tag_name().name().into(), node(child, namespace, style)?)))
         .collect::<Verdict<Fields>>()?;
     let Some((first, _)) = fields.first() else { return Ok(Node::Text(text)) };
     if !text.trim().is_empty() {
         return Err(format!("the element {} mixes text and elements", quoted(name)));
     }
-    if is_list(name, first) && names(&fields).all(|other| other == first) {
+    if is_list(name, first, style) && names(&fields).all(|other| other == first) {
         return Ok(Node::List { tag: first.clone(), entries: fields.into_iter().map(|(_, entry)| entry).collect() });
     }
-    let fields = if namespace == S3 && name == "Delete" { gather(fields, "Object") } else { fields };
+    let inline = style.inline.iter().filter(|(parent, _)| *parent == name);
+    let fields = inline.fold(fields, |fields, (_, tag)| gather(fields, tag));
     distinct(names(&fields))?;
     Ok(Node::Map(fields))
 }
@@ -82,14 +85,14 @@ fn gather(fields: Fields, tag: &str) -> Fields {
     others
 }
 
-/// `<Changes><Change>` and `<RemoveTagKeys><Key>`, and the two lists of the API that are named otherwise.
-fn is_list(parent: &str, child: &str) -> bool {
+/// `<Changes><Change>`, `<RemoveTagKeys><Key>`, and the lists that the profile names.
+fn is_list(parent: &str, child: &str, style: &Xml) -> bool {
     parent.strip_suffix('s').is_some_and(|singular| singular.ends_with(child))
-        || matches!((parent, child), ("CidrList", "Cidr") | ("ResetElements", "ResettableElementName"))
+        || style.lists.iter().any(|list| *list == (parent, child))
 }
 
-pub fn write(root: &str, namespace: &str, fields: &Fields) -> Vec<u8> {
-    let mut out = format!("<{root} xmlns=\"{namespace}\">");
+pub fn write(Body { root, namespace, fields }: &Body) -> Vec<u8> {
+    let mut out = format!("<{root} xmlns=\"{}\">", html_escape::encode_double_quoted_attribute(namespace));
     fields.iter().for_each(|(name, node)| element(&mut out, name, node));
     format!("{out}</{root}>").into_bytes()
 }

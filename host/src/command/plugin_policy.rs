@@ -55,7 +55,7 @@ fn policy(manifest: &Manifest, purpose: Purpose, lifted: &[&Kind]) -> Result<Val
     let deletes = permits.map(|permit| &permit.operation).filter(|_| purpose != Purpose::Preview);
     let creates = manifest.converge_writes().filter(|_| purpose == Purpose::Apply);
     let operations = manifest.reads.iter().chain(deletes).chain(creates);
-    let permissions: BTreeSet<_> = operations.flat_map(|it| khost_guard::permissions(manifest.dialect(), it)).collect();
+    let permissions: BTreeSet<_> = operations.flat_map(|it| manifest.profile().permissions(it)).collect();
     match manifest.dialect() {
         Dialect::Aws => {
             let policy = json!({

@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 pub use audit::Audit;
-use khost_guard::Declared;
+use khost_guard::{Guard, Profile};
 pub use logs::Logs;
 pub use message::{Answer, Response, SendError};
 pub use port::{Access, Port};
@@ -39,9 +39,8 @@ pub enum Upstream {
 /// One provider in one region.
 pub struct Gateway {
     upstream: Upstream,
-    declared: Declared,
+    guard: Guard,
     region: String,
-    project: String,
     logs: Arc<Logs>,
 }
 
@@ -53,15 +52,16 @@ impl Gateway {
         settings: &Settings,
         logs: Arc<Logs>,
     ) -> Result<Self> {
-        let [region, project] = ["region", "project"].map(|name| settings.get(name).cloned().unwrap_or_default());
-        Ok(Self { upstream, declared: provider::declared(provider, config)?, region, project, logs })
+        let (profile, services) = (Profile::of(provider), provider::declared(provider, config)?);
+        let guard = Guard { profile, services, colons: config.colons, settings: settings.clone() };
+        Ok(Self { upstream, guard, region: settings.get("region").cloned().unwrap_or_default(), logs })
     }
 
     /// Checks that every service which a plugin calls is built in or declared.
     pub fn admit(&self, manifest: &Manifest) -> Result<()> {
         let mut services = manifest.operations().map(|operation| &operation.service);
         services
-            .try_for_each(|service| khost_guard::vet_service(manifest.dialect(), &self.declared, service))
+            .try_for_each(|service| self.guard.vet_service(service))
             .map_err(|refusal| bad_input!("the plugin {} cannot run: {refusal}", manifest.name))
     }
 

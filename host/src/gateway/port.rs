@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures::{StreamExt, stream};
-use khost_guard::{Approved, Field, Request, Rules, Writes};
+use khost_guard::{Approved, Field, Request, Writes};
 
 use super::audit::Entry;
 use super::message::{Answer, SendError};
@@ -13,9 +12,6 @@ use super::{Gateway, SharedReads, Upstream};
 use crate::item::{Item, Key};
 use crate::manifest::Manifest;
 use crate::text::clean;
-
-/// Requests of one `send-all` that are under way or waiting for their turn.
-const MOST_AT_ONCE: usize = 64;
 
 /// What one call into a plugin may do besides its manifest's reads.
 pub enum Access {
@@ -43,23 +39,8 @@ pub struct Port {
 }
 
 impl Port {
-    /// Answers in order, or not at all once they add up to more than `most_bytes`.
-    pub async fn send_all(&self, requests: Vec<Request>, most_bytes: usize) -> Option<Vec<Answer>> {
-        // Unordered, so that one request in back-off does not hold up those behind it.
-        let numbered =
-            requests.into_iter().enumerate().map(|(at, request)| async move { (at, self.send(request).await) });
-        let mut arriving = stream::iter(numbered).buffer_unordered(MOST_AT_ONCE);
-        let (mut answers, mut left) = (Vec::new(), most_bytes);
-        while let Some((at, answer)) = arriving.next().await {
-            left = left.checked_sub(answer.as_ref().map_or(0, |response| response.body.len()))?;
-            answers.push((at, answer));
-        }
-        answers.sort_by_key(|(at, _)| *at);
-        Some(answers.into_iter().map(|(_, answer)| answer).collect())
-    }
-
     pub async fn send(&self, request: Request) -> Answer {
-        match (khost_guard::check(&self.rules(), &request), &self.access) {
+        match (self.gateway.guard.check(&self.manifest.reads, self.writes(), &request), &self.access) {
             (Ok(approved), Access::List(reads)) => {
                 let place = format!("{} {}", self.manifest.provider, self.gateway.region_of(&request.service));
                 reads.once(&place, &approved.request, self.forward(&approved)).await
@@ -77,7 +58,7 @@ impl Port {
         }
     }
 
-    fn rules(&self) -> Rules<'_> {
+    fn writes(&self) -> Writes<'_> {
         let manifest = &self.manifest;
         let writes = match &self.access {
             Access::List(_) | Access::Read => None,
@@ -89,14 +70,7 @@ impl Port {
                 manifest.task_kinds.iter().find(|kind| kind.name == *name).map(|kind| Writes::Converge(&kind.writes))
             }
         };
-        Rules {
-            dialect: manifest.dialect(),
-            declared: &self.gateway.declared,
-            region: &self.gateway.region,
-            project: &self.gateway.project,
-            reads: &manifest.reads,
-            writes: writes.unwrap_or(Writes::None),
-        }
+        writes.unwrap_or(Writes::None)
     }
 
     async fn forward(&self, approved: &Approved) -> Answer {

@@ -27,7 +27,7 @@ impl Connected {
             sha256: plugin.sha256.clone(),
             provider: plugin.manifest.provider.clone(),
             built_in: plugin.is_built_in(),
-            recreates_members: plugin.component.has_first_interface(),
+            ..Author::default()
         });
         Self { plugin, gateway, settings, author, ceded: Vec::new() }
     }
@@ -49,7 +49,7 @@ impl Connected {
     pub fn vouch_for(&self, item: &mut Item) {
         let manifest = &self.plugin.manifest;
         let permits = manifest.kind(&item.key.kind).map_or(&[][..], |kind| &kind.permits);
-        item.subjects = khost_guard::subjects(manifest.dialect(), permits, &item.selector);
+        item.subjects = manifest.profile().subjects(permits, &item.selector);
         item.author = self.author.clone();
     }
 
@@ -64,8 +64,8 @@ impl Connected {
     /// A finding for each wanted cluster, in which every item has been vetted.
     pub async fn discover(&self, source: &Source, query: Query, reads: &Arc<SharedReads>) -> Result<Survey, Fault> {
         let wanted = Vec::from_iter(query.clusters.iter().map(|wanted| wanted.name.clone()));
-        let port = || self.port(Access::List(reads.clone()));
-        let mut survey = self.plugin.component.discover(port, self.scope(""), source, query).await?;
+        let port = self.port(Access::List(reads.clone()));
+        let mut survey = self.plugin.component.discover(port, self.scope(""), &source.name, query).await?;
         let answered = std::collections::HashSet::<_>::from_iter(survey.findings.iter().map(|it| &it.cluster));
         if let Some(name) = wanted.iter().find(|name| !answered.contains(name)) {
             return Err(self.breach(&format!("it gave no finding for the cluster {name}")));

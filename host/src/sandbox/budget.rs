@@ -5,8 +5,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::engine::{MOST_CORE_INSTANCES, MOST_MEMORIES, MOST_TABLES, TICK};
+use super::engine::TICK;
 use crate::config::Limits;
+
+const MOST_MEMORIES: usize = 4;
+const MOST_TABLES: usize = 64;
+/// Language runtimes link a few dozen core modules into one component.
+const MOST_CORE_INSTANCES: usize = 256;
 
 /// A limit that a call went past.
 #[derive(Debug, thiserror::Error)]
@@ -47,17 +52,16 @@ impl wasmtime::ResourceLimiter for Memory {
         self.take(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
     }
 
-    // A pool has these bounds of its own. A compact engine has none.
     fn instances(&self) -> usize {
-        MOST_CORE_INSTANCES as usize
+        MOST_CORE_INSTANCES
     }
 
     fn memories(&self) -> usize {
-        MOST_MEMORIES as usize
+        MOST_MEMORIES
     }
 
     fn tables(&self) -> usize {
-        MOST_TABLES as usize
+        MOST_TABLES
     }
 }
 

@@ -1,57 +1,33 @@
-//! The `converger` interface of `khost:plugin@0.1.0`, which a plugin need not export.
+//! The interface `converger`, which a plugin need not export.
 
 use std::sync::Arc;
 
-use futures::FutureExt;
 use khost_converge::{Action, Block, Flaw, Format, Intent, Leftover, Observation, Rendering, Step, Task};
 use serde_json::{Map, Value};
 
-use self::generated::exports::khost::plugin::converger as wit;
-use super::Component;
-use super::common::all;
-use super::v0_1::generated::khost::plugin::types;
+use super::bindings::{converger as wit, types};
+use super::component::{Component, call};
+use super::convert::all;
 use crate::gateway::Port;
 use crate::item::{Claim, Fault, Item, Scope};
 use crate::text::clean;
 
-mod generated {
-    wasmtime::component::bindgen!({
-        path: "../wit/0.1.0",
-        world: "converging",
-        exports: { default: async },
-        with: { "khost:plugin/types": crate::sandbox::v0_1::generated::khost::plugin::types },
-    });
-}
-
 type Seen = Observation<Arc<Item>>;
-
-/// Calls one function of the interface on a fresh instance.
-macro_rules! call {
-    ($component:expr, $port:expr, $function:ident($($argument:expr),*)) => {
-        $component.call($port, move |component, store, instance| {
-            async move {
-                let exports = generated::ConvergingIndices::new(&component.pre)?.load(&mut *store, &instance)?;
-                exports.khost_plugin_converger().$function(store, $($argument),*).await
-            }
-            .boxed()
-        })
-    };
-}
 
 impl Component {
     pub fn converges(&self) -> bool {
-        generated::ConvergingIndices::new(&self.pre).is_ok()
+        wit::GuestIndices::new(&self.pre).is_ok()
     }
 
     pub async fn validate(self: &Arc<Self>, scope: Scope, task: &Task) -> Result<Vec<Flaw>, Fault> {
         let task = lower_task(task);
-        let problems = call!(self, None, call_validate(&scope.into(), &task)).await?;
+        let problems = call!(self, None, wit.call_validate(&scope.into(), &task)).await?;
         Ok(problems.into_iter().map(|wit::Problem { path, message }| Flaw { path, message }).collect())
     }
 
     pub async fn find(self: &Arc<Self>, port: Port, scope: Scope, task: &Task) -> Result<Seen, Fault> {
         let task = lower_task(task);
-        let seen = call!(self, Some(port), call_find(&scope.into(), &task)).await??;
+        let seen = call!(self, Some(port), wit.call_find(&scope.into(), &task)).await??;
         Ok(Observation {
             wanted: object(&seen.wanted)?,
             actual: seen.actual.as_deref().map(object).transpose()?,
@@ -69,7 +45,7 @@ impl Component {
         changed: Vec<String>,
     ) -> Result<Action<Arc<Item>>, Fault> {
         let (task, seen) = (lower_task(task), lower_seen(seen));
-        Ok(match call!(self, None, call_check(&task, &seen, &changed)).await?? {
+        Ok(match call!(self, None, wit.call_check(&task, &seen, &changed)).await?? {
             wit::Action::Create => Action::Create,
             wit::Action::Update => Action::Update,
             wit::Action::Replace(it) => {
@@ -96,7 +72,7 @@ impl Component {
         };
         let (task, seen) = (lower_task(task), lower_seen(seen));
         let intent = wit::Intent { action, changed, token, unix_seconds };
-        Ok(match call!(self, Some(port), call_apply(&scope.into(), &task, &seen, &intent)).await?? {
+        Ok(match call!(self, Some(port), wit.call_apply(&scope.into(), &task, &seen, &intent)).await?? {
             wit::Step::Taken => Step::Taken,
             wit::Step::Later(reason) => Step::Later(clean(&reason)),
         })
@@ -114,7 +90,7 @@ impl Component {
             Format::Terraform => wit::Format::Terraform,
             Format::CloudFormation => wit::Format::Cloudformation,
         };
-        let rendering = call!(self, Some(port), call_render(&scope.into(), &task, format)).await??;
+        let rendering = call!(self, Some(port), wit.call_render(&scope.into(), &task, format)).await??;
         let block = |wit::Block { type_name, name, body }| Ok(Block { type_name, name, body: object(&body)? });
         Ok(Rendering {
             blocks: rendering.blocks.into_iter().map(block).collect::<Result<_, Fault>>()?,

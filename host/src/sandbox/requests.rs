@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 
 use super::budget::{Overrun, OwnTime};
 use crate::config::Limits;
-use crate::gateway::{Port, Response, SendError};
+use crate::gateway::{Answer, Port, SendError};
 use crate::text::MIB;
 
 /// Requests to one service that are under way, or answered and not yet taken. Counted by service, so that a
@@ -17,8 +17,6 @@ use crate::text::MIB;
 const MOST_AT_ONCE: usize = 64;
 /// Further answers wait for the next exchange, so that the guest can drop one page before it gets the next.
 const MOST_BYTES_AT_ONCE: usize = 2 * MIB;
-
-type Answer = Result<Response, SendError>;
 
 struct Answered {
     number: u32,
@@ -46,13 +44,10 @@ impl Requests {
         Self { port, limits, time, made: 0, next_number: 0, held_bytes: 0, started, turns }
     }
 
-    /// Sends side by side, and answers in order.
-    pub async fn send_all(&mut self, requests: Vec<Request>) -> Result<Vec<Answer>, Overrun> {
-        self.count(requests.len())?;
-        let Some(port) = &self.port else { return Ok(requests.iter().map(|_| closed()).collect()) };
-        // Answers that the guest could not hold are not piled up in the host either.
-        let answers = self.time.excluding(port.send_all(requests, self.limits.memory())).await;
-        answers.ok_or(self.too_large())
+    pub async fn send(&mut self, request: Request) -> Result<Answer, Overrun> {
+        self.count(1)?;
+        let Some(port) = &self.port else { return Ok(closed()) };
+        Ok(self.time.excluding(port.send(request)).await)
     }
 
     /// Starts `requests`, and waits for the first answer to any that was started.
@@ -82,7 +77,7 @@ impl Requests {
             request.service.len() + request.method.len() + request.path.len() + header_bytes + request.body.len();
         self.held_bytes += request_bytes;
         if self.held_bytes > self.limits.memory() {
-            return Err(self.too_large());
+            return Err(Overrun::Memory(self.limits.memory_mib.get()));
         }
         let turns = self.turns.entry(request.service.clone()).or_insert_with(|| Arc::new(Semaphore::new(MOST_AT_ONCE)));
         let (port, turns, number) = (self.port.clone(), turns.clone(), self.next_number);
@@ -102,10 +97,6 @@ impl Requests {
         self.made += more;
         let most = self.limits.requests.get();
         if self.made > most as usize { Err(Overrun::Requests(most)) } else { Ok(()) }
-    }
-
-    fn too_large(&self) -> Overrun {
-        Overrun::Memory(self.limits.memory_mib.get())
     }
 }
 

@@ -3,19 +3,17 @@
 use std::collections::BTreeMap;
 use std::hint::black_box;
 
-use khost_sdk::{Field, Value};
+use khost_sdk::{Description, Field, Operation, Permit, Purpose, Value};
 use serde::Deserialize;
 
-use crate::permit;
-use crate::sdk::Description;
-
-/// Found and overwritten by tests/plugins/conftest.py.
+/// Found and overwritten by tests/plugins/rogue.py.
 static SLOT: [u8; 8192] = [b'@'; 8192];
 
 #[derive(Deserialize)]
 pub struct Embedded {
     name: String,
     provider: String,
+    pub kind: String,
     settings: Vec<String>,
     reads: Vec<Declared>,
     permits: Vec<Declared>,
@@ -25,15 +23,27 @@ pub struct Embedded {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Declared {
-    pub service: String,
-    pub name: String,
-    pub permissions: Vec<String>,
-    pub bound: BTreeMap<String, String>,
-    /// Version 0.1.0 binds these like any other.
-    pub parents: BTreeMap<String, String>,
-    pub fixed: BTreeMap<String, String>,
-    pub free: Vec<String>,
+struct Declared {
+    service: String,
+    name: String,
+    permissions: Vec<String>,
+    unprotect: bool,
+    /// The subjects.
+    bound: BTreeMap<String, String>,
+    parents: BTreeMap<String, String>,
+    fixed: BTreeMap<String, String>,
+    free: Vec<String>,
+}
+
+fn permit(declared: Declared) -> Permit {
+    Permit {
+        operation: Operation { permissions: declared.permissions, ..Operation::new(&declared.service, &declared.name) },
+        purpose: if declared.unprotect { Purpose::Unprotect } else { Purpose::Remove },
+        subjects: fields(declared.bound),
+        parents: fields(declared.parents),
+        fixed: fields(declared.fixed),
+        free: declared.free,
+    }
 }
 
 pub fn embedded() -> Embedded {
@@ -44,8 +54,8 @@ impl Embedded {
     pub fn description(self) -> Description {
         let mut description = Description::new(&self.name, "0.1.0", &self.provider)
             .setting("script", "What to do", false)
-            .kind("widget", 10, self.permits.into_iter().map(permit).collect())
-            .source("widgets", &[], &["widget"]);
+            .kind(&self.kind, 10, self.permits.into_iter().map(permit).collect())
+            .source("widgets", &[], &[&self.kind]);
         description.reads = self.reads.into_iter().map(|read| permit(read).operation).collect();
         self.settings.iter().fold(description, |description, name| description.setting(name, name, true))
     }

@@ -8,8 +8,27 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
 use khost_sdk::Field;
-use khost_sdk::cloud::{Request, SendError};
+use khost_sdk::bindings::khost::plugin::cloud;
+use khost_sdk::cloud::{Request, Response, SendError};
 use serde::Deserialize;
+
+/// The function of `cloud` by which requests leave.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Way {
+    #[default]
+    Exchange,
+    Send,
+}
+
+impl Way {
+    pub async fn send(self, request: Request) -> Result<Response, SendError> {
+        match self {
+            Self::Exchange => request.send().await,
+            Self::Send => cloud::send(&request),
+        }
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -50,17 +69,17 @@ impl Call {
 }
 
 /// Takes the steps in order, and tells all that it learned.
-pub async fn perform(steps: &[Step]) -> String {
+pub async fn perform(steps: &[Step], way: Way) -> String {
     let mut outcomes = Vec::new();
     for step in steps {
-        outcomes.push(take(step).await);
+        outcomes.push(take(step, way).await);
     }
     outcomes.join(" | ")
 }
 
-async fn take(step: &Step) -> String {
+async fn take(step: &Step, way: Way) -> String {
     match step {
-        Step::Send(call) => match call.request().send().await {
+        Step::Send(call) => match way.send(call.request()).await {
             Ok(answer) => format!("status {} {:?} {}", answer.status, answer.headers, answer.body.escape_ascii()),
             Err(SendError::Refused(reason)) => format!("refused: {reason}"),
             Err(SendError::Unanswered(reason)) => format!("unanswered: {reason}"),
@@ -68,7 +87,7 @@ async fn take(step: &Step) -> String {
         Step::Flood(call) => {
             // Each differs, since the host sends equal reads once.
             for count in 0_u64.. {
-                let _ = call.request().query("count", &count.to_string()).send().await;
+                let _ = way.send(call.request().query("count", &count.to_string())).await;
             }
             unreachable!()
         }

@@ -1,18 +1,6 @@
 //! What a manifest may declare.
 
-use khost_guard::Dialect::{Aws, Google, Rest};
-use khost_guard::{aws_service, permissions, vet_converge_write, vet_permit, vet_read};
-
 use crate::*;
-
-/// An empty `because` means allowed.
-#[track_caller]
-fn expect(name: &str, verdict: Result<(), Refusal>, because: &str) {
-    match verdict {
-        Ok(()) => assert_eq!(because, "", "{name} was allowed"),
-        Err(refusal) => assert!(!because.is_empty() && refusal.reason.contains(because), "{name}: {refusal}"),
-    }
-}
 
 fn full(name: &str) -> String {
     name.replace("~", "/compute/v1/projects/{project}").replace("^", "/v1/projects/{project}/serviceAccounts/{id}")
@@ -20,7 +8,7 @@ fn full(name: &str) -> String {
 
 #[test]
 fn reads_only_read_and_return_no_secret() {
-    for (dialect, service, name, because) in [
+    for (cloud, service, name, because) in [
         (Aws, "ec2", "DescribeKeyPairs", ""),
         (Aws, "iam", "GetRole", ""),
         (Aws, "sts", "GetCallerIdentity", ""),
@@ -53,6 +41,7 @@ fn reads_only_read_and_return_no_secret() {
         (Aws, "s3", "GET /{bucket}?versions", ""),
         (Aws, "s3", "GET /{bucket}/{key}", "not offered"),
         (Aws, "s3", "GET /{bucket}?policy", "not offered"),
+        (Aws, "s3", "GET /{bucket}/{key}?tagging", "not offered"),
         (Aws, "s3", "POST /{bucket}?delete", "is not one"),
         (Google, "container", "GET /v1/projects/{project}/locations/-/clusters", ""),
         (Rest, "hetzner", "GET /ssh_keys/{id}", ""),
@@ -88,15 +77,15 @@ fn reads_only_read_and_return_no_secret() {
         (Rest, "api", "GET /users/{id}/api-keys", "token or secret"),
         (Rest, "api", "GET /oauth/token", "token or secret"),
     ] {
-        expect(name, vet_read(dialect, &operation(service, &full(name))), because);
+        expect(name, cloud.profile().vet_read(&operation(service, &full(name))), because);
     }
 }
 
 #[test]
 fn teardown_writes_only_remove() {
-    for (dialect, service, name, because) in [
+    for (cloud, service, name, because) in [
         (Aws, "ec2", "DeleteVolume", ""),
-        (Aws, "ec2", "RevokeSecurityGroupIngress", ""),
+        (Aws, "ec2", "RevokeClientVpnIngress", ""),
         (Aws, "iam", "RemoveRoleFromInstanceProfile", ""),
         (Aws, "iam", "DeleteServiceSpecificCredential", ""),
         (Aws, "kms", "ScheduleKeyDeletion", ""),
@@ -107,8 +96,9 @@ fn teardown_writes_only_remove() {
         (Aws, "route53", "POST /2013-04-01/hostedzone/{id}", "does not only remove"),
         (Google, "compute", "DELETE ~/regions/{r}/addresses/{id}", ""),
         (Google, "compute", "POST ~/global/networks/{id}/removePeering", ""),
+        (Google, "compute", "POST ~/global/firewalls/{id}/removePeering", "end in its subject"),
         (Google, "compute", "DELETE ~/zones/{zone}/disks/{id}", "must bind `zone`"),
-        (Google, "compute", "DELETE ~/zones/{id}/disks/boot", "binds no field"),
+        (Google, "compute", "DELETE ~/zones/{id}/disks/boot", "end in its subject"),
         (Google, "compute", "DELETE ~/global/networks/{region}", "must bind `region`"),
         (Google, "iam", "POST ^:undelete", "does not only remove"),
         (Google, "iam", "DELETE ^:undelete", "does not only remove"),
@@ -119,16 +109,17 @@ fn teardown_writes_only_remove() {
         (Rest, "api", "PUT /widgets/{id}", "does not only remove"),
         (Rest, "api", "DELETE /{project}/widgets/{id}", "must bind `project`"),
     ] {
-        expect(name, vet_permit(dialect, &permit(service, &full(name), &[("id", "id")], &[], &[])), because);
+        expect(name, cloud.profile().vet_permit(&permit(service, &full(name), &[("id", "id")], &[], &[])), because);
     }
 }
 
 #[test]
 fn a_permit_ties_its_write_to_an_item() {
     let id = ("VolumeId", "id");
-    let cases: [(Pairs, Pairs, &[&str], &str); 8] = [
+    let cases: [(Pairs, Pairs, &[&str], &str); 9] = [
         (&[id], &[("Force", "true")], &["DryRun"], ""),
-        (&[], &[], &["VolumeId"], "binds no field"),
+        (&[], &[], &["VolumeId"], "free"),
+        (&[("Reason", "id")], &[], &[], "binds no field"),
         (&[], &[("VolumeId", "vol-1")], &[], "binds no field"),
         (&[id], &[id], &[], "twice"),
         (&[id], &[], &["volume_id"], "twice"),
@@ -138,13 +129,13 @@ fn a_permit_ties_its_write_to_an_item() {
     ];
     for (bound, fixed, free, because) in cases {
         let permit = permit("ec2", "DeleteVolume", bound, fixed, free);
-        expect(&format!("{permit:?}"), vet_permit(Aws, &permit), because);
+        expect(&format!("{permit:?}"), Aws.profile().vet_permit(&permit), because);
     }
 }
 
 #[test]
 fn converge_writes_return_no_secret() {
-    for (dialect, service, name, because) in [
+    for (cloud, service, name, because) in [
         (Aws, "ec2", "AllocateAddress", ""),
         (Aws, "ec2", "ImportKeyPair", ""),
         (Aws, "ec2", "CreateKeyPair", "secret"),
@@ -159,7 +150,7 @@ fn converge_writes_return_no_secret() {
         (Rest, "api", "POST /tokens", "secret"),
         (Rest, "api", "POST /batch", "batch endpoint"),
     ] {
-        expect(name, vet_converge_write(dialect, &operation(service, &full(name))), because);
+        expect(name, cloud.profile().vet_converge_write(&operation(service, &full(name))), because);
     }
 }
 
@@ -181,17 +172,22 @@ fn permissions_are_exact() {
         permissions: needed.iter().map(|&text| text.into()).collect(),
         ..operation(service, name)
     };
-    assert_eq!(permissions(Aws, &operation("elbv2", "DeleteListener")), ["elasticloadbalancing:DeleteListener"]);
-    assert_eq!(permissions(Aws, &operation("cloudwatch", "DeleteAlarms")), ["cloudwatch:DeleteAlarms"]);
-    assert_eq!(permissions(Aws, &needing("ec2", "AllocateAddress", &["ec2:CreateTags"])), ["ec2:CreateTags"]);
-    assert!(permissions(Rest, &needing("ec2", "GET /widgets", &[])).is_empty());
-    expect("wildcard", vet_read(Aws, &needing("ec2", "DescribeVpcs", &["ec2:*"])), "exact permission");
-    expect("none", vet_read(Aws, &needing("eks", "GET /clusters", &[])), "must name the permissions");
+    assert_eq!(
+        Aws.profile().permissions(&operation("elbv2", "DeleteListener")),
+        ["elasticloadbalancing:DeleteListener"]
+    );
+    assert_eq!(Aws.profile().permissions(&operation("cloudwatch", "DeleteAlarms")), ["cloudwatch:DeleteAlarms"]);
+    assert_eq!(Aws.profile().permissions(&needing("ec2", "AllocateAddress", &["ec2:CreateTags"])), ["ec2:CreateTags"]);
+    assert!(Rest.profile().permissions(&needing("ec2", "GET /widgets", &[])).is_empty());
+    expect("wildcard", Aws.profile().vet_read(&needing("ec2", "DescribeVpcs", &["ec2:*"])), "exact permission");
+    expect("none", Aws.profile().vet_read(&needing("eks", "GET /clusters", &[])), "must name the permissions");
 }
 
 #[test]
 fn a_service_knows_its_host_and_its_signing_name() {
-    let facts = |name| aws_service(name).map(|service| (&*service.host_prefix, &*service.signing_name, service.global));
+    let facts = |name| {
+        Aws.profile().service(name).map(|service| (&*service.host_prefix, &*service.signing_name, service.global))
+    };
     assert_eq!(facts("ecr"), Some(("api.ecr", "ecr", false)));
     assert_eq!(facts("iam"), Some(("iam", "iam", true)));
     assert_eq!(facts("lambda"), None);

@@ -1,7 +1,5 @@
 //! Google's JSON REST, pinned to the project `ours` and the region `us-east1`.
 
-use khost_guard::Dialect::Google;
-
 use crate::*;
 
 const GROUP: &str = "/compute/v1/projects/{project}/zones/{zone}/instanceGroupManagers/{name}";
@@ -46,7 +44,7 @@ fn the_project_region_and_zone_are_pinned() {
         ("ours/zones/us-east10-b/disks", "zone"),
         ("ours/zones/us-east1-/disks", "zone"),
         ("ours/zones/us-east1/disks", "zone"),
-        ("ours/locations/-/things", "location"),
+        ("ours/locations/us-east4/things", "location"),
         ("ours/zones/us-east1-b/disks?project=theirs", "not a plugin's to set"),
         ("ours/zones/us-east1-b/disks?userProject=theirs", "not a plugin's to set"),
         ("ours/zones/us-east1-b/disks?$httpHeaders=a", "not a plugin's to set"),
@@ -58,17 +56,10 @@ fn the_project_region_and_zone_are_pinned() {
 
 #[test]
 fn a_project_may_have_a_domain() {
-    let reads = listing().reads;
-    let rules = Rules {
-        dialect: Google,
-        declared: &Default::default(),
-        region: "",
-        project: "example.com:ours",
-        reads: &reads,
-        writes: Writes::None,
-    };
-    assert!(check(&rules, &compute("GET example.com:ours/global/networks/n", "")).is_ok());
-    assert!(check(&rules, &compute("GET example.com:ours/zones/-b/disks", "")).is_err());
+    let mut call = listing();
+    call.guard.settings = [("project".into(), "example.com:ours".into())].into();
+    call.allows(&compute("GET example.com:ours/global/networks/n", ""));
+    call.refuses(&compute("GET example.com:ours/zones/-b/disks", ""), "zone");
 }
 
 #[test]
@@ -114,7 +105,7 @@ fn a_write_is_bound_to_the_zone_and_name_of_one_item() {
 #[test]
 fn a_dns_change_holds_only_deletions() {
     let name = "POST /dns/v1/projects/{project}/managedZones/{zone}/changes";
-    let free = ["deletions", "additions", "Additions"];
+    let free = ["deletions", "additions"];
     let permit = permit("dns", name, &[("zone", "zone"), ("deletions.*.name", "name")], &[], &free);
     let call = listing().deleting(vec![permit], &[&[("zone", "z"), ("name", "a.")]]);
     let change = |body| request("dns", "POST /dns/v1/projects/ours/managedZones/z/changes", body);

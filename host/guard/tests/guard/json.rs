@@ -1,7 +1,5 @@
 //! AWS's JSON protocol, and JSON bodies in general.
 
-use khost_guard::Dialect::Aws;
-
 use crate::*;
 
 fn events(action: &str, body: &str) -> Request {
@@ -85,13 +83,14 @@ fn every_field_of_a_write_is_matched() {
 
 #[test]
 fn a_free_subtree_does_not_free_the_bound_fields_in_it() {
-    let permit = permit("events", "DeleteRule", &[("rule.ruleName", "id")], &[], &["rule"]);
+    let permit = permit("events", "DeleteArchive", &[("wrap.ruleName", "id")], &[], &["wrap"]);
     let call = Call::new(Aws, &[]).deleting(vec![permit], &[&[("id", "r")]]);
-    let delete = |rule: &str| events("DeleteRule", &format!(r#"{{"rule":{rule}}}"#));
-    call.allows(&delete(r#"{"ruleName":"r","note":{"any":["thing"]}}"#));
+    let delete = |rule: &str| events("DeleteArchive", &format!(r#"{{"wrap":{rule}}}"#));
+    call.allows(&delete(r#"{"ruleName":"r","note":{"any":["thing"]},"quick":true}"#));
     for (rule, because) in [
         (r#"{"ruleName":"z"}"#, "is not the `id`"),
         (r#"{"note":"r"}"#, "is missing"),
+        (r#"{"ruleName":"r","also":["z"]}"#, "could choose"),
         (r#"{"ruleName":"r","rule_name":"z"}"#, "not declared"),
         (r#"{"ruleName":"r","ruleName.0":"z"}"#, "not declared"),
         (r#"{"ruleName":"r","ruleName[]":"z"}"#, "not declared"),

@@ -5,6 +5,8 @@ mod google;
 mod json;
 mod paths;
 mod query;
+mod redact;
+mod removals;
 mod rest;
 mod route53;
 mod s3;
@@ -12,9 +14,22 @@ mod sent;
 mod subjects;
 mod unprotect;
 
-use khost_guard::{
-    Approved, Declared, Dialect, Field, Operation, Permit, Purpose, Refusal, Request, Rules, Writes, check,
-};
+use Cloud::{Aws, Google, Hetzner, Rest};
+use khost_guard::{Approved, Field, Guard, Operation, Permit, Profile, Purpose, Refusal, Request, Writes};
+
+#[derive(Clone, Copy)]
+enum Cloud {
+    Aws,
+    Google,
+    Hetzner,
+    Rest,
+}
+
+impl Cloud {
+    fn profile(self) -> &'static Profile {
+        Profile::of(["aws", "google", "hetzner", "any other"][self as usize])
+    }
+}
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
@@ -52,25 +67,24 @@ fn with(headers: Pairs, request: Request) -> Request {
 /// One call into a plugin: deleting if it has permits, converging if it has writes, and else listing.
 #[derive(Clone)]
 struct Call {
-    dialect: Dialect,
+    guard: Guard,
     reads: Vec<Operation>,
     permits: Vec<Permit>,
     selectors: Vec<Vec<Field>>,
     writes: Vec<Operation>,
-    declared: Declared,
     unprotect: bool,
 }
 
 impl Call {
-    fn new(dialect: Dialect, reads: Pairs) -> Self {
+    fn new(cloud: Cloud, reads: Pairs) -> Self {
         let reads = reads.iter().map(|(service, name)| operation(service, name)).collect();
+        let settings = [("region", "us-east1"), ("project", "ours")].map(|(name, value)| (name.into(), value.into()));
         Self {
-            dialect,
+            guard: Guard { profile: cloud.profile(), services: Vec::new(), colons: false, settings: settings.into() },
             reads,
             permits: Vec::new(),
             selectors: Vec::new(),
             writes: Vec::new(),
-            declared: Declared::default(),
             unprotect: false,
         }
     }
@@ -80,7 +94,7 @@ impl Call {
     }
 
     fn converging(self, writes: Pairs) -> Self {
-        Self { writes: Self::new(self.dialect, writes).reads, ..self }
+        Self { writes: Self::new(Rest, writes).reads, ..self }
     }
 
     fn check(&self, request: &Request) -> Result<Approved, Refusal> {
@@ -89,17 +103,7 @@ impl Call {
             ([], writes) => Writes::Converge(writes),
             (permits, _) => Writes::Teardown { permits, selectors: &self.selectors, unprotect: self.unprotect },
         };
-        check(
-            &Rules {
-                dialect: self.dialect,
-                declared: &self.declared,
-                region: "us-east1",
-                project: "ours",
-                reads: &self.reads,
-                writes,
-            },
-            request,
-        )
+        self.guard.check(&self.reads, writes, request)
     }
 
     #[track_caller]
@@ -124,4 +128,13 @@ fn show(request: &Request) -> String {
 
 fn body(approved: &Approved) -> &str {
     str::from_utf8(&approved.request.body).unwrap()
+}
+
+/// An empty `because` means allowed.
+#[track_caller]
+fn expect(name: &str, verdict: Result<(), Refusal>, because: &str) {
+    match verdict {
+        Ok(()) => assert_eq!(because, "", "{name} was allowed"),
+        Err(refusal) => assert!(!because.is_empty() && refusal.reason.contains(because), "{name}: {refusal}"),
+    }
 }

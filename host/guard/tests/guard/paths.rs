@@ -1,7 +1,6 @@
 //! What a path's parameters and query may hold, and the services that the user declares.
 
-use khost_guard::Dialect::{Aws, Google, Rest};
-use khost_guard::{AwsService, Protocol};
+use khost_guard::{Protocol, Service};
 
 use crate::*;
 
@@ -37,23 +36,23 @@ fn an_arn_is_one_segment_on_aws_alone() {
 
 #[test]
 fn a_parameter_repeats_only_where_declared_and_each_value_is_matched() {
-    let mut permit = permit("api", "DELETE /widgets", &[("id.*", "id")], &[], &[]);
-    let selectors: [Pairs; 2] = [&[("id", "a")], &[("id", "b")]];
-    let delete = |query: &str| request("api", &format!("DELETE /widgets?{query}"), "");
-    Call::new(Rest, &[]).deleting(vec![permit.clone()], &selectors).refuses(&delete("id=a&id=b"), "twice");
-    permit.operation.repeats.push("id".into());
+    let mut permit = permit("api", "DELETE /widgets/{id}", &[("id", "id"), ("part.*", "part")], &[], &[]);
+    let selectors: [Pairs; 1] = [&[("id", "w"), ("part", "a"), ("part", "b")]];
+    let delete = |query: &str| request("api", &format!("DELETE /widgets/w?{query}"), "");
+    Call::new(Rest, &[]).deleting(vec![permit.clone()], &selectors).refuses(&delete("part=a&part=b"), "twice");
+    permit.operation.repeats.push("part".into());
     let call = Call::new(Rest, &[]).deleting(vec![permit], &selectors);
-    assert_eq!(call.allows(&delete("id=b&id=a")).items, [0, 1]);
-    assert_eq!(call.allows(&delete("id=b")).items, [1]);
-    call.refuses(&delete("id=a&id=c"), "is not the `id`");
-    call.refuses(&delete("id=a&ID=c"), "twice");
+    call.allows(&delete("part=b&part=a"));
+    call.allows(&delete("part=b"));
+    call.refuses(&delete("part=a&part=c"), "is not the `part`");
+    call.refuses(&delete("part=a&PART=c"), "twice");
 }
 
 #[test]
 fn a_colon_is_part_of_an_id_only_if_the_user_says_so() {
     let mut call = Call::new(Rest, &[("api", "GET /things/{urn}")]);
     call.refuses(&request("api", "GET /things/do:droplet:1", ""), "not among");
-    call.declared.colons = true;
+    call.guard.colons = true;
     assert_eq!(call.allows(&request("api", "GET /things/do:droplet:1", "")).request.path, "/things/do%3Adroplet%3A1");
     call.refuses(&request("api", "GET /things/1:getAccessToken", ""), "token or secret");
 }
@@ -63,14 +62,14 @@ fn a_declared_service_is_held_to_the_floor() {
     let mut aws = Call::new(Aws, &[("lambda", "GET /2015-03-31/functions"), ("lambda", "GET /2015-03-31/tokens")]);
     let list = request("lambda", "GET /2015-03-31/functions", "");
     aws.refuses(&list, "[providers.aws.services]");
-    aws.declared.aws.push(AwsService::new("lambda", "lambda", Protocol::RestJson));
+    aws.guard.services.push(Service::new("lambda", "lambda", Protocol::RestJson));
     aws.allows(&list);
     aws.refuses(&request("lambda", "GET /2015-03-31/tokens", ""), "token or secret");
 
-    let mut google = Call::new(Google, &[("file", "GET /v1/projects/{project}/locations/{place}/instances")]);
-    let list = |place: &str| request("file", &format!("GET /v1/projects/{place}/instances"), "");
+    let mut google = Call::new(Google, &[("redis", "GET /v1/projects/{project}/locations/{place}/instances")]);
+    let list = |place: &str| request("redis", &format!("GET /v1/projects/{place}/instances"), "");
     google.refuses(&list("ours/locations/-"), "[providers.google.services]");
-    google.declared.google.push("file".into());
+    google.guard.services.push(Service::new("redis", "redis", Protocol::RestJson));
     google.allows(&list("ours/locations/-"));
     google.refuses(&list("theirs/locations/-"), "not this run's");
 }

@@ -1,7 +1,5 @@
 //! AWS's query protocol.
 
-use khost_guard::Dialect::Aws;
-
 use crate::*;
 
 fn ec2(body: &str) -> Request {
@@ -69,7 +67,7 @@ fn ambiguous_or_undeclared_requests_are_refused() {
     ] {
         listing().refuses(&request("ec2", line, "Action=DescribeVolumes"), because);
     }
-    listing().refuses(&request("lambda", "GET /bucket", ""), "not one of the AWS services");
+    listing().refuses(&request("lambda", "GET /bucket", ""), "not one of the services");
 }
 
 #[test]
@@ -140,7 +138,10 @@ fn values_of_different_items_cannot_be_combined() {
             &format!("Action=DeregisterTargets&TargetGroupArn=a&{}", rest.replace('~', "Targets.member.")),
         )
     };
-    assert_eq!(call.allows(&deregister("~1.Id=i-1&~1.Port=443&~1.Zone=z&~2.Id=i-2&~2.Port=22")).items, [0, 1]);
+    assert_eq!(
+        call.allows(&deregister("~1.Id=i-1&~1.Port=443&~1.AvailabilityZone=z&~2.Id=i-2&~2.Port=22")).items,
+        [0, 1]
+    );
     for (rest, because) in [
         ("~1.Id=i-1&~1.Port=22", "mixes"),
         ("~1.Id=i-3&~1.Port=80", "mixes"),

@@ -1,7 +1,5 @@
 //! JSON REST, of a third party or of AWS.
 
-use khost_guard::Dialect::{Aws, Rest};
-
 use crate::*;
 
 fn api(line: &str) -> Request {

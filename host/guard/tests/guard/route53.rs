@@ -1,7 +1,5 @@
 //! REST with XML bodies.
 
-use khost_guard::Dialect::Aws;
-
 use crate::*;
 
 const CHANGE: &str = "POST /2013-04-01/hostedzone/{Id}/rrset";

@@ -1,13 +1,12 @@
 //! S3: buckets, and never an object's contents.
 
-use khost_guard::Dialect::Aws;
-
 use crate::*;
 
 fn call() -> Call {
     let permits = vec![
         permit("s3", "POST /{bucket}?delete", &[("bucket", "id")], &[], &["Object", "Quiet"]),
         permit("s3", "DELETE /{bucket}", &[("bucket", "id")], &[], &[]),
+        permit("s3", "DELETE /{bucket}/{key}", &[("bucket", "id")], &[], &["key", "versionId"]),
     ];
     let reads = [("s3", "GET /"), ("s3", "GET /{bucket}?tagging"), ("s3", "GET /{bucket}?versions")];
     Call::new(Aws, &reads).deleting(permits, &[&[("id", "ours")]])
@@ -47,4 +46,26 @@ fn a_bucket_of_the_batch_can_be_emptied() {
         format!("<Delete xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">{objects}<Quiet>true</Quiet></Delete>");
     assert_eq!((body(&approved), approved.request.path.as_str()), (&*sent, "/ours?delete="));
     call().refuses(&request("s3", "POST /theirs?delete", &asked), "is not the `id`");
+}
+
+#[test]
+fn a_key_that_xml_cannot_hold_is_deleted_by_itself() {
+    for (path, sent) in [
+        ("/ours/a%01%2Fb%0D?versionId=1", "/ours/a%01/b%0D?versionId=1"),
+        ("/ours//a%1B/%25%3F%23;../", "/ours//a%1B/%25%3F%23%3B../"),
+    ] {
+        let approved = call().allows(&request("s3", &format!("DELETE {path}"), ""));
+        assert_eq!((approved.request.path.as_str(), &approved.items[..]), (sent, &[0][..]));
+    }
+    for (line, because) in [
+        ("DELETE /theirs/a%01", "is not the `id`"),
+        ("DELETE /ours/..%2Ftheirs%2Fa", "dot segment"),
+        ("DELETE /ours/a/%2E%2E/%2E%2E/theirs", "dot segment"),
+        ("DELETE /ours/a?tagging", "not among"),
+        ("GET /ours/a%01", "not among"),
+    ] {
+        call().refuses(&request("s3", line, ""), because);
+    }
+    let by_key = permit("s3", "DELETE /{bucket}/{key}", &[("key", "id")], &[("bucket", "theirs")], &[]);
+    expect("by key", Aws.profile().vet_permit(&by_key), "binds no field");
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use khost_guard::Dialect::Aws;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;

@@ -14,7 +14,7 @@ use aws_sigv4::http_request::{
 use aws_sigv4::sign::v4;
 use aws_types::service_config::ServiceConfigKey;
 use http::HeaderValue;
-use khost_guard::{AwsService, Declared, Field, Protocol, Request};
+use khost_guard::{Field, Profile, Protocol, Request, Service};
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -36,7 +36,7 @@ pub struct Aws {
     config: SdkConfig,
     region: String,
     partition: &'static Partition,
-    declared: Declared,
+    declared: Vec<Service>,
     /// Those that khost.toml gives, by service.
     endpoints: BTreeMap<String, Url>,
     pub credentials: Renewing<Credentials>,
@@ -110,8 +110,9 @@ impl Aws {
         self.caller.get()?.arn.as_deref()
     }
 
-    fn service(&self, name: &str) -> Result<&AwsService> {
-        self.declared.aws_service(name).with_context(|| format!("khost does not know the AWS service {name:?}"))
+    fn service(&self, name: &str) -> Result<&Service> {
+        let service = Profile::of("aws").service(name).or_else(|| self.declared.iter().find(|it| it.name == name));
+        service.with_context(|| format!("khost does not know the AWS service {name:?}"))
     }
 
     /// The region whose endpoint serves `service`.
@@ -210,14 +211,13 @@ fn virtual_hosted(host: &str, path: &str) -> Option<String> {
     is_label.then(|| format!("https://{bucket}.{host}/{query}"))
 }
 
-pub fn declared(options: &ProviderConfig) -> Result<Declared> {
+pub fn declared(options: &ProviderConfig) -> Result<Vec<Service>> {
     // A built-in service may be given an endpoint, and keeps its own protocol and floor.
-    let added = options.services.iter().filter(|(name, _)| khost_guard::aws_service(name).is_none());
-    let aws = added.map(|(name, config)| declare(name, config)).collect::<Result<_>>()?;
-    Ok(Declared { aws, ..Declared::default() })
+    let added = options.services.iter().filter(|(name, _)| Profile::of("aws").service(name).is_none());
+    added.map(|(name, config)| declare(name, config)).collect()
 }
 
-fn declare(name: &str, config: &ServiceConfig) -> Result<AwsService> {
+fn declare(name: &str, config: &ServiceConfig) -> Result<Service> {
     let table = format!("providers.aws.services.{}", clean(name));
     let missing = |key: &str| bad_input!("{table} needs `{key}`. The service's API model, or its reference, gives it");
     let json = |version: &str| {
@@ -232,7 +232,7 @@ fn declare(name: &str, config: &ServiceConfig) -> Result<AwsService> {
         AwsProtocol::Json11 => json("1.1")?,
         AwsProtocol::RestJson => Protocol::RestJson,
     };
-    let mut service = AwsService::new(name, config.signing_name.as_deref().unwrap_or(name), protocol);
+    let mut service = Service::new(name, config.signing_name.as_deref().unwrap_or(name), protocol);
     service.global = config.global;
     if let Some(prefix) = &config.host_prefix {
         service.host_prefix.clone_from(prefix);

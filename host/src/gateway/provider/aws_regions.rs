@@ -1,7 +1,7 @@
 //! AWS's partitions, and the endpoints in each.
 
 use anyhow::Result;
-use khost_guard::AwsService;
+use khost_guard::Service;
 
 use crate::exit::bad_input;
 use crate::text;
@@ -126,16 +126,16 @@ impl Partition {
     }
 
     /// The region that signs for a service.
-    pub fn signing_region<'a>(&self, service: &AwsService, region: &'a str) -> &'a str {
+    pub fn signing_region<'a>(&self, service: &Service, region: &'a str) -> &'a str {
         if service.global { self.home(service).0 } else { region }
     }
 
-    fn home(&self, service: &AwsService) -> (&'static str, &'static str) {
+    fn home(&self, service: &Service) -> (&'static str, &'static str) {
         if service.name == "iam" { self.iam } else { self.global }
     }
 
     /// The service's host, as the endpoint rules of AWS's SDKs give it.
-    pub fn host(&self, service: &AwsService, region: &str, Variant { fips, dual_stack }: Variant) -> String {
+    pub fn host(&self, service: &Service, region: &str, Variant { fips, dual_stack }: Variant) -> String {
         let (name, is_gov) = (service.name.as_str(), self.name == "aws-us-gov");
         let plain_is_fips = is_gov
             && match dual_stack {
@@ -175,7 +175,7 @@ mod tests {
             ("route53", "us-isob-west-1", "route53.sc2s.sgov.gov", "us-isob-east-1"),
         ] {
             let (partition, service) =
-                (Partition::of(region, &[]).unwrap(), khost_guard::aws_service(service).unwrap());
+                (Partition::of(region, &[]).unwrap(), khost_guard::Profile::of("aws").service(service).unwrap());
             assert_eq!(partition.host(service, region, Variant::default()), host);
             assert_eq!(partition.signing_region(service, region), signs);
         }
@@ -204,7 +204,7 @@ mod tests {
             ("secretsmanager", "us-east-1", false, true, "secretsmanager.us-east-1.amazonaws.com"),
         ] {
             let (partition, service) =
-                (Partition::of(region, &[]).unwrap(), khost_guard::aws_service(service).unwrap());
+                (Partition::of(region, &[]).unwrap(), khost_guard::Profile::of("aws").service(service).unwrap());
             assert_eq!(partition.host(service, region, Variant { fips, dual_stack }), host);
         }
     }

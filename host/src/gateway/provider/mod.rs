@@ -13,7 +13,7 @@ mod urls;
 
 use anyhow::Result;
 pub use aws_credentials::extra_certificates;
-use khost_guard::{Approved, Declared, Request};
+use khost_guard::{Approved, Protocol, Request, Service};
 use tokio::time::Instant;
 use url::Url;
 
@@ -210,11 +210,10 @@ impl Provider {
 }
 
 /// What the configuration adds to a provider, for the guard.
-pub(super) fn declared(name: &str, config: &ProviderConfig) -> Result<Declared> {
+pub(super) fn declared(name: &str, config: &ProviderConfig) -> Result<Vec<Service>> {
     Ok(match name {
         "aws" => aws::declared(config)?,
-        "google" => Declared { google: config.services.keys().cloned().collect(), ..Declared::default() },
-        _ => Declared { colons: config.colons, ..Declared::default() },
+        _ => config.services.keys().map(|name| Service::new(name, name, Protocol::RestJson)).collect(),
     })
 }
 

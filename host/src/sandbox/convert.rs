@@ -1,126 +1,93 @@
-//! The interface `khost:plugin@0.2.0`. Its generated types go no further than this module.
+//! Between the interface's types and the host's. What a plugin says is cleaned on its way in.
 
 use std::sync::Arc;
 
-use futures::FutureExt;
-use wasmtime::component::{HasSelf, Linker};
+use khost_engine::listing::{Outline, State};
+use khost_guard::{Operation, Permit, Profile, Purpose, Request};
 
-use self::generated::exports::khost::plugin::{deleter, lister, manifest};
-use self::generated::khost::plugin::{cloud, types};
-use super::common::{all, call, convert_common_types};
-use super::{Component, State};
-use crate::gateway::{Port, SendError};
+use super::bindings::{cloud, converger, deleter, lister, manifest, outliner, types};
 use crate::item::{Claim, Data, Evidence, Fault, Field, Item, Key, Progress, Protection, Scope, Traits, Watch};
-use crate::manifest::{Kind, Manifest, Setting, Source};
-use crate::survey::{Finding, Gap, Query, Survey, Wanted};
+use crate::manifest::{Kind, Manifest, Setting, Source, TaskKind};
+use crate::survey::{Finding, Gap, Wanted};
 use crate::text::clean;
 
-mod generated {
-    wasmtime::component::bindgen!({
-        path: "../wit/0.2.0",
-        world: "teardown",
-        imports: { default: async | trappable },
-        exports: { default: async },
-    });
+/// Converts each element.
+pub fn all<A, B: From<A>>(list: impl IntoIterator<Item = A>) -> Vec<B> {
+    list.into_iter().map(B::from).collect()
 }
 
-pub(super) type Exports = generated::TeardownIndices;
-
-pub(super) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    generated::Teardown::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
-}
-
-fn lower(items: &[Arc<Item>]) -> Vec<types::Item> {
+pub fn lower(items: &[Arc<Item>]) -> Vec<types::Item> {
     all(items.iter().map(Arc::as_ref))
 }
 
-fn clean_all(texts: &[String]) -> Vec<String> {
+pub fn clean_all(texts: &[String]) -> Vec<String> {
     texts.iter().map(|text| clean(text)).collect()
 }
 
-pub(super) async fn describe(component: &Arc<Component>) -> Result<Manifest, Fault> {
-    Ok(call!(V0_2, component, None, khost_plugin_manifest.call_describe()).await?.into())
-}
-
-pub(super) async fn discover(
-    component: &Arc<Component>,
-    port: Port,
-    scope: Scope,
-    source: &Source,
-    query: Query,
-) -> Result<Survey, Fault> {
-    let query = lister::Query {
-        source: source.name.clone(),
-        clusters: all(query.clusters),
-        others: query.others,
-        brief: query.brief,
-        leftovers: query.leftovers,
-        skipped_kinds: query.skipped_kinds,
-        memo: query.memo.unwrap_or_else(|| "null".into()),
-    };
-    let survey = call!(V0_2, component, Some(port), khost_plugin_lister.call_discover(&scope.into(), &query)).await??;
-    Ok(Survey { findings: all(survey.findings), gaps: all(survey.gaps), memo: Some(survey.memo) })
-}
-
-pub(super) async fn regions(component: &Arc<Component>, port: Port, scope: Scope) -> Result<Vec<String>, Fault> {
-    Ok(clean_all(&call!(V0_2, component, Some(port), khost_plugin_lister.call_regions(&scope.into())).await??))
-}
-
-pub(super) async fn alias(component: &Arc<Component>, port: Port, scope: Scope) -> Result<Option<String>, Fault> {
-    let alias = call!(V0_2, component, Some(port), khost_plugin_lister.call_alias(&scope.into())).await??;
-    Ok(alias.as_deref().map(clean))
-}
-
-pub(super) async fn keep_commands(
-    component: &Arc<Component>,
-    scope: Scope,
-    items: Vec<Arc<Item>>,
-) -> Result<Vec<Vec<String>>, Fault> {
-    let commands = call!(V0_2, component, None, khost_plugin_lister.call_keep_commands(&scope.into(), &lower(&items)));
-    Ok(commands.await?.iter().map(|words| clean_all(words)).collect())
-}
-
-pub(super) async fn dump(
-    component: &Arc<Component>,
-    port: Port,
-    scope: Scope,
-    items: Vec<Arc<Item>>,
-) -> Result<String, Fault> {
-    Ok(call!(V0_2, component, Some(port), khost_plugin_lister.call_dump(&scope.into(), &lower(&items))).await??)
-}
-
-pub(super) async fn delete(
-    component: &Arc<Component>,
-    port: Port,
-    scope: Scope,
-    items: Vec<Arc<Item>>,
-) -> Result<Vec<Progress>, Fault> {
-    Ok(all(call!(V0_2, component, Some(port), khost_plugin_deleter.call_delete(&scope.into(), &lower(&items))).await??))
-}
-
-pub(super) async fn poll(
-    component: &Arc<Component>,
-    port: Port,
-    scope: Scope,
-    watches: Vec<Watch>,
-) -> Result<Vec<Progress>, Fault> {
-    Ok(all(call!(V0_2, component, Some(port), khost_plugin_deleter.call_poll(&scope.into(), &all(watches))).await??))
-}
-
-impl types::Host for State {}
-
-impl cloud::Host for State {
-    async fn send(&mut self, request: cloud::Request) -> wasmtime::Result<Sent> {
-        Ok(sent(self.requests.send_all(vec![request.into()]).await?.remove(0)))
-    }
-
-    async fn exchange(&mut self, requests: Vec<cloud::Request>) -> wasmtime::Result<Vec<cloud::Answer>> {
-        let answers = self.requests.exchange(all(requests)).await?;
-        Ok(answers.into_iter().map(|(number, answer)| cloud::Answer { number, outcome: sent(answer) }).collect())
+impl From<cloud::Request> for Request {
+    fn from(cloud::Request { service, method, path, headers, body }: cloud::Request) -> Self {
+        Self { service, method, path, headers: all(headers), body }
     }
 }
 
-convert_common_types!();
+impl From<types::Field> for Field {
+    fn from(types::Field { name, value }: types::Field) -> Self {
+        Self { name, value }
+    }
+}
+
+impl From<&Field> for types::Field {
+    fn from(field: &Field) -> Self {
+        Self { name: field.name.clone(), value: field.value.clone() }
+    }
+}
+
+impl From<types::Key> for Key {
+    fn from(types::Key { kind, id }: types::Key) -> Self {
+        Self { kind, id }
+    }
+}
+
+impl From<&Key> for types::Key {
+    fn from(key: &Key) -> Self {
+        Self { kind: key.kind.clone(), id: key.id.clone() }
+    }
+}
+
+impl From<Scope> for types::Scope {
+    fn from(Scope { cluster, settings }: Scope) -> Self {
+        Self { cluster, settings: settings.into_iter().map(|(name, value)| types::Field { name, value }).collect() }
+    }
+}
+
+impl From<types::Error> for Fault {
+    fn from(error: types::Error) -> Self {
+        match error {
+            types::Error::Transient(message) => Self::Transient(clean(&message)),
+            types::Error::Denied(message) => Self::Denied(clean(&message)),
+            types::Error::Protected(message) => Self::Protected(clean(&message)),
+            types::Error::Invalid(message) => Self::Invalid(clean(&message)),
+            types::Error::Other(message) => Self::Other(clean(&message)),
+        }
+    }
+}
+
+impl From<Watch> for deleter::Watch {
+    fn from(watch: Watch) -> Self {
+        Self { item: watch.item.as_ref().into(), ticket: watch.ticket }
+    }
+}
+
+impl From<outliner::Outline> for Outline {
+    fn from(outline: outliner::Outline) -> Self {
+        let state = match outline.state {
+            outliner::State::Running(sign) => State::Running(clean(&sign)),
+            outliner::State::Gone => State::Gone,
+            outliner::State::Unknown => State::Unknown,
+        };
+        Self { state, networks: clean_all(&outline.networks).into_iter().collect() }
+    }
+}
 
 impl From<Wanted> for lister::Wanted {
     fn from(Wanted { name, known, remembered }: Wanted) -> Self {
@@ -137,7 +104,7 @@ impl From<lister::Gap> for Gap {
 impl From<lister::Finding> for Finding {
     fn from(lister::Finding { cluster, installers, items, gaps }: lister::Finding) -> Self {
         let items = items.into_iter().map(|item| Arc::new(item.into())).collect();
-        Self { cluster, installers: clean_all(&installers), items, gaps: all(gaps) }
+        Self { cluster, installers: clean_all(&installers), items, gaps: all(gaps), outline: None }
     }
 }
 
@@ -157,10 +124,8 @@ impl From<&Evidence> for types::Evidence {
         match evidence {
             Evidence::Tag(tag) => Self::Tag(tag.into()),
             Evidence::Name(rule) => Self::Name(rule.clone()),
-            Evidence::Via(to) | Evidence::Tie { to, .. } => {
-                Self::Tie(types::Tie { to: to.into(), reason: evidence.to_string() })
-            }
-            Evidence::Note(note) => Self::Note(note.clone()),
+            Evidence::Tie { to, reason } => Self::Tie(types::Tie { to: to.into(), reason: reason.clone() }),
+            note => Self::Note(note.to_string()),
         }
     }
 }
@@ -258,19 +223,19 @@ impl From<deleter::Progress> for Progress {
     }
 }
 
-impl From<manifest::Operation> for khost_guard::Operation {
+impl From<manifest::Operation> for Operation {
     fn from(manifest::Operation { service, name, permissions, repeats }: manifest::Operation) -> Self {
         Self { service, name, permissions, repeats }
     }
 }
 
-impl From<manifest::Permit> for khost_guard::Permit {
+impl From<manifest::Permit> for Permit {
     fn from(permit: manifest::Permit) -> Self {
         Self {
             operation: permit.operation.into(),
             purpose: match permit.purpose {
-                manifest::Purpose::Remove => khost_guard::Purpose::Remove,
-                manifest::Purpose::Unprotect => khost_guard::Purpose::Unprotect,
+                manifest::Purpose::Remove => Purpose::Remove,
+                manifest::Purpose::Unprotect => Purpose::Unprotect,
             },
             subjects: all(permit.subjects),
             parents: all(permit.parents),
@@ -283,8 +248,8 @@ impl From<manifest::Permit> for khost_guard::Permit {
 impl From<manifest::Description> for Manifest {
     fn from(it: manifest::Description) -> Self {
         let setting = |manifest::Setting { name, help, required }| Setting { name, help, required };
-        let dialect = khost_guard::Dialect::of(&it.provider);
-        let permit = |declared| khost_guard::Permit::from(declared).confirmed(dialect);
+        let profile = Profile::of(&it.provider);
+        let permit = |declared| Permit::from(declared).confirmed(profile);
         let kind = |manifest::Kind { name, permits, max_batch }| Kind {
             name,
             permits: permits.into_iter().map(permit).collect(),
@@ -301,5 +266,13 @@ impl From<manifest::Description> for Manifest {
             sources: it.sources.into_iter().map(source).collect(),
             task_kinds: Vec::new(),
         }
+    }
+}
+
+impl From<converger::TaskKind> for TaskKind {
+    fn from(converger::TaskKind { name, schema, writes, rendered_types }: converger::TaskKind) -> Self {
+        let operation =
+            |converger::Write { service, name, permissions }| Operation { service, name, permissions, repeats: vec![] };
+        Self { name, schema, writes: writes.into_iter().map(operation).collect(), rendered_types }
     }
 }

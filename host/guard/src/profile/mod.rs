@@ -1,0 +1,20 @@
+//! What is particular to each cloud, as data: one file a cloud, and one line here.
+
+mod aws;
+mod google;
+mod hetzner;
+pub(crate) mod shape;
+
+use std::sync::LazyLock;
+
+pub use shape::Profile;
+
+static KNOWN: LazyLock<Vec<Profile>> = LazyLock::new(|| vec![aws::profile(), google::profile(), hetzner::profile()]);
+static PLAIN: LazyLock<Profile> = LazyLock::new(Profile::plain);
+
+impl Profile {
+    /// The profile of the provider that a manifest names. One that has none is taken for a plain JSON REST API.
+    pub fn of(provider: &str) -> &'static Self {
+        KNOWN.iter().find(|profile| profile.provider == provider).unwrap_or(&PLAIN)
+    }
+}

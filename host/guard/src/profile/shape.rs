@@ -1,0 +1,84 @@
+//! What a profile can say.
+
+use crate::grammar::Grammar;
+use crate::service::{Names, Service};
+use crate::types::Operation;
+
+/// The headers of an answer that every plugin sees. Others may carry cookies or tokens.
+const SEEN_EVERYWHERE: Names = &["content-type", "etag", "link"];
+
+/// What the guard knows of one provider.
+#[derive(Debug)]
+pub struct Profile {
+    pub(crate) provider: &'static str,
+    pub(crate) services: Vec<Service>,
+    /// Whether a manifest must keep to those services and the user's, and name the permissions of a REST operation.
+    pub(crate) strict: bool,
+    /// How every path is built, and which of its segments the run decides.
+    pub(crate) grammar: Option<Grammar>,
+    /// Whether a path's parameter may be an ARN, with its colons and slashes.
+    pub(crate) arns: bool,
+    /// Query parameters that a plugin may not set, in lower case and without separators. A sign stands for all that
+    /// start with it.
+    pub(crate) reserved_parameters: Names,
+    /// The headers of a REST request that are passed on.
+    pub(crate) sent_headers: Names,
+    pub(crate) seen_headers: Names,
+    /// The headers of an answer that hold a URL, which a plugin sees if it is below the service's endpoint.
+    pub link_headers: Names,
+    /// A POST that ends in one of these words, or in a verb that starts with one, only reads.
+    pub(crate) reading_verbs: Names,
+    /// Like a service's, for all of them.
+    pub(crate) withheld: Names,
+}
+
+impl Profile {
+    pub(crate) fn plain() -> Self {
+        Self {
+            provider: "",
+            services: Vec::new(),
+            strict: false,
+            grammar: None,
+            arns: false,
+            reserved_parameters: &[],
+            sent_headers: &[],
+            seen_headers: &[],
+            link_headers: &["location", "operation-location"],
+            reading_verbs: &[],
+            withheld: &[],
+        }
+    }
+
+    /// The built-in service that a manifest calls `name`.
+    pub fn service(&self, name: &str) -> Option<&Service> {
+        self.services.iter().find(|service| service.name == name)
+    }
+
+    /// The headers of an answer that a plugin sees.
+    pub fn seen_headers(&self) -> impl Iterator<Item = &'static str> + use<> {
+        SEEN_EVERYWHERE.iter().chain(self.seen_headers).copied()
+    }
+
+    /// The provider's permissions that an operation takes: those declared, or else an action's own name.
+    pub fn permissions(&self, operation: &Operation) -> Vec<String> {
+        if !operation.permissions.is_empty() || !self.is_action(operation) {
+            return operation.permissions.clone();
+        }
+        let prefix = self.service(&operation.service).map_or(&operation.service, |it| &it.permission_prefix);
+        vec![format!("{prefix}:{}", operation.name)]
+    }
+
+    /// Whether `operation` must be named as an action, and not by a method and a path.
+    pub(crate) fn is_action(&self, operation: &Operation) -> bool {
+        match self.service(&operation.service) {
+            Some(service) => service.takes_actions(),
+            // The user may declare it by the time the plugin runs.
+            None => !operation.name.contains('/') && self.services.iter().any(Service::takes_actions),
+        }
+    }
+
+    /// Whether a placeholder of this service's paths can only be a resource's name, and never a word of the API.
+    pub(crate) fn knows_paths(&self, service: &str) -> bool {
+        self.grammar.is_some() || self.strict && self.service(service).is_some()
+    }
+}
