@@ -158,8 +158,12 @@ pub fn assert_can_be_carried_out(judgement: &Judgement) {
     for verdict in judgement.owned() {
         let (asked, gone) = ((&verdict.key, false), (&verdict.key, true));
         order.push((asked, gone));
-        order.extend(blockers(&verdict.key).into_iter().map(|blocker| ((blocker, true), asked)));
-        order.extend(verdict.recreates.iter().chain(&verdict.takes_along).map(|part| (asked, (part, false))));
+        // One that blocks what would make it again starts together with that.
+        let (together, earlier): (Vec<_>, Vec<_>) =
+            blockers(&verdict.key).into_iter().partition(|blocker| verdict.recreates.contains(blocker));
+        order.extend(earlier.into_iter().map(|blocker| ((blocker, true), asked)));
+        let later = verdict.recreates.iter().chain(&verdict.takes_along).filter(|part| !together.contains(part));
+        order.extend(later.map(|part| (asked, (part, false))));
         for part in verdict.takes_along.iter().filter(|part| !verdict.recreates.contains(part)) {
             let is_outside = |key: &&Key| **key != verdict.key && !verdict.takes_along.contains(key);
             order.extend(blockers(part).into_iter().filter(is_outside).map(|blocker| ((blocker, true), asked)));
