@@ -33,7 +33,7 @@ cases! {
         ours   group/a         owned
         ours   group/b         legacy
         shared group/lent.$    legacy shared
-        unseen group/theirs.$  owned:other
+        shared group/theirs.$  owned:other
         state running",
 
     a_name_counts_beside_a_tagged_group: "

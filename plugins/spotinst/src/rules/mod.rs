@@ -49,7 +49,9 @@ fn claim_by_kops_names(inquiry: &mut Inquiry<Detail>) {
     let proof = inquiry.ours(GROUP).into_iter().find(is_sure).filter(|_| cluster.contains('.'));
     let is_near = |fact: &&Fact<Detail>| fact.is(GROUP) && fact.detail.elsewhere.is_none();
     for group in inventory.name_ends(&format!(".{cluster}")).filter(is_near) {
-        if is_named(group, &of_masters) {
+        if inquiry.other_mark(group).is_some() && is_named(group, cluster) {
+            inquiry.mention(group, "it is named after the cluster");
+        } else if is_named(group, &of_masters) {
             let is_unambiguous = inventory.marked(&of_masters).next().is_none();
             inquiry.claim_by_name(group, "<group>.masters.<cluster>", is_unambiguous || proof.is_some());
         } else if is_named(group, cluster) {
