@@ -57,6 +57,27 @@ pub struct ProviderConfig {
     pub regions: Vec<String>,
 }
 
+impl ProviderConfig {
+    /// For a provider that has its own way to sign in, where these keys would do nothing.
+    pub fn refuse_sign_in(&self, name: &str, variable: &str) -> Result<()> {
+        if *self == (Self { services: self.services.clone(), regions: self.regions.clone(), ..Self::default() }) {
+            return Ok(());
+        }
+        Err(bad_input!(
+            "providers.{name} takes no endpoint, token, headers or account. Use the provider's own variables, such as \
+             {variable}"
+        ))
+    }
+
+    /// For a provider whose services all speak the same protocol.
+    pub fn refuse_protocols(&self, name: &str) -> Result<()> {
+        let plain = |it: &ServiceConfig| ServiceConfig { endpoint: it.endpoint.clone(), ..ServiceConfig::default() };
+        self.services.iter().find(|(_, service)| **service != plain(service)).map_or(Ok(()), |(service, _)| {
+            Err(bad_input!("providers.{name}.services.{service} takes only `endpoint`. The other keys are for AWS"))
+        })
+    }
+}
+
 /// One service of a provider. All but `endpoint` is for AWS.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -1,6 +1,5 @@
 //! Loaded plugins joined to their providers: what every command that reaches a cloud starts from.
 
-mod accounts;
 mod cluster;
 mod region;
 mod turns;
@@ -10,22 +9,23 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use khost_guard::Dialect;
 
-pub use self::accounts::Accounts;
 pub use self::cluster::Cluster;
 pub use self::region::{Blind, Session, failure};
 use crate::cli::{CloudOptions, Global};
 use crate::config::Config;
 use crate::exit::bad_input;
-use crate::gateway::provider::Place;
+pub use crate::gateway::Wire;
 use crate::gateway::recording::{Recorder, Replay};
-use crate::gateway::{Audit, Gateway, Logs, Transport, Upstream};
+use crate::gateway::{Audit, Gateway, Logs, Transport};
 use crate::item::Settings;
+use crate::manifest::{Manifest, Setting};
 use crate::plugin::source::Grants;
 use crate::plugin::{Connected, Plugin};
+pub use crate::scope::Accounts;
+use crate::scope::Choice;
 use crate::stop::Stop;
-use crate::text;
+use crate::{provider, text};
 
 /// Settings that the host fills in, and that `--set` may therefore not.
 pub const HOST_SETTINGS: [&str; 4] = ["account", "partition", "project", "region"];
@@ -37,19 +37,17 @@ pub struct Host {
     pub logs: Arc<Logs>,
     pub wire: Wire,
     accounts: Accounts,
-    project: Option<String>,
-    profile: Option<String>,
+    choice: Choice,
     chosen: Settings,
-}
-
-pub enum Wire {
-    Live(Arc<Transport>),
-    Replay(Arc<Replay>),
 }
 
 /// A flag's value, where an empty one counts as not given.
 fn given(value: Option<&str>) -> Option<String> {
     value.map(str::trim).filter(|value| !value.is_empty()).map(String::from)
+}
+
+fn any_region(plugin: &Plugin) -> Option<&'static str> {
+    provider::vendor(&plugin.manifest.provider).any_region
 }
 
 impl Host {
@@ -86,8 +84,11 @@ impl Host {
             plugins: plugins.into_iter().map(Arc::new).collect(),
             logs: Arc::new(Logs::new(audit, recorder)),
             wire,
-            project: given(options.project.as_deref()).map(|project| project.to_lowercase()),
-            profile: given(options.profile.as_deref()),
+            choice: Choice {
+                region: None,
+                project: given(options.project.as_deref()).map(|project| project.to_lowercase()),
+                profile: given(options.profile.as_deref()),
+            },
             chosen: options.settings.iter().cloned().collect(),
         })
     }
@@ -102,37 +103,27 @@ impl Host {
         if let Some(region) = region.as_ref().filter(|_| self.plugins.iter().all(has_no_regions)) {
             return Err(bad_input!("--region {region}: this plugin covers all locations at once. Leave the flag out"));
         }
-        let mut place = Place { region, project: self.project.clone(), profile: self.profile.clone() };
-        let mut providers: HashMap<&str, (Arc<Gateway>, Settings)> = HashMap::new();
+        let mut choice = Choice { region, ..self.choice.clone() };
+        let mut gateways: HashMap<&str, Arc<Gateway>> = HashMap::new();
         let mut plugins = Vec::new();
-        // AWS and Google first: a region that they find by their own conventions then holds for the others.
+        // Those with regions of their own first: one that they find by their conventions then holds for the others.
         let mut ordered: Vec<_> = self.plugins.iter().collect();
-        ordered.sort_by_key(|plugin| plugin.manifest.dialect() == Dialect::Rest);
+        ordered.sort_by_key(|plugin| any_region(plugin).is_none());
         for plugin in ordered {
             let manifest = &plugin.manifest;
-            let (gateway, mut settings) = match providers.get(&*manifest.provider) {
+            let gateway = match gateways.get(&*manifest.provider) {
                 Some(known) => known.clone(),
-                None => self.gateway(plugin, &place).await?,
+                None => self.gateway(manifest, &choice).await?,
             };
             gateway.admit(manifest)?;
-            providers.insert(&manifest.provider, (gateway.clone(), settings.clone()));
-            place.region = place.region.or_else(|| settings.get("region").cloned());
-            for setting in &manifest.settings {
-                let name = setting.name.as_str();
-                settings.extend(self.chosen.get(name).map(|value| (name.to_owned(), value.clone())));
-                if setting.required && !settings.contains_key(name) {
-                    let flag =
-                        if HOST_SETTINGS.contains(&name) { format!("--{name}") } else { format!("--set {name}=VALUE") };
-                    return Err(bad_input!(
-                        "the plugin {} needs {flag} ({})",
-                        manifest.name,
-                        text::clean(&setting.help)
-                    ));
-                }
-            }
+            gateways.insert(&manifest.provider, gateway.clone());
+            let settings = self.settings(manifest, gateway.settings().clone())?;
+            choice.region = choice.region.or_else(|| settings.get("region").cloned());
             plugins.push(Connected::new(plugin.clone(), gateway, settings));
         }
-        self.accounts.check_plugins(&plugins)?;
+        let has_cloud = self.usual_region().is_some();
+        let meant = plugins.iter().filter(|it| any_region(&it.plugin).is_some() == has_cloud);
+        self.accounts.check(&Vec::from_iter(meant.flat_map(|it| it.gateway.account_names()).map(String::as_str)))?;
         if let Some(recorder) = &self.logs.recorder {
             let settings = plugins.iter().map(|it| (it.plugin.manifest.name.clone(), it.settings.clone()));
             recorder.begin(cluster, settings.collect())?;
@@ -140,25 +131,27 @@ impl Host {
         Session::new(plugins, matches!(self.wire, Wire::Live(_)))
     }
 
-    async fn gateway(&self, plugin: &Plugin, place: &Place) -> Result<(Arc<Gateway>, Settings)> {
-        let manifest = &plugin.manifest;
+    async fn gateway(&self, manifest: &Manifest, choice: &Choice) -> Result<Arc<Gateway>> {
         let config = self.config.providers.get(&manifest.provider).cloned().unwrap_or_default();
-        let (upstream, settings) = match &self.wire {
-            Wire::Replay(replay) => {
-                let absent =
-                    || bad_input!("the recording is not of the plugin {}. Record it with --record", manifest.name);
-                (
-                    Upstream::Replay(replay.clone()),
-                    replay.header.settings.get(&manifest.name).ok_or_else(absent)?.clone(),
-                )
+        Gateway::open(&self.wire, manifest, choice, &config, self.logs.clone()).await.map(Arc::new)
+    }
+
+    /// Adds a plugin's own settings to its provider's.
+    fn settings(&self, manifest: &Manifest, mut settings: Settings) -> Result<Settings> {
+        for Setting { name, help, required } in &manifest.settings {
+            settings.extend(self.chosen.get(name).map(|value| (name.clone(), value.clone())));
+            if *required && !settings.contains_key(name) {
+                let is_flag = HOST_SETTINGS.contains(&name.as_str());
+                let flag = if is_flag { format!("--{name}") } else { format!("--set {name}=VALUE") };
+                return Err(bad_input!("the plugin {} needs {flag} ({})", manifest.name, text::clean(help)));
             }
-            Wire::Live(transport) => {
-                let (provider, settings) = transport.connect(&manifest.provider, place, &config).await?;
-                (Upstream::Live { provider, transport: transport.clone() }, settings)
-            }
-        };
-        let gateway = Gateway::new(&manifest.provider, &config, upstream, &settings, self.logs.clone())?;
-        Ok((Arc::new(gateway), settings))
+        }
+        Ok(settings)
+    }
+
+    /// A region that every account has, in which to ask for the others.
+    pub fn usual_region(&self) -> Option<&'static str> {
+        self.plugins.iter().find_map(|plugin| any_region(plugin))
     }
 
     /// The kind that the user means, in its own spelling.

@@ -12,9 +12,8 @@ use crate::gateway::recording::Replay;
 use crate::item::{Item, Progress, Watch};
 use crate::plan::Policy;
 use crate::session::{Cluster, Host, Wire};
-use crate::stop;
 use crate::teardown::{self, Cloud, Event, Memory, Teardown};
-use crate::text;
+use crate::{provider, stop, text};
 
 /// A replay answers at once, so only a plugin that never says "gone" takes this long.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -60,7 +59,9 @@ pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: boo
         faults.iter().try_for_each(|fault| text::print(format!("       {}\n", text::clean(fault))))?;
     }
     for operation in replay.untested() {
-        text::note(format_args!("note: a repeat of {operation} is untested: khost does not know what AWS answers."));
+        text::note(format_args!(
+            "note: a repeat of {operation} is untested: khost does not know what the cloud answers."
+        ));
     }
     let passed = checks.iter().all(|(_, faults)| faults.is_empty());
     if let Some(missed) = replay.missed.get().filter(|_| !passed) {
@@ -92,7 +93,7 @@ async fn repeat(host: &Host, replay: &Replay, cluster: &Cluster<'_>, batches: Ve
     for batch in batches {
         let mut manifests = host.plugins.iter().map(|plugin| &plugin.manifest);
         if let Some(manifest) = manifests.find(|it| batch.iter().all(|item| it.kind(&item.key.kind).is_some())) {
-            replay.pretend_all_is_gone(manifest.dialect());
+            replay.pretend_all_is_gone(provider::vendor(&manifest.provider));
         }
         let answers =
             cluster.delete(batch.clone()).await.unwrap_or_else(|fault| vec![Progress::Failed(fault); batch.len()]);

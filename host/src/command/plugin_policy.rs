@@ -1,19 +1,14 @@
 //! `khost plugin policy`: the least permissions that a manifest needs.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use clap::ValueEnum;
-use khost_guard::{Dialect, Permit};
+use khost_guard::Permit;
 use serde_json::{Value, json};
 
 use crate::cli::Purpose;
 use crate::exit::bad_input;
 use crate::manifest::{Kind, Manifest};
-use crate::{report, text};
-
-/// The most characters that IAM takes for a managed policy, white space aside.
-const MANAGED_POLICY_SIZE: usize = 6144;
+use crate::{provider, report, text};
 
 pub fn run(manifest: &Manifest, purpose: Option<Purpose>, unprotect: &[String]) -> Result<()> {
     let lifted = unprotect.iter().map(|kind| liftable(manifest, kind)).collect::<Result<Vec<_>>>()?;
@@ -55,31 +50,12 @@ fn policy(manifest: &Manifest, purpose: Purpose, lifted: &[&Kind]) -> Result<Val
     let deletes = permits.map(|permit| &permit.operation).filter(|_| purpose != Purpose::Preview);
     let creates = manifest.converge_writes().filter(|_| purpose == Purpose::Apply);
     let operations = manifest.reads.iter().chain(deletes).chain(creates);
-    let permissions: BTreeSet<_> = operations.flat_map(|it| manifest.profile().permissions(it)).collect();
-    match manifest.dialect() {
-        Dialect::Aws => {
-            let policy = json!({
-                "Version": "2012-10-17",
-                "Statement": [{"Effect": "Allow", "Action": permissions, "Resource": "*"}],
-            });
-            let size = policy.to_string().len();
-            if size > MANAGED_POLICY_SIZE {
-                text::note(format_args!(
-                    "warning: the policy for {} has {size} characters, and IAM takes {MANAGED_POLICY_SIZE} for a managed \
-                     one. Divide its actions between several policies",
-                    name(purpose)
-                ));
-            }
-            Ok(policy)
-        }
-        Dialect::Google => Ok(json!({
-            "title": format!("khost {} {}", manifest.name, name(purpose)),
-            "stage": "GA",
-            "includedPermissions": permissions,
-        })),
-        Dialect::Rest => Err(bad_input!(
+    let write = provider::vendor(&manifest.provider).policy.ok_or_else(|| {
+        bad_input!(
             "khost knows no policy format for the provider `{}`. `khost plugin inspect` lists the plugin's calls",
             manifest.provider
-        )),
-    }
+        )
+    })?;
+    let permissions = operations.flat_map(|operation| manifest.profile().permissions(operation));
+    Ok(write(&format!("khost {} {}", manifest.name, name(purpose)), permissions.collect()))
 }

@@ -10,8 +10,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use serde_json::json;
 
-use super::lock;
-use super::message::{Answer, SendError};
+use super::{Answer, SendError, lock};
 use crate::exit::bad_input;
 use crate::text::clean;
 
@@ -139,7 +138,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::gateway::message::Response;
+    use crate::provider::Response;
 
     #[test]
     fn a_write_has_one_line_before_it_is_sent_and_the_same_one_after() {

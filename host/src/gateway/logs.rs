@@ -3,11 +3,10 @@
 use std::io;
 use std::sync::OnceLock;
 
-use khost_guard::Request;
-
+use super::Answer;
 use super::audit::{Announced, Audit, Entry};
-use super::message::{Answer, Response};
 use super::recording::Recorder;
+use crate::provider::{Call, Response};
 
 /// One for a run.
 #[derive(Default)]
@@ -36,9 +35,9 @@ impl Logs {
         }
     }
 
-    pub(super) fn record(&self, request: &Request, response: &Response) {
+    pub(super) fn record(&self, call: &Call, response: &Response) {
         if let Some(recorder) = &self.recorder {
-            self.check("recording", recorder.add(request, response));
+            self.check("recording", recorder.add(call, response));
         }
     }
 

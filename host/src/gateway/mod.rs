@@ -1,12 +1,13 @@
-//! A plugin's only way to a cloud: guard, audit, sign, pace, retry.
+//! A plugin's only way to a cloud: guard, audit, pace, sign, send, retry.
 
 mod audit;
+mod connection;
 mod logs;
-mod message;
 mod pace;
 mod port;
-pub mod provider;
 pub mod recording;
+mod renewal;
+mod retry;
 mod shared;
 mod transport;
 mod wait;
@@ -15,46 +16,75 @@ mod whole;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-pub use audit::Audit;
-use khost_guard::{Guard, Profile};
-pub use logs::Logs;
-pub use message::{Answer, Response, SendError};
-pub use port::{Access, Port};
-pub use shared::SharedReads;
-pub use transport::Transport;
+use khost_guard::Guard;
 
-use self::provider::Provider;
+pub use self::audit::Audit;
+use self::connection::Connection;
+pub use self::logs::Logs;
+pub use self::port::{Access, Port};
 use self::recording::Replay;
+pub use self::shared::SharedReads;
+pub use self::transport::Transport;
 use crate::config::ProviderConfig;
 use crate::exit::bad_input;
 use crate::item::Settings;
 use crate::manifest::Manifest;
+pub use crate::provider::Response;
+use crate::provider::{self, Account};
+use crate::scope::{Choice, Place};
+use crate::teardown::Cadence;
 
-/// Where approved requests go.
-pub enum Upstream {
-    Live { provider: Provider, transport: Arc<Transport> },
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SendError {
+    #[error("{0}")]
+    Refused(String),
+    #[error("{0}")]
+    Unanswered(String),
+}
+
+pub type Answer = Result<Response, SendError>;
+
+/// What a run's requests go over.
+pub enum Wire {
+    Live(Arc<Transport>),
     Replay(Arc<Replay>),
 }
 
-/// One provider in one region.
+enum Upstream {
+    Live(Box<Connection>),
+    Replay(Arc<Replay>),
+}
+
+/// One provider in one place.
 pub struct Gateway {
     upstream: Upstream,
     guard: Guard,
-    region: String,
+    account: Account,
+    place: Place,
     logs: Arc<Logs>,
 }
 
 impl Gateway {
-    pub fn new(
-        provider: &str,
+    /// Signs in to the provider that `manifest` names, or takes the account from the recording.
+    pub async fn open(
+        wire: &Wire,
+        manifest: &Manifest,
+        choice: &Choice,
         config: &ProviderConfig,
-        upstream: Upstream,
-        settings: &Settings,
         logs: Arc<Logs>,
     ) -> Result<Self> {
-        let (profile, services) = (Profile::of(provider), provider::declared(provider, config)?);
-        let guard = Guard { profile, services, colons: config.colons, settings: settings.clone() };
-        Ok(Self { upstream, guard, region: settings.get("region").cloned().unwrap_or_default(), logs })
+        let name = manifest.provider.as_str();
+        let (upstream, account) = match wire {
+            Wire::Replay(replay) => (Upstream::Replay(replay.clone()), replay.account(&manifest.name)?),
+            Wire::Live(transport) => {
+                let connection = Connection::open(transport.clone(), name, choice, config).await?;
+                let account = connection.account.clone();
+                (Upstream::Live(Box::new(connection)), account)
+            }
+        };
+        let (services, settings) = ((provider::vendor(name).declare)(config)?, account.settings.clone());
+        let guard = Guard { profile: manifest.profile(), services, colons: config.colons, settings };
+        Ok(Self { upstream, guard, place: account.place(name), account, logs })
     }
 
     /// Checks that every service which a plugin calls is built in or declared.
@@ -65,34 +95,40 @@ impl Gateway {
             .map_err(|refusal| bad_input!("the plugin {} cannot run: {refusal}", manifest.name))
     }
 
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
+    /// What plugins are told of where they are.
+    pub fn settings(&self) -> &Settings {
+        &self.account.settings
+    }
+
     /// Whose credentials these are, where the provider tells: an ARN, or a service account's address.
     pub fn identity(&self) -> Option<&str> {
-        match &self.upstream {
-            Upstream::Live { provider, .. } => provider.identity(),
-            Upstream::Replay(_) => None,
-        }
+        self.account.caller.as_deref()
+    }
+
+    /// All that the account is known by.
+    pub fn account_names(&self) -> &[String] {
+        &self.account.names
     }
 
     /// Whether the scope tells this account from any other. If not, its `account` is only the endpoint.
     pub fn names_account(&self) -> bool {
-        match &self.upstream {
-            Upstream::Live { provider: Provider::Rest(rest), .. } => rest.names_account(),
-            _ => true,
-        }
+        !self.account.names.is_empty()
     }
 
-    fn region_of(&self, service: &str) -> &str {
-        match &self.upstream {
-            Upstream::Live { provider, .. } => provider.region_of(service),
-            Upstream::Replay(_) => &self.region,
-        }
+    /// How often to ask this provider whether a deletion has ended.
+    pub fn cadence(&self) -> Cadence {
+        provider::vendor(&self.place.provider).cadence
     }
 
     /// Stops the run if a log could not be written, and returns why.
     fn halt_if_unlogged(&self) -> Option<&str> {
         let cause = self.logs.broken.get()?;
-        if let Upstream::Live { transport, .. } = &self.upstream {
-            transport.halt(cause);
+        if let Upstream::Live(connection) = &self.upstream {
+            connection.halt(cause);
         }
         Some(cause)
     }

@@ -7,6 +7,7 @@ use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
 use super::lock;
+use crate::provider::Quota;
 
 /// Also bounds how many requests learn of an empty bucket at once.
 const MOST_IN_FLIGHT: usize = 24;
@@ -21,15 +22,6 @@ const SHRINKAGE: f64 = 0.6;
 /// While nothing gets through, single requests probe this far apart.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-
-/// How a provider counts requests.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Quota {
-    /// Tokens trickle back, so a steady rate exists.
-    Bucket,
-    /// Nothing comes back until a window ends, and then everything does.
-    Window,
-}
 
 pub struct Pacer {
     quota: Quota,

@@ -6,11 +6,12 @@ use std::time::Instant;
 use khost_guard::{Approved, Field, Request, Writes};
 
 use super::audit::Entry;
-use super::message::{Answer, SendError};
-use super::transport::Repeat;
-use super::{Gateway, SharedReads, Upstream};
+use super::retry::Repeat;
+use super::{Answer, Gateway, SendError, SharedReads, Upstream};
 use crate::item::{Item, Key};
 use crate::manifest::Manifest;
+use crate::provider::Call;
+use crate::scope::Place;
 use crate::text::clean;
 
 /// What one call into a plugin may do besides its manifest's reads.
@@ -40,22 +41,26 @@ pub struct Port {
 
 impl Port {
     pub async fn send(&self, request: Request) -> Answer {
-        match (self.gateway.guard.check(&self.manifest.reads, self.writes(), &request), &self.access) {
-            (Ok(approved), Access::List(reads)) => {
-                let place = format!("{} {}", self.manifest.provider, self.gateway.region_of(&request.service));
-                reads.once(&place, &approved.request, self.forward(&approved)).await
-            }
-            (Ok(approved), _) => self.forward(&approved).await,
-            (Err(refusal), _) => {
-                let operation = clean(refusal.operation.as_deref().unwrap_or("a request"));
-                let reason = clean(&format!("khost refused {operation}: {refusal}"));
-                tracing::warn!(plugin = self.manifest.name, "{reason}");
-                self.gateway.logs.refusal.get_or_init(|| reason.clone());
-                let answer = Err(SendError::Refused(reason));
-                self.gateway.logs.conclude(&self.entry(&request.service, &operation, &[]), None, &answer);
-                answer
-            }
+        let approved = self.gateway.guard.check(&self.manifest.reads, self.writes(), &request);
+        let Approved { request, operation, write, items } = match approved {
+            Ok(approved) => approved,
+            Err(refusal) => return self.refuse(&request.service, refusal.operation.as_deref(), &refusal.reason),
+        };
+        let call = Call { request, operation, write };
+        match &self.access {
+            Access::List(reads) => reads.once(&self.place_of(&call), &call.request, self.forward(&call, &items)).await,
+            _ => self.forward(&call, &items).await,
         }
+    }
+
+    fn refuse(&self, service: &str, operation: Option<&str>, why: &str) -> Answer {
+        let operation = clean(operation.unwrap_or("a request"));
+        let reason = clean(&format!("khost refused {operation}: {why}"));
+        tracing::warn!(plugin = self.manifest.name, "{reason}");
+        self.gateway.logs.refusal.get_or_init(|| reason.clone());
+        let answer = Err(SendError::Refused(reason));
+        self.gateway.logs.conclude(&self.entry(service, &operation, &[]), None, &answer);
+        answer
     }
 
     fn writes(&self) -> Writes<'_> {
@@ -73,39 +78,39 @@ impl Port {
         writes.unwrap_or(Writes::None)
     }
 
-    async fn forward(&self, approved: &Approved) -> Answer {
+    /// Where a call's answer comes from.
+    fn place_of(&self, call: &Call) -> Place {
+        let place = &self.gateway.place;
+        let Upstream::Live(connection) = &self.gateway.upstream else { return place.clone() };
+        connection.provider.route(call).map_or_else(|_| place.clone(), |route| place.in_region(&route.region))
+    }
+
+    async fn forward(&self, call: &Call, items: &[usize]) -> Answer {
         let logs = &self.gateway.logs;
-        let entry = self.entry(&approved.request.service, &approved.operation, &approved.items);
-        let announced = if approved.write { logs.announce(&entry) } else { None };
+        let entry = self.entry(&call.request.service, &call.operation, items);
+        let announced = if call.write { logs.announce(&entry) } else { None };
         if let Some(cause) = self.gateway.halt_if_unlogged() {
             return Err(SendError::Refused(cause.into()));
         }
         let start = Instant::now();
         let answer = match &self.gateway.upstream {
-            Upstream::Replay(replay) => replay.answer(approved),
-            Upstream::Live { provider, transport } => {
-                let creates = approved.write && matches!(self.access, Access::Converge(_));
-                transport.send(provider, approved, if creates { Repeat::IfThrottled } else { Repeat::Freely }).await
+            Upstream::Replay(replay) => replay.answer(call),
+            Upstream::Live(connection) => {
+                let creates = call.write && matches!(self.access, Access::Converge(_));
+                connection.send(call, if creates { Repeat::IfThrottled } else { Repeat::Freely }).await
             }
         };
         let Entry { plugin, service, operation, items } = &entry;
         let took = start.elapsed();
         match &answer {
             Ok(response) => {
-                tracing::info!(plugin, service, operation, ?items, status = response.status, ?took, "request")
+                tracing::info!(plugin, service, operation, ?items, status = response.status, ?took, "request");
+                logs.record(call, response);
             }
-            Err(error) => tracing::warn!(
-                plugin,
-                service,
-                operation,
-                ?items,
-                ?took,
-                "request failed: {}",
-                clean(&error.to_string())
-            ),
-        }
-        if let Ok(response) = &answer {
-            logs.record(&approved.request, response);
+            Err(error) => {
+                let cause = clean(&error.to_string());
+                tracing::warn!(plugin, service, operation, ?items, ?took, "request failed: {cause}");
+            }
         }
         logs.conclude(&entry, announced, &answer);
         self.gateway.halt_if_unlogged();

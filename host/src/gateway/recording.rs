@@ -1,8 +1,6 @@
 //! `--record` and `--replay`: JSON lines, a header and then one exchange each. Requests are as the
 //! guard approved them, before any credential is added.
 
-mod absence;
-
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Write};
@@ -10,13 +8,13 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
-use khost_guard::{Approved, Dialect, Field, Request};
+use khost_guard::{Field, Request};
 use serde::{Deserialize, Serialize};
 
-use self::absence::Absence;
-use super::{Answer, Response, SendError, lock};
+use super::{Answer, SendError, lock};
 use crate::exit::bad_input;
 use crate::item::Settings;
+use crate::provider::{Account, Call, Response, Vendor};
 use crate::text;
 
 const VERSION: u32 = 1;
@@ -53,9 +51,9 @@ struct Exchange {
     response: Answered,
 }
 
-impl From<&Request> for Asked {
-    fn from(request: &Request) -> Self {
-        let Request { service, method, path, headers, body } = request.clone();
+impl From<&Call> for Asked {
+    fn from(call: &Call) -> Self {
+        let Request { service, method, path, headers, body } = call.request.clone();
         Self { service, method, path, headers, body: String::from_utf8_lossy(&body).into() }
     }
 }
@@ -72,10 +70,10 @@ impl Recorder {
         self.line(&Header { version: VERSION, cluster: cluster.into(), settings })
     }
 
-    pub(super) fn add(&self, request: &Request, response: &Response) -> io::Result<()> {
+    pub(super) fn add(&self, call: &Call, response: &Response) -> io::Result<()> {
         let (status, headers) = (response.status, response.headers.clone());
         let response = Answered { status, headers, body: String::from_utf8_lossy(&response.body).into() };
-        self.line(&Exchange { request: request.into(), response })
+        self.line(&Exchange { request: call.into(), response })
     }
 
     fn line(&self, value: &impl Serialize) -> io::Result<()> {
@@ -92,7 +90,7 @@ pub struct Replay {
     /// The first request that had no answer.
     pub missed: OnceLock<String>,
     /// Once set, all is gone, and writes are answered as this provider would.
-    emptied: Mutex<Option<Dialect>>,
+    emptied: Mutex<Option<&'static Vendor>>,
     /// The writes for which that answer is not known.
     untested: Mutex<BTreeSet<String>>,
 }
@@ -119,9 +117,17 @@ impl Replay {
         Ok(Self { header, answers, missed, emptied: Mutex::default(), untested: Mutex::default() })
     }
 
+    /// The account that a plugin was recorded in.
+    pub(super) fn account(&self, plugin: &str) -> Result<Account> {
+        let absent = || bad_input!("the recording is not of the plugin {plugin}. Record it with --record");
+        let settings = self.header.settings.get(plugin).ok_or_else(absent)?.clone();
+        let names = Vec::from_iter(settings.get("account").or(settings.get("project")).cloned());
+        Ok(Account { settings, names, caller: None })
+    }
+
     /// From now on, reads get their last answer, and writes are told that their subject does not exist.
-    pub fn pretend_all_is_gone(&self, dialect: Dialect) {
-        *lock(&self.emptied) = Some(dialect);
+    pub fn pretend_all_is_gone(&self, vendor: &'static Vendor) {
+        *lock(&self.emptied) = Some(vendor);
     }
 
     /// The writes that got their recorded answer all the same.
@@ -129,18 +135,13 @@ impl Replay {
         lock(&self.untested).clone()
     }
 
-    fn not_found(&self, dialect: Dialect, write: &Approved) -> Option<Response> {
-        if let Some(response) = self.recorded_404(&write.request).filter(|_| dialect != Dialect::Aws) {
-            return Some(response);
-        }
-        match absence::of(dialect, write) {
-            Absence::Error(response) => Some(response),
-            Absence::Success => None,
-            Absence::Unknown => {
-                lock(&self.untested).insert(format!("{} {}", write.request.service, write.operation));
-                None
-            }
-        }
+    fn not_found(&self, vendor: &Vendor, write: &Call) -> Option<Response> {
+        let Some(body) = vendor.not_found else {
+            lock(&self.untested).insert(format!("{} {}", write.request.service, write.operation));
+            return None;
+        };
+        let headers = vec![Field { name: "content-type".into(), value: "application/json".into() }];
+        Some(self.recorded_404(&write.request).unwrap_or(Response { status: 404, headers, body: body.into() }))
     }
 
     /// The API's own words for "no such thing", if the plugin ever asked it about this path.
@@ -152,18 +153,18 @@ impl Replay {
         (last.status == 404).then(|| last.clone())
     }
 
-    pub(super) fn answer(&self, approved: &Approved) -> Answer {
-        let (request, emptied) = (&approved.request, *lock(&self.emptied));
-        if let Some(response) = emptied.filter(|_| approved.write).and_then(|it| self.not_found(it, approved)) {
+    pub(super) fn answer(&self, call: &Call) -> Answer {
+        let emptied = *lock(&self.emptied);
+        if let Some(response) = emptied.filter(|_| call.write).and_then(|vendor| self.not_found(vendor, call)) {
             return Ok(response);
         }
         let mut answers = lock(&self.answers);
         let next = |queue: &mut VecDeque<_>| {
             if queue.len() > 1 && emptied.is_none() { queue.pop_front() } else { queue.back().cloned() }
         };
-        answers.get_mut(&request.into()).and_then(next).ok_or_else(|| {
+        answers.get_mut(&call.into()).and_then(next).ok_or_else(|| {
             let reason =
-                text::clean(&format!("the recording has no answer to {} ({})", approved.operation, request.path));
+                text::clean(&format!("the recording has no answer to {} ({})", call.operation, call.request.path));
             self.missed.get_or_init(|| reason.clone());
             SendError::Refused(reason)
         })

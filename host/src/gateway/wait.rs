@@ -5,16 +5,10 @@ use std::time::Duration;
 use http::HeaderMap;
 use jiff::Timestamp;
 
+use crate::provider::Refill;
+
 /// A reset later than this many seconds is a time since 1970, and not a delay.
 const EARLIEST_TIME: f64 = 1e9;
-
-/// How an API gives its quota back.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Refill {
-    AllAtReset,
-    /// Evenly, so that the reset only says when all of it will be back.
-    Steadily,
-}
 
 pub fn http_date(text: &str) -> Option<Timestamp> {
     jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()

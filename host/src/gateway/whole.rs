@@ -2,16 +2,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::message::Response;
-
-/// What a service's answers are written in.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Syntax {
-    Xml,
-    Json,
-    /// JSON, unless the answer says otherwise.
-    Declared,
-}
+use crate::provider::{Response, Syntax};
 
 /// What is wrong with a successful answer, if anything. Only a read must have a body.
 pub fn damage(response: &Response, syntax: Syntax, needs_body: bool) -> Option<&'static str> {

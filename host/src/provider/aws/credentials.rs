@@ -1,19 +1,16 @@
 //! The SDK's settings and its chain of credentials.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
-use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::{Builder, Connector, tls};
 use aws_smithy_runtime_api::client::http::SharedHttpClient;
 
-use super::renewal::Issued;
-use crate::text;
+use crate::provider::https::extra_certificates;
+use crate::provider::{Credential, Issued};
 
 pub async fn load(profile: Option<&str>, region: Option<&str>) -> Result<SdkConfig> {
     let client = credentials_client()?;
@@ -37,7 +34,7 @@ pub async fn load(profile: Option<&str>, region: Option<&str>) -> Result<SdkConf
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(from_profile)).build())
 }
 
-pub async fn fetch(config: &SdkConfig) -> Result<Issued<Credentials>> {
+pub async fn fetch(config: &SdkConfig) -> Result<Issued<Credential>> {
     let chain = config.credentials_provider().context("found no AWS credentials")?;
     let fresh = chain.provide_credentials().await.context("found no usable AWS credentials")?;
     // The signer panics on what cannot go in a header.
@@ -47,12 +44,9 @@ pub async fn fetch(config: &SdkConfig) -> Result<Issued<Credentials>> {
         "the AWS credentials hold a space, a line break or another stray character"
     );
     let lasts = fresh.expiry().map(|expiry| expiry.duration_since(std::time::SystemTime::now()).unwrap_or_default());
-    Ok(Issued { value: fresh, lasts })
-}
-
-/// Certificates to trust besides the system's.
-pub fn extra_certificates() -> Result<Option<Vec<u8>>> {
-    text::variable("AWS_CA_BUNDLE").map(|path| text::read_bytes(Path::new(&path), "AWS_CA_BUNDLE", 8)).transpose()
+    let key = (fresh.access_key_id().into(), fresh.secret_access_key().into());
+    let token = fresh.session_token().map(String::from);
+    Ok(Issued { value: Credential { key, token, ..Credential::default() }, lasts })
 }
 
 /// For the chain's own calls: STS, SSO, container and instance metadata.

@@ -1,11 +1,9 @@
 //! Which accounts and projects a run may act in.
 
 use anyhow::Result;
-use khost_guard::Dialect;
 
 use crate::config::Config;
 use crate::exit::bad_input;
-use crate::plugin::Connected;
 
 /// The rules of `--account` and of the configuration.
 pub struct Accounts {
@@ -31,18 +29,6 @@ impl Accounts {
             forbidden: all(&config.forbidden_accounts),
             file: config.path.as_ref().map(|path| path.display().to_string()).unwrap_or_default(),
         }
-    }
-
-    /// A service that runs on top of a cloud, as Spot does, has an account too. The cloud's is the one that is meant.
-    pub fn check_plugins(&self, plugins: &[Connected]) -> Result<()> {
-        let is_cloud = |plugin: &Connected| plugin.plugin.manifest.dialect() != Dialect::Rest;
-        let has_cloud = plugins.iter().any(is_cloud);
-        let meant = plugins.iter().filter(|plugin| is_cloud(plugin) == has_cloud);
-        let ids = meant.filter_map(|plugin| match plugin.plugin.manifest.dialect() {
-            Dialect::Google => plugin.settings.get("project"),
-            Dialect::Aws | Dialect::Rest => plugin.settings.get("account").filter(|_| plugin.gateway.names_account()),
-        });
-        self.check(&Vec::from_iter(ids.map(String::as_str)))
     }
 
     /// `ids` are the accounts and projects that the run's credentials and settings lead to.

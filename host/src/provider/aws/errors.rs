@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::gateway::message::{Received, Response};
+use crate::provider::{Received, Response};
 use crate::text::clean;
 
 const THROTTLES: [&str; 10] = [
@@ -31,10 +31,7 @@ pub fn element(response: &Response, name: &str) -> Option<String> {
 }
 
 fn code(response: &Response) -> Option<String> {
-    let from_json = || {
-        let body: serde_json::Value = serde_json::from_slice(&response.body).ok()?;
-        Some(body["__type"].as_str()?.rsplit('#').next()?.to_owned())
-    };
+    let from_json = || Some(response.json()["__type"].as_str()?.rsplit('#').next()?.to_owned());
     let from_header = || Some(response.header("x-amzn-errortype")?.split(':').next()?.to_owned());
     element(response, "Code").or_else(from_json).or_else(from_header)
 }

@@ -8,15 +8,14 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use url::Url;
 
-use super::renewal::Issued;
-use super::urls;
-use crate::config::{OauthConfig, ProviderConfig};
+use super::{Issued, Setup, urls};
+use crate::config::OauthConfig;
 use crate::exit::bad_input;
 use crate::text::{self, clean, variable};
 
 /// For a token that does not say. Azure's tool promises at least five minutes.
 const USUAL_LIFE: Duration = Duration::from_secs(300);
-const COMMAND_TIME: Duration = Duration::from_secs(60);
+const FETCH_TIME: Duration = Duration::from_secs(60);
 
 pub enum Source {
     Fixed(String),
@@ -26,8 +25,9 @@ pub enum Source {
 }
 
 impl Source {
-    /// The source that `config` names, if it names one.
-    pub fn configured(provider: &str, config: &ProviderConfig, client: &reqwest::Client) -> Result<Option<Self>> {
+    /// The source that the configuration names, if it names one.
+    pub fn configured(setup: &Setup) -> Result<Option<Self>> {
+        let Setup { name: provider, config, client, .. } = *setup;
         let lasts = config.token_seconds.map_or(USUAL_LIFE, |seconds| Duration::from_secs(seconds.get().into()));
         Ok(Some(match (&config.token_env, &config.token_file, &config.token_command, &config.oauth) {
             (None, None, None, None) => return Ok(None),
@@ -91,9 +91,9 @@ async fn run(words: &[String]) -> Result<String> {
     let (program, arguments) = words.split_first().context("the token command is empty")?;
     let mut command = tokio::process::Command::new(program);
     let running = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output();
-    let output = tokio::time::timeout(COMMAND_TIME, running)
+    let output = tokio::time::timeout(FETCH_TIME, running)
         .await
-        .with_context(|| format!("`{program}` gave no token in {} seconds", COMMAND_TIME.as_secs()))?
+        .with_context(|| format!("`{program}` gave no token in {} seconds", FETCH_TIME.as_secs()))?
         .with_context(|| format!("cannot run `{program}`"))?;
     ensure!(
         output.status.success(),
@@ -121,7 +121,7 @@ async fn exchange(
         form.extend([("client_id", config.client_id.as_str()), ("client_secret", secret)]);
     }
     let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
-    let response = request.header("accept", "application/json").body(body).send().await?;
+    let response = request.header("accept", "application/json").body(body).timeout(FETCH_TIME).send().await?;
     let status = response.status().as_u16();
     let answer: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
     let Some(token) = answer["access_token"].as_str().filter(|_| status == 200) else {

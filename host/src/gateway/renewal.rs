@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::time::Instant;
 
-use crate::gateway::lock;
+use super::lock;
+use crate::provider::Issued;
 
 /// A credential is renewed this long before it expires, or halfway if it is shorter-lived.
 const MARGIN: Duration = Duration::from_secs(120);
@@ -15,12 +16,6 @@ const LEAST_PAUSE: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
 /// Longer than any run, and short enough to add to the time.
 const LONGEST_LIFE: Duration = Duration::from_secs(365 * 86_400);
-
-pub struct Issued<T> {
-    pub value: T,
-    /// `None` for one that is not known to expire.
-    pub lasts: Option<Duration>,
-}
 
 #[derive(Clone)]
 struct Held<T> {

@@ -1,0 +1,176 @@
+//! Sending one request until it has an answer, or there is no point.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use tokio::time::Instant;
+
+use super::connection::Connection;
+use super::transport::{Failure, MOST_RESPONSE_BYTES};
+use super::{SendError, whole};
+use crate::provider::{Call, Credential, Received, Response, Route, Verdict};
+use crate::text::{MIB, clean};
+
+/// A request is given up once its failures add up to this. A 5xx costs 1.
+const PATIENCE: u32 = 12;
+/// Longer than two quota windows of a minute.
+const THROTTLE_PATIENCE: Duration = Duration::from_secs(150);
+/// A longer pause than this is reported, and not waited out.
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
+/// Credentials are fetched anew after each.
+const MOST_REJECTIONS: u32 = 3;
+const FIRST_BACKOFF: Duration = Duration::from_millis(50);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(4);
+
+/// When a request may be sent again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repeat {
+    Freely,
+    /// Only when it surely had no effect.
+    IfThrottled,
+}
+
+/// Gives the credential for one attempt, or why there is none.
+type Signer<'a> = dyn Fn() -> BoxFuture<'a, Result<Arc<Credential>, String>> + Sync + 'a;
+
+/// Why there will be no further attempt.
+pub enum GivenUp {
+    Failed(SendError),
+    /// For its credentials, with the answer if it was sent.
+    Rejected(String, Option<Box<Received>>),
+}
+
+/// Why one attempt did not do.
+enum Setback {
+    Failed { cost: u32, cause: String, may_have_acted: bool },
+    Rejected(String, Option<Box<Received>>),
+}
+
+impl Setback {
+    fn after_sending(cost: u32, cause: String) -> Self {
+        Self::Failed { cost, cause, may_have_acted: true }
+    }
+
+    /// An endpoint that has never been `reached` is more likely mistyped than unwell.
+    fn of(failure: Failure, origin: &str, reached: bool) -> Self {
+        match failure {
+            Failure::Unsigned(cause) => Self::Rejected(cause, None),
+            Failure::Unsent(error) => Self::Failed {
+                cost: if reached { 1 } else { PATIENCE / 3 },
+                cause: format!("cannot reach {origin} ({}). Check the endpoint and the network", error.root_cause()),
+                may_have_acted: false,
+            },
+            Failure::TimedOut => Self::after_sending(
+                PATIENCE / if reached { 4 } else { 2 },
+                format!("{origin} did not answer in time. Check the endpoint and the network"),
+            ),
+            Failure::Cut(error) => Self::after_sending(
+                if reached { 1 } else { 2 },
+                format!("{origin} cut the connection ({})", error.root_cause()),
+            ),
+            Failure::TooLarge => {
+                Self::after_sending(PATIENCE, format!("the answer is over {} MiB", MOST_RESPONSE_BYTES / MIB))
+            }
+        }
+    }
+}
+
+impl Connection {
+    pub async fn persist(&self, call: &Call, repeat: Repeat, signer: &Signer<'_>) -> Result<Received, GivenUp> {
+        let (service, operation, stop) = (call.request.service.as_str(), call.operation.as_str(), &self.transport.stop);
+        let give_up = |cause: String| GivenUp::Failed(SendError::Unanswered(clean(&format!("{operation}: {cause}"))));
+        let route =
+            self.provider.route(call).map_err(|error| GivenUp::Failed(SendError::Refused(format!("{error:#}"))))?;
+        let (origin, pacer) = (route.url.origin().ascii_serialization(), self.transport.pacer(&self.place, &route));
+
+        let (mut spent, mut rejections, mut backoff) = (0, 0, FIRST_BACKOFF);
+        loop {
+            let turn = stop.or(pacer.turn()).await.map_err(|reason| give_up(reason.to_string()))?;
+            let credential = stop.or(signer()).await.map_err(|reason| give_up(reason.to_string()))?;
+            if let Some(reason) = stop.reason() {
+                return Err(give_up(reason.into()));
+            }
+            let sent = Instant::now();
+            let attempt = match credential {
+                Ok(credential) => self.attempt(call, &route, &credential).await,
+                Err(cause) => Err(Failure::Unsigned(cause)),
+            };
+            let reached = self.transport.has_reached(&origin, attempt.is_ok());
+            let wait = attempt.as_ref().ok().and_then(|received| received.wait);
+            if let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT) {
+                tracing::info!(service, operation, ?wait, "the server asks for a pause");
+                pacer.hold(wait);
+            }
+            let setback = match attempt {
+                Ok(received) => match self.judge(call, &route, &received) {
+                    Verdict::Answer => {
+                        turn.admitted();
+                        return Ok(received);
+                    }
+                    Verdict::Throttled => {
+                        tracing::info!(service, operation, "throttled");
+                        if let Some(wait) = wait.filter(|wait| *wait > LONGEST_WAIT) {
+                            let minutes = wait.as_secs() / 60;
+                            return Err(give_up(format!(
+                                "the API's quota is spent for {minutes} minutes. Run again then"
+                            )));
+                        }
+                        if turn.throttled() < THROTTLE_PATIENCE + wait.unwrap_or_default() {
+                            continue;
+                        }
+                        return Err(give_up("throttled for minutes on end. Check the API's quota".into()));
+                    }
+                    Verdict::Rejected(cause) => {
+                        self.credential.refused(sent);
+                        Setback::Rejected(cause, Some(Box::new(received)))
+                    }
+                    Verdict::Damaged(how) => Setback::after_sending(2, format!("the answer of {origin} {how}")),
+                    Verdict::Fault => {
+                        let Response { status, body, .. } = received.response;
+                        let said = String::from_utf8_lossy(&body[..body.len().min(300)]);
+                        Setback::after_sending(1, format!("{origin} answered {status}: {said}"))
+                    }
+                },
+                Err(failure) => Setback::of(failure, &origin, reached),
+            };
+            drop(turn);
+            match setback {
+                Setback::Rejected(cause, received) => {
+                    rejections += 1;
+                    if rejections == MOST_REJECTIONS {
+                        return Err(GivenUp::Rejected(cause, received));
+                    }
+                    tracing::info!(service, operation, "retrying with new credentials");
+                }
+                Setback::Failed { cost, cause, may_have_acted } => {
+                    spent += cost;
+                    if spent >= PATIENCE || (may_have_acted && repeat == Repeat::IfThrottled) {
+                        return Err(give_up(cause));
+                    }
+                    tracing::info!(service, operation, cause = clean(&cause), "retrying");
+                }
+            }
+            tokio::time::sleep(backoff.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            backoff = (backoff * 2).min(LONGEST_BACKOFF);
+        }
+    }
+
+    fn judge(&self, call: &Call, route: &Route, received: &Received) -> Verdict {
+        let response = &received.response;
+        match response.status {
+            ..300 => {
+                let needs_body = !call.write && call.request.method != "HEAD";
+                whole::damage(response, route.syntax, needs_body).map_or(Verdict::Answer, Verdict::Damaged)
+            }
+            300..400 => Verdict::Answer,
+            429 => Verdict::Throttled,
+            status => self.provider.classify(call, received).unwrap_or(match status {
+                // "Not implemented" will not change.
+                501 => Verdict::Answer,
+                408 | 500.. => Verdict::Fault,
+                _ => Verdict::Answer,
+            }),
+        }
+    }
+}

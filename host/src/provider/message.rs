@@ -1,0 +1,132 @@
+//! What passes between a provider and the gateway.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use khost_guard::{Field, Request};
+use url::Url;
+
+/// A request that may be sent.
+pub struct Call {
+    pub request: Request,
+    pub operation: String,
+    pub write: bool,
+}
+
+impl Call {
+    /// One of the host's own.
+    pub fn read(operation: &str, request: Request) -> Self {
+        Self { request, operation: operation.into(), write: false }
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub struct Credential {
+    /// What requests carry, and no answer may show a plugin.
+    pub token: Option<String>,
+    /// The headers that carry it.
+    pub headers: HeaderMap,
+    /// The id and the secret, for a provider that signs requests.
+    pub key: (String, String),
+}
+
+pub struct Issued<T> {
+    pub value: T,
+    /// `None` for one that is not known to expire.
+    pub lasts: Option<Duration>,
+}
+
+/// Where a call goes, and how it is counted there.
+pub struct Route {
+    pub url: Url,
+    /// The region that answers. Empty if the URL says it all.
+    pub region: String,
+    /// Which of the endpoint's quotas it draws on.
+    pub quota_name: String,
+    pub quota: Quota,
+    /// How the quota comes back, if the answer's headers say when. Otherwise the rate is found by trying.
+    pub refill: Option<Refill>,
+    pub syntax: Syntax,
+}
+
+impl Route {
+    /// With one quota for the whole server, since a pause that it asks for holds for every request.
+    pub fn to(url: Url) -> Self {
+        let (region, quota_name) = Default::default();
+        Self {
+            url,
+            region,
+            quota_name,
+            quota: Quota::Bucket,
+            refill: Some(Refill::AllAtReset),
+            syntax: Syntax::Declared,
+        }
+    }
+}
+
+/// How a provider counts requests.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quota {
+    /// Tokens trickle back, so a steady rate exists.
+    Bucket,
+    /// Nothing comes back until a window ends, and then everything does.
+    Window,
+}
+
+/// How an API gives its quota back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refill {
+    AllAtReset,
+    /// Evenly, so that the reset only says when all of it will be back.
+    Steadily,
+}
+
+/// What a service's answers are written in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Xml,
+    Json,
+    /// JSON, unless the answer says otherwise.
+    Declared,
+}
+
+/// An answer as a plugin may see it.
+#[derive(Clone, Debug)]
+pub struct Response {
+    pub status: u16,
+    pub headers: Vec<Field>,
+    pub body: Bytes,
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|header| header.name == name).map(|header| header.value.as_str())
+    }
+
+    /// Null if the body is not JSON.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+}
+
+/// An answer, with what its other headers tell the host.
+pub struct Received {
+    pub response: Response,
+    /// How far the server's clock is from ours, if it gave the time.
+    pub skew: Option<Duration>,
+    /// How long it asks us to send nothing.
+    pub wait: Option<Duration>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// For the plugin to read, whether good news or bad.
+    Answer,
+    Throttled,
+    Fault,
+    /// A success whose body is not whole, and how.
+    Damaged(&'static str),
+    /// The credentials or the clock are at fault, so every request would get it. Holds the cause and the cure.
+    Rejected(String),
+}
