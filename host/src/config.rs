@@ -1,4 +1,6 @@
-//! The configuration file, and the user's folders.
+//! The configuration files, and the user's folders.
+
+mod providers;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -9,134 +11,76 @@ use anyhow::Result;
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
+pub use self::providers::*;
 use crate::exit::bad_input;
 use crate::text;
 
-const DEFAULT_FILE: &str = "khost.toml";
+const USUAL_NAME: &str = "khost.toml";
 const VERSION: u32 = 1;
+const ONLY_FOUND: &str = "a khost.toml that was only found in the working folder may add rules and lower limits, and no \
+                          more. If you have read it and trust it, give --config khost.toml";
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+/// The user's own file, and over it the one that was named or found.
+#[derive(Default)]
 pub struct Config {
-    version: Option<u32>,
     /// Rules as `--protect` takes them.
     pub protect: Vec<String>,
-    /// AWS accounts or Google projects. If any is listed, every other is refused.
-    pub allowed_accounts: Vec<String>,
-    pub forbidden_accounts: Vec<String>,
-    /// The file that was read, if there was one.
-    #[serde(skip)]
+    /// A run must pass each.
+    pub allowed_accounts: Vec<AccountList>,
+    pub forbidden_accounts: Vec<AccountList>,
+    /// The last file that was read.
     pub path: Option<PathBuf>,
-    pub providers: BTreeMap<String, ProviderConfig>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
     pub limits: Limits,
+    providers: BTreeMap<String, ProviderConfig>,
+    /// Those of a file that was only found, such as a cloned repository's. No credential is sent by them.
+    passed_over: BTreeMap<String, ProviderConfig>,
 }
 
-/// How to reach one provider. docs/configuration.md says which keys each provider takes.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone)]
+pub struct AccountList {
+    pub ids: Vec<String>,
+    /// The flag, or the key and its file.
+    pub source: String,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ProviderConfig {
-    pub endpoint: Option<String>,
-    pub services: BTreeMap<String, ServiceConfig>,
-    /// The variable that holds the token.
-    pub token_env: Option<String>,
-    pub token_file: Option<PathBuf>,
-    /// A command line that prints the token. No shell reads it.
-    pub token_command: Option<String>,
-    pub oauth: Option<OauthConfig>,
-    /// How long a token from a file or a command is good for.
-    pub token_seconds: Option<NonZeroU32>,
-    pub token_header: Option<String>,
-    /// The word before the token, such as `Bearer`.
-    pub token_scheme: Option<String>,
-    /// Sent with every request.
-    pub headers: BTreeMap<String, String>,
-    /// Whether ids in paths may hold colons.
-    pub colons: bool,
-    pub account: Option<AccountRead>,
-    /// AWS regions newer than this release.
-    pub regions: Vec<String>,
+struct File {
+    version: Option<u32>,
+    protect: Vec<String>,
+    allowed_accounts: Option<Vec<String>>,
+    forbidden_accounts: Vec<String>,
+    providers: BTreeMap<String, ProviderConfig>,
+    limits: Option<Limits<Option<NonZeroU32>>>,
 }
 
-impl ProviderConfig {
-    /// For a provider that has its own way to sign in, where these keys would do nothing.
-    pub fn refuse_sign_in(&self, name: &str, variable: &str) -> Result<()> {
-        if *self == (Self { services: self.services.clone(), regions: self.regions.clone(), ..Self::default() }) {
-            return Ok(());
-        }
-        Err(bad_input!(
-            "providers.{name} takes no endpoint, token, headers or account. Use the provider's own variables, such as \
-             {variable}"
-        ))
-    }
-
-    /// For a provider whose services all speak the same protocol.
-    pub fn refuse_protocols(&self, name: &str) -> Result<()> {
-        let plain = |it: &ServiceConfig| ServiceConfig { endpoint: it.endpoint.clone(), ..ServiceConfig::default() };
-        self.services.iter().find(|(_, service)| **service != plain(service)).map_or(Ok(()), |(service, _)| {
-            Err(bad_input!("providers.{name}.services.{service} takes only `endpoint`. The other keys are for AWS"))
-        })
-    }
-}
-
-/// One service of a provider. All but `endpoint` is for AWS.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ServiceConfig {
-    pub endpoint: Option<String>,
-    pub protocol: Option<AwsProtocol>,
-    pub api_version: Option<String>,
-    pub target: Option<String>,
-    pub signing_name: Option<String>,
-    pub host_prefix: Option<String>,
-    pub global: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-pub enum AwsProtocol {
-    #[serde(rename = "query")]
-    Query,
-    #[serde(rename = "json-1.0")]
-    Json10,
-    #[serde(rename = "json-1.1")]
-    Json11,
-    #[serde(rename = "rest-json")]
-    RestJson,
-}
-
-/// OAuth 2's grant of client credentials.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct OauthConfig {
-    pub token_url: String,
-    pub client_id: String,
-    pub client_secret_env: String,
-    pub scope: Option<String>,
-    /// Whether the server wants the client's id and secret in a Basic header, and not in the form.
-    #[serde(default)]
-    pub basic: bool,
-}
-
-/// A GET whose answer names the account.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct AccountRead {
-    pub service: Option<String>,
-    pub path: String,
-    /// Where the answer has it, such as `account.id`.
-    pub field: String,
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Own,
+    Named,
+    Found,
 }
 
 /// What one call into a plugin may use.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Limits {
-    pub memory_mib: NonZeroU32,
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Limits<T = NonZeroU32> {
+    pub memory_mib: T,
     /// Time in the plugin itself; waiting for the cloud does not count.
-    pub seconds: NonZeroU32,
-    pub requests: NonZeroU32,
-    pub result_mib: NonZeroU32,
+    pub seconds: T,
+    pub requests: T,
+    pub result_mib: T,
     /// How long the cloud has to answer one request.
-    pub request_seconds: NonZeroU32,
+    pub request_seconds: T,
+}
+
+impl<T> Limits<T> {
+    fn each(&mut self) -> [&mut T; 5] {
+        let Self { memory_mib, seconds, requests, result_mib, request_seconds } = self;
+        [memory_mib, seconds, requests, result_mib, request_seconds]
+    }
 }
 
 impl Default for Limits {
@@ -171,23 +115,92 @@ impl Limits {
     }
 }
 
-impl Config {
-    /// Reads the named file, or `khost.toml` in the current folder if there is one.
-    pub fn load(named: Option<&Path>) -> Result<Self> {
-        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
-        if named.is_none() && !path.exists() {
-            return Ok(Self::default());
+impl File {
+    fn read(path: &Path, origin: Origin) -> Result<Self> {
+        let (source, name) = (text::read(path, "configuration", 1)?, path.display());
+        // A download or a mount that failed would otherwise pass for a file with no rules.
+        if origin == Origin::Named && source.trim().is_empty() {
+            return Err(bad_input!("the configuration {name} is empty. If it should hold no rule, write `version = 1` in it"));
         }
-        let source = text::read(path, "configuration", 1)?;
         // The parser's own message quotes the line, which may hold a token pasted by mistake.
-        let config: Self = toml::from_str(&source).map_err(|error| {
+        let file: Self = toml::from_str(&source).map_err(|error| {
             let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
-            bad_input!("{}, line {}: {}", path.display(), before.matches('\n').count() + 1, error.message())
+            bad_input!("{name}, line {}: {}", before.matches('\n').count() + 1, error.message())
         })?;
-        match config.version {
-            None | Some(VERSION) => Ok(Self { path: Some(path.into()), ..config }),
-            Some(other) => Err(bad_input!("{} has version {other}. Upgrade khost to read it", path.display())),
+        if let Some(other) = file.version.filter(|version| *version != VERSION) {
+            return Err(bad_input!("{name} has version {other}. Upgrade khost to read it"));
         }
+        if file.allowed_accounts.as_ref().is_some_and(Vec::is_empty) {
+            return Err(bad_input!("{name}: allowed-accounts is empty. Name the accounts, or remove the key to allow all"));
+        }
+        let entries = file.allowed_accounts.iter().flatten().chain(&file.forbidden_accounts);
+        if entries.flat_map(|entry| entry.split(',')).any(|id| id.trim().is_empty()) {
+            return Err(bad_input!("{name}: allowed-accounts or forbidden-accounts has an empty entry. Fill it in"));
+        }
+        Ok(file)
+    }
+}
+
+impl Config {
+    /// Reads the user's own file, and then the named one or else `khost.toml` in the working folder.
+    pub fn load(named: Option<&Path>) -> Result<Self> {
+        let folders = etcetera::choose_base_strategy().ok();
+        let own = folders.map(|folders| folders.config_dir().join("khost").join(USUAL_NAME));
+        // One that cannot be looked at may hold rules, so reading it must fail.
+        let is_there = |path: &Path| path.symlink_metadata().is_ok();
+        let mut config = Self::default();
+        if let Some(own) = own.filter(|path| is_there(path)) {
+            config.add(&own, Origin::Own)?;
+        }
+        match named {
+            Some(path) => config.add(path, Origin::Named)?,
+            None if is_there(Path::new(USUAL_NAME)) => config.add(Path::new(USUAL_NAME), Origin::Found)?,
+            None => {}
+        }
+        Ok(config)
+    }
+
+    fn add(&mut self, path: &Path, origin: Origin) -> Result<()> {
+        let mut file = File::read(path, origin)?;
+        let list = |key: &str, ids| AccountList { ids, source: format!("{key} in {}", path.display()) };
+        self.allowed_accounts.extend(file.allowed_accounts.map(|ids| list("allowed-accounts", ids)));
+        self.forbidden_accounts.push(list("forbidden-accounts", file.forbidden_accounts));
+        self.protect.append(&mut file.protect);
+        let mut is_any_raise_ignored = false;
+        for (given, limit) in file.limits.iter_mut().flat_map(Limits::each).zip(self.limits.each()) {
+            match *given {
+                Some(given) if origin == Origin::Found && given > *limit => is_any_raise_ignored = true,
+                Some(given) => *limit = given,
+                None => {}
+            }
+        }
+        if is_any_raise_ignored {
+            text::note(format_args!("warning: no limit was raised: {ONLY_FOUND}"));
+        }
+        if origin == Origin::Found {
+            self.passed_over = file.providers;
+            self.passed_over.retain(|name, table| self.providers.get(name) != Some(table));
+        } else {
+            self.providers.append(&mut file.providers);
+        }
+        self.path = Some(path.into());
+        self.files.push(path.into());
+        Ok(())
+    }
+
+    /// How to reach a provider. A replay reaches none, so there any file will do.
+    pub fn provider(&self, name: &str, is_live: bool) -> Result<ProviderConfig> {
+        let (trusted, found) = (self.providers.get(name), self.passed_over.get(name));
+        // To go on without the table would act in the provider's usual account, which may not be the one meant.
+        if is_live && found.is_some_and(ProviderConfig::directs_requests) && !trusted.is_some_and(|it| it.signs_in()) {
+            return Err(bad_input!("khost.toml says how to reach `{name}`, but {ONLY_FOUND}"));
+        }
+        Ok(trusted.or(found.filter(|_| !is_live)).cloned().unwrap_or_default())
+    }
+
+    /// A sentence to add to an error, if a provider's table did not count.
+    pub fn hint(&self, provider: &str) -> Option<String> {
+        self.passed_over.get(provider).map(|_| format!("[providers.{provider}] in khost.toml did not count: {ONLY_FOUND}"))
     }
 }
 

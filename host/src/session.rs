@@ -14,7 +14,7 @@ pub use self::cluster::Cluster;
 pub use self::region::{Blind, Session, failure};
 use crate::cli::{CloudOptions, Global};
 use crate::config::Config;
-use crate::exit::bad_input;
+use crate::exit::{BadInput, bad_input};
 pub use crate::gateway::Wire;
 use crate::gateway::recording::{Recorder, Replay};
 use crate::gateway::{Audit, Gateway, Logs, Transport};
@@ -22,6 +22,7 @@ use crate::item::Settings;
 use crate::manifest::{Manifest, Setting};
 use crate::plugin::source::Grants;
 use crate::plugin::{Connected, Plugin};
+use crate::provider::Setup;
 pub use crate::scope::Accounts;
 use crate::scope::Choice;
 use crate::stop::Stop;
@@ -72,6 +73,10 @@ impl Host {
             let hint = text::suggest(name, declared.iter().copied());
             return Err(bad_input!("--set {name}: no plugin has that setting.{hint} See `khost plugin inspect`"));
         }
+        // Before any provider is signed in to, or any file is written.
+        for plugin in &plugins {
+            config.provider(&plugin.manifest.provider, options.replay.is_none())?;
+        }
         let wire = wire.await??;
         if let Some(path) = &options.replay {
             text::note(format_args!("Replaying {}. Nothing reaches a cloud.", path.display()));
@@ -115,25 +120,36 @@ impl Host {
                 Some(known) => known.clone(),
                 None => self.gateway(manifest, &choice).await?,
             };
-            gateway.admit(manifest)?;
+            gateway.admit(manifest).map_err(|error| self.with_hint(manifest, error))?;
             gateways.insert(&manifest.provider, gateway.clone());
             let settings = self.settings(manifest, gateway.settings().clone())?;
             choice.region = choice.region.or_else(|| settings.get("region").cloned());
             plugins.push(Connected::new(plugin.clone(), gateway, settings));
         }
-        let has_cloud = self.usual_region().is_some();
-        let meant = plugins.iter().filter(|it| any_region(&it.plugin).is_some() == has_cloud);
-        self.accounts.check(&Vec::from_iter(meant.flat_map(|it| it.gateway.account_names()).map(String::as_str)))?;
         if let Some(recorder) = &self.logs.recorder {
             let settings = plugins.iter().map(|it| (it.plugin.manifest.name.clone(), it.settings.clone()));
             recorder.begin(cluster, settings.collect())?;
         }
-        Session::new(plugins, matches!(self.wire, Wire::Live(_)))
+        Session::new(plugins, self.is_live())
     }
 
     async fn gateway(&self, manifest: &Manifest, choice: &Choice) -> Result<Arc<Gateway>> {
-        let config = self.config.providers.get(&manifest.provider).cloned().unwrap_or_default();
-        Gateway::open(&self.wire, manifest, choice, &config, self.logs.clone()).await.map(Arc::new)
+        let name = &manifest.provider;
+        let config = &self.config.provider(name, self.is_live())?;
+        let setup = Setup { name, choice, config, accounts: &self.accounts };
+        let gateway = Gateway::open(&self.wire, manifest, &setup, self.logs.clone()).await;
+        let gateway = gateway.map_err(|error| self.with_hint(manifest, error))?;
+        self.accounts.admit(name, gateway.account_names())?;
+        Ok(Arc::new(gateway))
+    }
+
+    fn is_live(&self) -> bool {
+        matches!(self.wire, Wire::Live(_))
+    }
+
+    fn with_hint(&self, manifest: &Manifest, error: anyhow::Error) -> anyhow::Error {
+        let hint = self.config.hint(&manifest.provider).filter(|_| error.is::<BadInput>());
+        hint.map(|hint| bad_input!("{error:#}\n{hint}")).unwrap_or(error)
     }
 
     /// Adds a plugin's own settings to its provider's.

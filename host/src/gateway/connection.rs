@@ -8,10 +8,9 @@ use futures::FutureExt;
 use super::renewal::Renewing;
 use super::retry::{GivenUp, Repeat};
 use super::{Answer, SendError, Transport};
-use crate::config::ProviderConfig;
 use crate::exit::bad_input;
 use crate::provider::{self, Account, Call, Credential, Issued, Provider, Setup};
-use crate::scope::{Choice, Place};
+use crate::scope::Place;
 use crate::text::clean;
 
 pub struct Connection {
@@ -23,9 +22,9 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(transport: Arc<Transport>, name: &str, choice: &Choice, config: &ProviderConfig) -> Result<Self> {
-        let setup = Setup { name, choice, config, client: &transport.client };
-        let provider = (provider::vendor(name).open)(&setup).await?;
+    pub async fn open(transport: Arc<Transport>, setup: &Setup<'_>) -> Result<Self> {
+        let Setup { name, choice, .. } = *setup;
+        let provider = (provider::vendor(name).open)(setup).await?;
         let (credential, account) = (transport.credential(name, choice), Account::default());
         let mut connection = Self { transport, provider, credential, place: account.place(name), account };
         connection.fetch().await.map_err(|error| bad_input!("{}", clean(&format!("{error:#}"))))?;

@@ -25,13 +25,12 @@ pub use self::port::{Access, Port};
 use self::recording::Replay;
 pub use self::shared::SharedReads;
 pub use self::transport::Transport;
-use crate::config::ProviderConfig;
 use crate::exit::bad_input;
 use crate::item::Settings;
 use crate::manifest::Manifest;
 pub use crate::provider::Response;
-use crate::provider::{self, Account};
-use crate::scope::{Choice, Place};
+use crate::provider::{self, Account, Setup};
+use crate::scope::Place;
 use crate::teardown::Cadence;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -66,18 +65,12 @@ pub struct Gateway {
 
 impl Gateway {
     /// Signs in to the provider that `manifest` names, or takes the account from the recording.
-    pub async fn open(
-        wire: &Wire,
-        manifest: &Manifest,
-        choice: &Choice,
-        config: &ProviderConfig,
-        logs: Arc<Logs>,
-    ) -> Result<Self> {
-        let name = manifest.provider.as_str();
+    pub async fn open(wire: &Wire, manifest: &Manifest, setup: &Setup<'_>, logs: Arc<Logs>) -> Result<Self> {
+        let Setup { name, config, .. } = *setup;
         let (upstream, account) = match wire {
             Wire::Replay(replay) => (Upstream::Replay(replay.clone()), replay.account(&manifest.name)?),
             Wire::Live(transport) => {
-                let connection = Connection::open(transport.clone(), name, choice, config).await?;
+                let connection = Connection::open(transport.clone(), setup).await?;
                 let account = connection.account.clone();
                 (Upstream::Live(Box::new(connection)), account)
             }

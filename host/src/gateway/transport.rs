@@ -26,7 +26,7 @@ type SharedCredential = Arc<Renewing<Arc<Credential>>>;
 
 /// Shared by every provider, region and cluster of a run, as the quotas are.
 pub struct Transport {
-    pub(super) client: reqwest::Client,
+    client: reqwest::Client,
     pub(super) stop: Stop,
     request_time: Duration,
     pacers: Mutex<HashMap<(Place, String), Arc<Pacer>>>,

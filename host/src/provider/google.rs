@@ -47,6 +47,8 @@ struct Google {
     credentials: Credentials,
     project: String,
     region: Option<String>,
+    /// Whether a list of accounts could have the project by its number, where the run has its id, or the reverse.
+    needs_both_names: bool,
     /// Those that khost.toml gives, by service.
     endpoints: BTreeMap<String, Url>,
 }
@@ -69,7 +71,8 @@ async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
     let credentials = Credentials::find().map_err(unusable)?;
     let first = tokio::time::timeout(FIRST_TOKEN_TIME, credentials.headers()).await;
     first.context("no token came in time").flatten().map_err(unusable)?;
-    Ok(Box::new(Google { credentials, project, region, endpoints }))
+    let needs_both_names = setup.accounts.need_both_forms(&project);
+    Ok(Box::new(Google { credentials, project, region, needs_both_names, endpoints }))
 }
 
 fn unusable(error: anyhow::Error) -> anyhow::Error {
@@ -106,16 +109,17 @@ impl Provider for Google {
         })
     }
 
-    /// Every path names the project, whoever's the token is.
+    /// Every path names the project, so no token can lead to another.
     fn account_request(&self) -> Option<Request> {
-        None
+        self.needs_both_names.then(|| super::get("cloudresourcemanager", &format!("/v1/projects/{}", self.project)))
     }
 
-    fn account(&self, _: Option<&Received>) -> Result<Account> {
+    fn account(&self, answer: Option<&Received>) -> Result<Account> {
+        let other_name = answer.map(|received| self.other_name(&received.response)).transpose()?;
         let key = variable("GOOGLE_APPLICATION_CREDENTIALS").and_then(|path| read_key(Path::new(&path)).ok());
         Ok(Account {
             settings: super::settings([("project", Some(self.project.clone())), ("region", self.region.clone())]),
-            names: vec![self.project.clone()],
+            names: [self.project.clone()].into_iter().chain(other_name).collect(),
             caller: key.and_then(|key| key["client_email"].as_str().map(clean)),
         })
     }
@@ -137,6 +141,21 @@ impl Provider for Google {
             remove_master_auth(&mut body);
             response.body = body.to_string().into();
         }
+    }
+}
+
+impl Google {
+    fn other_name(&self, response: &Response) -> Result<String> {
+        let (project, body) = (&self.project, response.json());
+        let field = if project.bytes().all(|byte| byte.is_ascii_digit()) { "projectId" } else { "projectNumber" };
+        body[field].as_str().map(clean).ok_or_else(|| {
+            bad_input!(
+                "cannot check the project {project} against the lists of accounts, since Google gave no {field} ({}: \
+                 {}). That takes the Cloud Resource Manager API and the permission resourcemanager.projects.get",
+                response.status,
+                clean(body["error"]["message"].as_str().unwrap_or("no message"))
+            )
+        })
     }
 }
 

@@ -22,7 +22,7 @@ use serde_json::Value;
 pub use self::message::*;
 use crate::config::ProviderConfig;
 use crate::item::Settings;
-use crate::scope::{Choice, Place};
+use crate::scope::{Accounts, Choice, Place};
 use crate::teardown::Cadence;
 
 static VENDORS: &[Vendor] = &[aws::VENDOR, google::VENDOR, hetzner::VENDOR, spotinst::VENDOR];
@@ -54,7 +54,7 @@ pub struct Setup<'a> {
     pub name: &'a str,
     pub choice: &'a Choice,
     pub config: &'a ProviderConfig,
-    pub client: &'a reqwest::Client,
+    pub accounts: &'a Accounts,
 }
 
 /// Whom a credential belongs to.

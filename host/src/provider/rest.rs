@@ -66,7 +66,8 @@ async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
     match Source::configured(setup)? {
         Some(source) if has_endpoint => Ok(Box::new(Rest::new(setup, None, source)?)),
         _ => Err(bad_input!(
-            "the provider `{name}` is not configured. Add [providers.{name}] with `endpoint` and `token-env` to khost.toml"
+            "the provider `{name}` is not configured. Add [providers.{name}] with `endpoint` and `token-env` to khost.toml, and \
+             name that file with --config"
         )),
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use url::Url;
 
-use super::{Issued, Setup, urls};
+use super::{Issued, Setup, https, urls};
 use crate::config::OauthConfig;
 use crate::exit::bad_input;
 use crate::text::{self, clean, variable};
@@ -21,13 +21,13 @@ pub enum Source {
     Fixed(String),
     File { path: PathBuf, lasts: Duration },
     Command { words: Vec<String>, lasts: Duration },
-    Oauth { url: Url, config: OauthConfig, secret: String, client: reqwest::Client },
+    Oauth { url: Url, config: OauthConfig, secret: String },
 }
 
 impl Source {
     /// The source that the configuration names, if it names one.
     pub fn configured(setup: &Setup) -> Result<Option<Self>> {
-        let Setup { name: provider, config, client, .. } = *setup;
+        let Setup { name: provider, config, .. } = *setup;
         let lasts = config.token_seconds.map_or(USUAL_LIFE, |seconds| Duration::from_secs(seconds.get().into()));
         Ok(Some(match (&config.token_env, &config.token_file, &config.token_command, &config.oauth) {
             (None, None, None, None) => return Ok(None),
@@ -46,7 +46,6 @@ impl Source {
                     url: urls::endpoint(&oauth.token_url, &format!("providers.{provider}.oauth.token-url"))?,
                     config: oauth.clone(),
                     secret: variable(name).ok_or_else(unset)?,
-                    client: client.clone(),
                 }
             }
             _ => {
@@ -68,7 +67,7 @@ impl Source {
             Self::Fixed(token) => (token.clone(), None),
             Self::File { path, lasts } => (text::read(path, "token file", 1)?, Some(*lasts)),
             Self::Command { words, lasts } => (run(words).await?, Some(*lasts)),
-            Self::Oauth { url, config, secret, client } => exchange(client, url, config, secret).await?,
+            Self::Oauth { url, config, secret } => exchange(url, config, secret).await?,
         };
         let token = token.trim();
         ensure!(!token.is_empty(), "the token is empty");
@@ -105,12 +104,8 @@ async fn run(words: &[String]) -> Result<String> {
 }
 
 /// RFC 6749, section 4.4.
-async fn exchange(
-    client: &reqwest::Client,
-    url: &Url,
-    config: &OauthConfig,
-    secret: &str,
-) -> Result<(String, Option<Duration>)> {
+async fn exchange(url: &Url, config: &OauthConfig, secret: &str) -> Result<(String, Option<Duration>)> {
+    let client = https::builder()?.timeout(FETCH_TIME).build()?;
     let mut request = client.post(url.clone()).header("content-type", "application/x-www-form-urlencoded");
     let mut form = vec![("grant_type", "client_credentials")];
     form.extend(config.scope.as_deref().map(|scope| ("scope", scope)));
@@ -121,7 +116,7 @@ async fn exchange(
         form.extend([("client_id", config.client_id.as_str()), ("client_secret", secret)]);
     }
     let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
-    let response = request.header("accept", "application/json").body(body).timeout(FETCH_TIME).send().await?;
+    let response = request.header("accept", "application/json").body(body).send().await?;
     let status = response.status().as_u16();
     let answer: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
     let Some(token) = answer["access_token"].as_str().filter(|_| status == 200) else {

@@ -2,16 +2,13 @@
 
 use anyhow::Result;
 
-use crate::config::Config;
+use crate::config::{AccountList, Config};
 use crate::exit::bad_input;
 
 /// The rules of `--account` and of the configuration.
 pub struct Accounts {
-    named: Vec<String>,
-    allowed: Vec<String>,
-    forbidden: Vec<String>,
-    /// Where `allowed` and `forbidden` come from.
-    file: String,
+    allowed: Vec<AccountList>,
+    forbidden: Vec<AccountList>,
 }
 
 /// The form in which ids are compared. AWS's console writes an account as 1234-5678-9012.
@@ -20,36 +17,47 @@ fn plain(id: &str) -> String {
     if id.chars().all(|c| c.is_ascii_digit() || c == '-') { id.replace('-', "") } else { id }
 }
 
+fn is_number(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 impl Accounts {
     pub fn new(named: &[String], config: &Config) -> Self {
-        let all = |ids: &[String]| ids.iter().flat_map(|list| list.split(',')).map(plain).collect();
-        Self {
-            named: all(named),
-            allowed: all(&config.allowed_accounts),
-            forbidden: all(&config.forbidden_accounts),
-            file: config.path.as_ref().map(|path| path.display().to_string()).unwrap_or_default(),
-        }
+        let flag = AccountList { ids: named.to_vec(), source: "--account".into() };
+        let tidy = |list: &AccountList| AccountList {
+            ids: list.ids.iter().flat_map(|entry| entry.split(',')).map(plain).collect(),
+            source: list.source.clone(),
+        };
+        let allowed = [&flag].into_iter().filter(|_| !named.is_empty()).chain(&config.allowed_accounts);
+        Self { allowed: allowed.map(tidy).collect(), forbidden: config.forbidden_accounts.iter().map(tidy).collect() }
     }
 
-    /// `ids` are the accounts and projects that the run's credentials and settings lead to.
+    /// For an account that has both a name and a number: whether the lists cannot be judged by this one alone.
+    pub fn need_both_forms(&self, known: &str) -> bool {
+        let undecided = self.allowed.iter().filter(|list| !list.ids.contains(&plain(known)));
+        undecided.chain(&self.forbidden).flat_map(|list| &list.ids).any(|id| is_number(id) != is_number(known))
+    }
+
+    /// Checks the account of one provider, which is known by all of `names`.
+    pub fn admit(&self, provider: &str, names: &[String]) -> Result<()> {
+        let is_in = |list: &AccountList| names.iter().any(|name| list.ids.contains(&plain(name)));
+        let account = names.join(", also known as ");
+        if let Some(list) = self.forbidden.iter().find(|list| is_in(list)) {
+            return Err(bad_input!("{account} is among the {}. Check your credentials", list.source));
+        }
+        let Some(AccountList { ids, source }) = self.allowed.iter().find(|list| !is_in(list)) else { return Ok(()) };
+        if names.is_empty() {
+            return Err(bad_input!(
+                "the provider `{provider}` does not say which account it is, so {source} cannot be checked. Run its \
+                 plugin apart, without that"
+            ));
+        }
+        Err(bad_input!("this is {account}, and {source} allows only `{}`. Check your credentials", ids.join("`, `")))
+    }
+
+    /// Checks the accounts and projects that a saved plan names.
     pub fn check(&self, ids: &[&str]) -> Result<()> {
-        let file = &self.file;
-        let allow_lists = [(&self.named, "--account".into()), (&self.allowed, format!("allowed-accounts in {file}"))];
-        if let Some(id) = ids.iter().find(|id| self.forbidden.contains(&plain(id))) {
-            return Err(bad_input!("{id} is among the forbidden-accounts in {file}. Check your credentials"));
-        }
-        for (list, source) in allow_lists.iter().filter(|(list, _)| !list.is_empty()) {
-            if ids.is_empty() {
-                return Err(bad_input!(
-                    "this provider does not say which account it is, so {source} cannot be checked. Run without it"
-                ));
-            }
-            if let Some(id) = ids.iter().find(|id| !list.contains(&plain(id))) {
-                let list = list.join("`, `");
-                return Err(bad_input!("this is {id}, and {source} allows only `{list}`. Check your credentials"));
-            }
-        }
-        Ok(())
+        ids.iter().try_for_each(|id| self.admit("", &[(*id).to_owned()]))
     }
 }
 
@@ -57,26 +65,50 @@ impl Accounts {
 mod tests {
     use super::*;
 
+    fn words(text: &str) -> Vec<String> {
+        text.split_whitespace().map(String::from).collect()
+    }
+
+    fn accounts(named: &str, allowed: &str, forbidden: &str) -> Accounts {
+        let lists = |ids: &str| {
+            Vec::from_iter((!ids.is_empty()).then(|| AccountList { ids: words(ids), source: String::new() }))
+        };
+        let mut config = Config::default();
+        (config.allowed_accounts, config.forbidden_accounts) = (lists(allowed), lists(forbidden));
+        Accounts::new(&words(named), &config)
+    }
+
     #[test]
     fn every_list_must_agree() {
-        // --account, allowed, forbidden, the run's own, and whether it may go on.
-        let cases = [
+        // --account, allowed, forbidden, the account's names, and whether the run may go on.
+        for case @ (named, allowed, forbidden, names, passes) in [
             ("", "", "", "1", true),
             ("", "", "2", "", true),
             ("1 2", "", "", "2", true),
-            ("1234-5678 My-Project", "", "", "12345678 my-project", true),
+            ("1234-5678", "", "", "12345678", true),
+            ("My-Project", "7", "", "my-project 7", true),
             ("myproject", "", "", "my-project", false),
-            ("1", "", "", "1 p", false),
+            ("", "", "prod", "7 prod", false),
             ("1", "2", "", "1", false),
             ("1", "1", "1", "1", false),
             ("", "1", "", "", false),
             ("1", "", "", "", false),
-        ];
-        for case @ (named, allowed, forbidden, own, passes) in cases {
-            let [named, allowed, forbidden] =
-                [named, allowed, forbidden].map(|ids| ids.split_whitespace().map(plain).collect());
-            let accounts = Accounts { named, allowed, forbidden, file: String::new() };
-            assert_eq!(accounts.check(&Vec::from_iter(own.split_whitespace())).is_ok(), passes, "{case:?}");
+        ] {
+            assert_eq!(accounts(named, allowed, forbidden).admit("p", &words(names)).is_ok(), passes, "{case:?}");
+        }
+    }
+
+    #[test]
+    fn the_other_form_is_needed_only_where_it_could_decide() {
+        for case @ (named, forbidden, known, is_needed) in [
+            ("", "", "dev", false),
+            ("", "prod", "dev", false),
+            ("", "prod", "7", true),
+            ("", "7", "dev", true),
+            ("dev 7", "", "dev", false),
+            ("7", "", "dev", true),
+        ] {
+            assert_eq!(accounts(named, "", forbidden).need_both_forms(known), is_needed, "{case:?}");
         }
     }
 }
