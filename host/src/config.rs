@@ -120,7 +120,9 @@ impl File {
         let (source, name) = (text::read(path, "configuration", 1)?, path.display());
         // A download or a mount that failed would otherwise pass for a file with no rules.
         if origin == Origin::Named && source.trim().is_empty() {
-            return Err(bad_input!("the configuration {name} is empty. If it should hold no rule, write `version = 1` in it"));
+            return Err(bad_input!(
+                "the configuration {name} is empty. If it should hold no rule, write `version = 1` in it"
+            ));
         }
         // The parser's own message quotes the line, which may hold a token pasted by mistake.
         let file: Self = toml::from_str(&source).map_err(|error| {
@@ -131,7 +133,9 @@ impl File {
             return Err(bad_input!("{name} has version {other}. Upgrade khost to read it"));
         }
         if file.allowed_accounts.as_ref().is_some_and(Vec::is_empty) {
-            return Err(bad_input!("{name}: allowed-accounts is empty. Name the accounts, or remove the key to allow all"));
+            return Err(bad_input!(
+                "{name}: allowed-accounts is empty. Name the accounts, or remove the key to allow all"
+            ));
         }
         let entries = file.allowed_accounts.iter().flatten().chain(&file.forbidden_accounts);
         if entries.flat_map(|entry| entry.split(',')).any(|id| id.trim().is_empty()) {
@@ -200,7 +204,9 @@ impl Config {
 
     /// A sentence to add to an error, if a provider's table did not count.
     pub fn hint(&self, provider: &str) -> Option<String> {
-        self.passed_over.get(provider).map(|_| format!("[providers.{provider}] in khost.toml did not count: {ONLY_FOUND}"))
+        self.passed_over
+            .get(provider)
+            .map(|_| format!("[providers.{provider}] in khost.toml did not count: {ONLY_FOUND}"))
     }
 }
 

@@ -42,9 +42,9 @@ pub struct Host {
     chosen: Settings,
 }
 
-/// A flag's value, where an empty one counts as not given.
-fn given(value: Option<&str>) -> Option<String> {
-    value.map(str::trim).filter(|value| !value.is_empty()).map(String::from)
+/// Regions and projects have no capitals.
+fn tidy(value: &str) -> String {
+    value.trim().to_lowercase()
 }
 
 fn any_region(plugin: &Plugin) -> Option<&'static str> {
@@ -91,8 +91,8 @@ impl Host {
             wire,
             choice: Choice {
                 region: None,
-                project: given(options.project.as_deref()).map(|project| project.to_lowercase()),
-                profile: given(options.profile.as_deref()),
+                project: options.project.as_deref().map(tidy),
+                profile: options.profile.as_deref().map(|profile| profile.trim().into()),
             },
             chosen: options.settings.iter().cloned().collect(),
         })
@@ -100,7 +100,7 @@ impl Host {
 
     /// Finds each provider's credentials. `cluster` only heads a recording.
     pub async fn connect(&self, region: Option<&str>, cluster: &str) -> Result<Session> {
-        let region = given(region).map(|region| region.to_lowercase());
+        let region = region.map(tidy);
         // A plugin file may read the region without declaring it.
         let has_no_regions = |plugin: &Arc<Plugin>| {
             plugin.is_built_in() && plugin.manifest.settings.iter().all(|it| it.name != "region")
@@ -155,6 +155,10 @@ impl Host {
     /// Adds a plugin's own settings to its provider's.
     fn settings(&self, manifest: &Manifest, mut settings: Settings) -> Result<Settings> {
         for Setting { name, help, required } in &manifest.settings {
+            // A script that serves several clouds may pass an empty one to a plugin that has no projects.
+            if name == "project" && self.choice.project.as_deref() == Some("") {
+                return Err(bad_input!("--project is empty. Give the project, or leave the flag out"));
+            }
             settings.extend(self.chosen.get(name).map(|value| (name.clone(), value.clone())));
             if *required && !settings.contains_key(name) {
                 let is_flag = HOST_SETTINGS.contains(&name.as_str());

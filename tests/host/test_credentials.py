@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import instant_aws
 import pytest
 from instant_aws import error
 from locations import NOWHERE
-from words import NAME, NO_KEYS, RUN
+from words import AREA, NAME, NO_KEYS, RUN
 
 NEVER = "2999-01-01T00:00:00Z"
 ROLES = "/latest/meta-data/iam/security-credentials/"
@@ -132,6 +134,47 @@ def test_a_profile_that_assumes_a_role_may_also_give_the_region(khost, cloud):
     assert signer(cloud) == "ASSUMED"
 
 
+@pytest.fixture
+def mfa(khost, cloud):
+    """The profile `admin` takes a code, and `deeper` assumes a further role with its keys. Returns who asked STS."""
+    askers = []
+
+    def assume(asked, answer):
+        if asked != "AssumeRole":
+            return answer()
+        askers.append(signer(cloud))
+        keys = f"<AccessKeyId>ROLE{len(askers)}</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"
+        keys += f"<SessionToken>t</SessionToken><Expiration>{NEVER}</Expiration>"
+        granted = f"<AssumeRoleResult><Credentials>{keys}</Credentials></AssumeRoleResult>"
+        return 200, f"<AssumeRoleResponse>{granted}</AssumeRoleResponse>"
+
+    role = "role_arn = arn:aws:iam::123456789012:role/janitor"
+    (khost.home / "config").write_text(
+        "[profile base]\naws_access_key_id = BASE\naws_secret_access_key = x\n"
+        f"[profile admin]\n{role}\nsource_profile = base\nmfa_serial = arn:aws:iam::123456789012:mfa/phone\n"
+        f"[profile deeper]\n{role}\nsource_profile = admin\n"
+    )
+    khost.env |= {"AWS_CONFIG_FILE": "config", "HTTPS_PROXY": NOWHERE}
+    cloud.spoil = assume
+    return askers
+
+
+@pytest.mark.parametrize(("profile", "askers"), [("admin", ["BASE"]), ("deeper", ["BASE", "ROLE1"])])
+def test_a_role_that_takes_mfa_asks_for_one_code_for_all_regions(khost, cloud, mfa, monkeypatch, profile, askers):
+    forms, decode = [], instant_aws.decode
+    monkeypatch.setattr(instant_aws, "decode", lambda *request: forms.append(decode(*request)[1]) or decode(*request))
+    words = [khost.binary, "clusters", *AREA, "--region", "us-west-2", "--profile", profile]
+    done = subprocess.run(words, env=khost.env, cwd=khost.home, input="123 456\r\n", text=True, capture_output=True)
+    assert done.returncode == 0 and done.stderr.count("MFA code") == 1, done.stderr
+    assert (forms[0]["TokenCode"], forms[0]["SerialNumber"]) == ("123456", "arn:aws:iam::123456789012:mfa/phone")
+    assert (mfa, signer(cloud)) == (askers, f"ROLE{len(askers)}")
+
+
+def test_mfa_with_nobody_to_ask_says_what_to_do(khost, cloud, mfa):
+    said = khost(*RUN, env=NO_KEYS | {"AWS_PROFILE": "admin"}, status=2).stderr
+    assert "mfa_serial" in said and "export-credentials" in said and cloud.calls == []
+
+
 def test_a_profile_from_aws_login_signs_the_requests(khost, cloud):
     session = "arn:aws:iam::123456789012:user/janitor"
     cache = khost.home / ".aws/login/cache"
@@ -177,11 +220,39 @@ def test_credentials_that_expire_early_are_fetched_again(khost, cloud, process):
     assert signer(cloud) != "KEY1"
 
 
+def test_keys_of_another_account_halt_the_run_before_they_are_used(khost, cloud, process):
+    cloud.add("vol", NAME)
+    sent_there = []
+
+    def spoil(action, answer):
+        if signer(cloud) == "KEY1":
+            return error(400, "ExpiredToken") if action == "DeleteVolume" else answer()
+        sent_there.append(action)
+        cloud.account = "210987654321"
+        return answer()
+
+    cloud.spoil = spoil
+    done = khost(*RUN, "--yes", "--account", "123456789012", status=1)
+    assert "from the account 123456789012 to 210987654321" in done.stdout + done.stderr
+    assert sent_there == ["GetCallerIdentity"]
+
+
+def test_ec2s_refusal_of_one_resource_is_not_taken_for_a_revoked_key(khost, cloud):
+    cloud.add("vol", NAME)
+    refusals = iter([error(400, "AuthFailure")] * 3)
+    cloud.spoil = lambda asked, answer: (asked == "DeleteVolume" and next(refusals, None)) or answer()
+    with khost.start(*RUN, "--yes", "--timeout", "5s") as child:
+        said = "".join(child.communicate())
+    assert "DeleteVolume" in cloud.calls and "revoked" not in said
+
+
 @pytest.mark.parametrize(
     ("code", "message", "cause"),
     [
         ("ExpiredToken", "no", "credentials have expired"),
         ("SignatureDoesNotMatch", "Signature expired: 1 is now earlier than 2", "clock is wrong"),
+        ("AuthFailure", "no", "revoked"),
+        ("InvalidClientTokenId", "no", "revoked"),
     ],
 )
 @pytest.mark.parametrize("action", ["DescribeVolumes", "DeleteVolume"])
@@ -190,7 +261,7 @@ def test_a_fault_of_the_whole_run_is_not_blamed_on_a_kind(khost, cloud, action, 
     cloud.spoil = lambda asked, answer: error(403, code, message) if asked == action else answer()
     done = khost(*RUN, "--yes", status=1)
     said = done.stdout + done.stderr
-    assert cause in said and "--skip-kind" not in said
+    assert said.count(cause) == 1 and "--skip-kind" not in said
 
 
 def test_a_wrong_clock_is_not_taken_for_old_credentials(khost, cloud):

@@ -137,7 +137,7 @@ def test_a_damaged_answer_is_asked_for_again_and_never_handed_on(rogue, fake, da
 
 
 def test_hetzner_needs_no_configuration(khost, rogue, fake):
-    declare(khost, "")
+    declare(khost, "version = 1")
     khost.env |= {"HCLOUD_TOKEN": "fake-hetzner", "HCLOUD_ENDPOINT": f"{fake.url}/v1"}
     plugin = rogue.grant("hetzner", script={"items": ITEMS, "discover": [GET]})
     khost("run", "--plugin", plugin, "--cluster", "demo")
@@ -173,11 +173,11 @@ def test_another_aws_service_runs_once_it_is_declared(khost, rogue, fake):
 
 
 def test_another_google_service_runs_once_it_is_declared(khost, rogue, fake):
-    khost.env["CLOUDSDK_API_ENDPOINT_OVERRIDES_FILE"] = fake.url
-    rogue.changes = {"reads": [operation("file", "GET /v1/projects/{project}/locations/{place}/instances")]}
+    khost.env["CLOUDSDK_API_ENDPOINT_OVERRIDES_REDIS"] = fake.url
+    rogue.changes = {"reads": [operation("redis", "GET /v1/projects/{project}/locations/{place}/instances")]}
     assert "[providers.google.services]" in rogue.run(provider="google", status=2).stderr
-    declare(khost, "[providers.google.services.file]")
-    rogue.while_listing(send("file", "GET /v1/projects/ours/locations/-/instances"), provider="google")
+    declare(khost, "[providers.google.services.redis]")
+    rogue.while_listing(send("redis", "GET /v1/projects/ours/locations/-/instances"), provider="google")
     assert fake.seen[0].headers["authorization"] == f"Bearer {GOOGLE_TOKEN}"
 
 
@@ -193,8 +193,58 @@ def test_google_credentials_are_found_in_gclouds_chosen_folder(khost, rogue, fak
     (khost.home / "work").mkdir()
     (khost.home / "google.json").rename(khost.home / "work/application_default_credentials.json")
     khost.env |= {"GOOGLE_APPLICATION_CREDENTIALS": None, "CLOUDSDK_CONFIG": str(khost.home / "work")}
+    khost.env["GOOGLE_CLOUD_QUOTA_PROJECT"] = "billed"
     rogue.while_listing(send("compute", "GET /compute/v1/projects/ours/zones/us-east1-b/disks"), provider="google")
     assert fake.seen[0].headers["authorization"] == f"Bearer {GOOGLE_TOKEN}"
+    assert fake.seen[0].headers["x-goog-user-project"] == "billed"
+
+
+def test_googles_role_covers_a_quota_project(khost, rogue):
+    role = khost("plugin", "policy", rogue.write("google"), "--for", "preview").json()
+    assert role["includedPermissions"] == ["serviceusage.services.use", "some.permission"]
+
+
+def test_an_empty_project_does_not_fall_back_on_the_variable(khost, rogue, fake):
+    words = ["--plugin", rogue.grant("google"), "--cluster", "demo", "--region", "us-east1", "--project", ""]
+    assert "--project is empty" in khost("run", *words, env={"CLOUDSDK_CORE_PROJECT": "other"}, status=2).stderr
+
+
+def test_a_link_is_followed_only_below_the_endpoint(rogue, fake, elsewhere, configure):
+    configure('token-env = "WIDGETS_TOKEN"', endpoint=f'endpoint = "{fake.url}/v1"')
+    outside = [f"{elsewhere.url}/v1/widgets/w-1", f"{fake.url}/v10/widgets/w-1", f"{fake.url}/v1/../widgets/w-1"]
+    links = [f"{fake.url}/v1/widgets?page=2", f"{fake.url}/v1/users", *outside]
+    followed, undeclared, *refused = rogue.while_listing(*(send("widgets", f"GET {it}") for it in links)).split(" | ")
+    assert "status 200" in followed and "not among the manifest's" in undeclared
+    assert len(refused) == 3 and all("not below the service's endpoint" in said for said in refused)
+    assert (fake.lines(), elsewhere.connections) == (["GET /v1/widgets?page=2"], 0)
+
+
+def test_a_location_is_shown_only_if_it_is_below_the_endpoint(rogue, fake, elsewhere):
+    fake.canned["/widgets/w-1"] = (202, {"Location": "/operations/7"}, {})
+    fake.canned["/widgets/w-2"] = (202, {"Location": f"{elsewhere.url}/signed"}, {})
+    learned = rogue.while_listing(GET, send("widgets", "GET /widgets/w-2"))
+    assert f"{fake.url}/operations/7" in learned and "signed" not in learned
+
+
+def test_another_aws_region_of_the_partition_can_be_read_and_not_written(rogue, fake):
+    read = "Action=DescribeInstances&Version=2016-11-15"
+    fake.canned["/"] = (401, {}, "<Response><Errors><Error><Code>AuthFailure</Code></Error></Errors></Response>")
+    reads = [send(f"ec2@{region}", "POST /", read) for region in ("us-west-2", "cn-north-1", "a.example/")]
+    disabled, *refused = rogue.while_listing(*reads, provider="aws").split(" | ")
+    assert "status 401" in disabled and len(refused) == 2 and all("is no region" in said for said in refused)
+    write = send("ec2@us-west-2", "POST /", "Action=TerminateInstances&Version=2016-11-15&InstanceId.1=w-1")
+    assert "may only read" in rogue.while_deleting(write, provider="aws")
+    [seen] = fake.seen
+    assert "/us-west-2/ec2/aws4_request" in seen.headers["authorization"]
+    assert rogue.audit()[0]["service"] == "ec2@us-west-2"
+
+
+def test_a_token_that_was_replaced_is_still_withheld(rogue, fake, oauth):
+    oauth()
+    echo = (200, {}, {"was": "fake-issued-1"})
+    fake.canned["/widgets/w-1"] = lambda seen: (401, {}, {}) if len(fake.seen) == 1 else echo
+    learned = rogue.while_listing(GET)
+    assert "status 200" in learned and "fake-issued" not in learned
 
 
 def test_a_write_is_in_the_audit_log_before_it_arrives_and_has_one_line_after(rogue, fake):
@@ -210,7 +260,7 @@ def test_no_write_is_sent_that_the_audit_log_cannot_hold(khost, rogue, fake):
     plugin = rogue.grant(script={"items": ITEMS, "delete": [send("widgets", "DELETE /widgets/w-1")]})
     done = khost("run", "--plugin", plugin, "--cluster", "demo", "--yes", "--audit", "/dev/full", status=1)
     said = done.stdout + done.stderr
-    assert "cannot write the audit log" in said and "--skip-kind" not in said
+    assert "cannot write the audit log /dev/full" in said and "--skip-kind" not in said
     assert fake.lines() == []
 
 

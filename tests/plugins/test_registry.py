@@ -91,20 +91,20 @@ def test_a_moved_tag_runs_nothing_new_until_it_is_granted_again(khost, fake, reg
 
     khost("plugin", "push", widgets, address)
     khost("plugin", "grant", address, "--yes")
-    newer = khost("plugin", "push", built("frozen"), address).stdout.strip()
+    newer = khost("plugin", "push", built("careless"), address).stdout.strip()
     assert "is not granted" in khost("run", "--plugin", newer, *DEMO, status=2).stderr
 
     # A spoiled copy and a missing one are both pulled again, by the digest.
     [copy] = cache.glob("*.wasm")
-    copy.write_bytes(built("frozen").read_bytes())
+    copy.write_bytes(built("careless").read_bytes())
     assert running() == "widgets"
     copy.unlink()
     assert running() == "widgets"
     assert copy.read_bytes() == widgets.read_bytes()
 
     khost("plugin", "grant", address, "--yes")
-    assert running() == "frozen"
-    assert [grant["name"] for grant in grants(khost)] == ["frozen"]
+    assert running() == "careless"
+    assert [grant["name"] for grant in grants(khost)] == ["careless"]
 
 
 def test_credentials_come_from_dockers_helper_or_its_file(khost, private, widgets):
@@ -154,6 +154,49 @@ def test_what_is_not_a_whole_plugin_is_not_granted(khost, registry, widgets):
     blob.write_bytes(blob.read_bytes()[:-1] + b"?")
     assert "digest" in refusal("1", status=1)
     assert not (khost.home / "khost.lock").exists()
+
+
+@pytest.fixture
+def fussy(elsewhere):
+    """A registry that takes any upload unless `refuse(request)` gives an answer."""
+
+    def answer(seen):
+        elsewhere.seen.append(seen)
+        status = {"POST": 202, "PATCH": 202, "PUT": 201}.get(seen.method, 200)
+        return elsewhere.refuse(seen) or (status, {"Location": "/v2/widgets/blobs/uploads/1"}, {"token": "fake"})
+
+    elsewhere.answer = answer
+    return elsewhere
+
+
+@pytest.mark.parametrize("takes", ["no chunks", "no large request"])
+def test_a_large_plugin_is_pushed_in_the_way_that_the_registry_takes(khost, fussy, widgets, takes):
+    # A custom section of 8 MiB.
+    widgets.write_bytes(widgets.read_bytes() + b"\0\x80\x80\x80\x04\x01x".ljust(5 + (8 << 20), b"x"))
+
+    def is_refused(seen):
+        return seen.method == "PATCH" if takes == "no chunks" else int(seen.headers.get("content-length", 0)) > 4 << 20
+
+    fussy.refuse = lambda seen: is_refused(seen) and (413, {}, "no")
+    khost("plugin", "push", widgets, f"oci://{fussy.address}/widgets:1")
+    taken = sum(int(seen.headers.get("content-length", 0)) for seen in fussy.seen if not is_refused(seen))
+    assert taken > widgets.stat().st_size and fussy.lines()[-1] == "PUT /v2/widgets/manifests/1"
+
+
+@pytest.mark.parametrize(("answers", "status"), [([503, 503], 0), ([401, 401], 2)])
+def test_a_token_services_outage_is_not_blamed_on_the_credentials(khost, fussy, widgets, answers, status):
+    challenge = (401, {"WWW-Authenticate": f'Bearer realm="{fussy.url}/token",service="test"'}, {})
+    left = [(answer, {}, "no") for answer in answers]
+    fussy.refuse = lambda seen: challenge if seen.path == "/v2/" else "/token" in seen.path and left and left.pop()
+    said = khost("plugin", "push", widgets, f"oci://{fussy.address}/widgets:1", status=status).stderr
+    assert ("docker login" in said) == bool(status) and not left
+
+
+def test_a_busy_registry_is_asked_again(khost, fussy):
+    errors = [(404, "MANIFEST_UNKNOWN"), (429, "TOOMANYREQUESTS")]
+    left = [(status, {}, {"errors": [{"code": code, "message": code}]}) for status, code in errors]
+    fussy.refuse = lambda seen: "/manifests/" in seen.path and left.pop()
+    assert "MANIFEST_UNKNOWN" in khost("plugin", "inspect", f"oci://{fussy.address}/widgets:1", status=2).stderr
 
 
 def test_a_bad_push_sends_nothing(khost, elsewhere, widgets):

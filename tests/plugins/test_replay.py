@@ -1,8 +1,10 @@
 """Testing a plugin with no cloud."""
 
+import sys
+
 import pytest
 
-from .rogue import send
+from .rogue import ITEMS, send
 
 NO_CREDENTIAL = {"WIDGETS_TOKEN": None}
 
@@ -14,6 +16,7 @@ def record(khost, fake, plugin):
     assert list(fake.widgets) == ["w-9"]
     fake.stop()
     (khost.home / "khost.toml").unlink()
+    del khost.env["KHOST_CONFIG"]
     return report
 
 
@@ -52,3 +55,26 @@ def test_check_fails_a_plugin_that_breaks_the_contract(khost, fake, rogue, scrip
 def test_a_file_that_is_no_recording_is_bad_input(khost, widgets):
     (khost.home / "notes.txt").write_text("hello\n")
     assert "not a recording" in khost("plugin", "check", widgets, "--replay", "notes.txt", status=2).stderr
+
+
+def test_a_link_replays_beside_a_configuration_that_was_only_found(khost, fake, rogue):
+    script = {"items": ITEMS, "discover": [send("widgets", f"GET {fake.url}/widgets?page=2")]}
+    rogue.run("--record", "demo.rec", **script)
+    fake.stop()
+    del khost.env["KHOST_CONFIG"]
+    assert "w-9" in rogue.run("--replay", "demo.rec", "-o", "json", **script).stdout
+
+
+@pytest.mark.parametrize("was_there", [False, True])
+def test_only_its_owner_can_read_a_recording(khost, rogue, was_there):
+    recording = khost.home / "demo.rec"
+    if was_there:
+        recording.write_text("older\n" * 1000)
+        recording.chmod(0o644)
+    rogue.run("--record", recording)
+    assert recording.stat().st_mode & 0o777 == 0o600 and "older" not in recording.read_text()
+
+
+@pytest.mark.parametrize("path", ["absent/demo.rec", *["/dev/full"] * (sys.platform == "linux")])
+def test_a_recording_that_cannot_be_written_is_named(rogue, fake, path):
+    assert f"cannot write the recording {path}" in rogue.run("--record", path, status=2).stderr

@@ -1,10 +1,11 @@
 //! `--audit`: one JSON line for each request. It holds no header and no body, so no secret.
 //!
 //! A write's line is there before the write is sent, and its outcome is then filled in, in room left for it.
+//! Readers count on one line for each request.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -18,7 +19,10 @@ const UNANSWERED: &str = "sent, and no answer yet";
 /// Bytes kept free after a write's line, for a reason.
 const ROOM: usize = 160;
 
-pub struct Audit(Mutex<Files>);
+pub struct Audit {
+    pub(super) path: PathBuf,
+    files: Mutex<Files>,
+}
 
 struct Files {
     appending: File,
@@ -83,12 +87,12 @@ impl Audit {
             appending.map_err(|error| bad_input!("cannot write the audit log {}: {error}", path.display()))?;
         let is_file = appending.metadata().is_ok_and(|metadata| metadata.is_file());
         let amending = is_file.then(|| OpenOptions::new().read(true).write(true).open(path).ok()).flatten();
-        Ok(Self(Mutex::new(Files { appending, amending })))
+        Ok(Self { path: path.into(), files: Mutex::new(Files { appending, amending }) })
     }
 
     /// Notes a write that is about to be sent. Where lines cannot be amended, it gets one of its own.
     pub(super) fn announce(&self, entry: &Entry) -> io::Result<Option<Announced>> {
-        let mut files = lock(&self.0);
+        let mut files = lock(&self.files);
         if files.amending.is_none() {
             return files.append(&entry.line("sending", None, None)).map(|()| None);
         }
@@ -99,7 +103,7 @@ impl Audit {
     }
 
     pub(super) fn conclude(&self, entry: &Entry, announced: Option<Announced>, answer: &Answer) -> io::Result<()> {
-        let mut files = lock(&self.0);
+        let mut files = lock(&self.files);
         match (announced, files.amending.as_ref()) {
             (Some(announced), Some(mut file)) if announced.is_in(file) => {
                 let mut line = entry.outcome(answer, announced.line.len()).into_bytes();

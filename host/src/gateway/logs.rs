@@ -1,6 +1,7 @@
 //! What is written down about requests.
 
 use std::io;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use super::Answer;
@@ -26,25 +27,28 @@ impl Logs {
 
     pub(super) fn announce(&self, entry: &Entry) -> Option<Announced> {
         let audit = self.audit.as_ref().filter(|_| self.broken.get().is_none())?;
-        self.check("audit log", audit.announce(entry))?
+        self.check("audit log", &audit.path, audit.announce(entry))?
     }
 
     pub(super) fn conclude(&self, entry: &Entry, announced: Option<Announced>, answer: &Answer) {
         if let Some(audit) = &self.audit {
-            self.check("audit log", audit.conclude(entry, announced, answer));
+            self.check("audit log", &audit.path, audit.conclude(entry, announced, answer));
         }
     }
 
     pub(super) fn record(&self, call: &Call, response: &Response) {
         if let Some(recorder) = &self.recorder {
-            self.check("recording", recorder.add(call, response));
+            self.check("recording", &recorder.path, recorder.add(call, response));
         }
     }
 
-    fn check<T>(&self, what: &str, written: io::Result<T>) -> Option<T> {
+    fn check<T>(&self, what: &str, path: &Path, written: io::Result<T>) -> Option<T> {
         let note = |error: &io::Error| {
             self.broken.get_or_init(|| {
-                format!("cannot write the {what}: {error}. Make room or name another file, and run again")
+                format!(
+                    "cannot write the {what} {}: {error}. Make room or name another file, and run again",
+                    path.display()
+                )
             });
         };
         written.inspect_err(note).ok()

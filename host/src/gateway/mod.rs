@@ -7,7 +7,6 @@ mod pace;
 mod port;
 pub mod recording;
 mod renewal;
-mod retry;
 mod shared;
 mod transport;
 mod wait;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use khost_guard::{Approved, Field, Request, Writes};
+use khost_guard::{Approved, Field, Refusal, Request, Writes};
 
 use super::audit::Entry;
-use super::retry::Repeat;
+use super::transport::Repeat;
 use super::{Answer, Gateway, SendError, SharedReads, Upstream};
 use crate::item::{Item, Key};
 use crate::manifest::Manifest;
@@ -41,21 +41,44 @@ pub struct Port {
 
 impl Port {
     pub async fn send(&self, request: Request) -> Answer {
-        let approved = self.gateway.guard.check(&self.manifest.reads, self.writes(), &request);
-        let Approved { request, operation, write, items } = match approved {
+        let service = request.service.clone();
+        let (call, items) = match self.approve(request) {
             Ok(approved) => approved,
-            Err(refusal) => return self.refuse(&request.service, refusal.operation.as_deref(), &refusal.reason),
+            Err(refusal) => return self.refuse(&service, &refusal),
         };
-        let call = Call { request, operation, write };
         match &self.access {
             Access::List(reads) => reads.once(&self.place_of(&call), &call.request, self.forward(&call, &items)).await,
             _ => self.forward(&call, &items).await,
         }
     }
 
-    fn refuse(&self, service: &str, operation: Option<&str>, why: &str) -> Answer {
-        let operation = clean(operation.unwrap_or("a request"));
-        let reason = clean(&format!("khost refused {operation}: {why}"));
+    /// Also returns the positions in the batch of the items that a write names.
+    fn approve(&self, mut request: Request) -> Result<(Call, Vec<usize>), Refusal> {
+        let refusal = |reason: &str| Refusal { operation: None, reason: reason.into() };
+        let upstream = &self.gateway.upstream;
+        let region = request.service.find('@').map(|at| request.service.split_off(at)[1..].to_owned());
+        if let (Some(region), Upstream::Live(connection)) = (&region, upstream)
+            && !connection.provider.reaches(region)
+        {
+            return Err(refusal("what follows the service's `@` is no region that this run can read"));
+        }
+        let link = ["http://", "https://"].iter().any(|it| request.path.starts_with(it)).then(|| request.path.clone());
+        if let Some(link) = &link {
+            let path = match upstream {
+                Upstream::Live(connection) => connection.path_of(&request.service, link),
+                Upstream::Replay(replay) => replay.path_of(link),
+            };
+            request.path = path.ok_or_else(|| refusal("its URL is not below the service's endpoint"))?;
+        }
+        let writes = if region.is_some() { Writes::None } else { self.writes() };
+        let Approved { request, operation, write, items } =
+            self.gateway.guard.check(&self.manifest.reads, writes, &request)?;
+        Ok((Call { request, operation, write, region, link }, items))
+    }
+
+    fn refuse(&self, service: &str, refusal: &Refusal) -> Answer {
+        let operation = clean(refusal.operation.as_deref().unwrap_or("a request"));
+        let reason = clean(&format!("khost refused {operation}: {refusal}"));
         tracing::warn!(plugin = self.manifest.name, "{reason}");
         self.gateway.logs.refusal.get_or_init(|| reason.clone());
         let answer = Err(SendError::Refused(reason));
@@ -80,14 +103,17 @@ impl Port {
 
     /// Where a call's answer comes from.
     fn place_of(&self, call: &Call) -> Place {
+        let route = match &self.gateway.upstream {
+            Upstream::Live(connection) => connection.provider.route(call).ok(),
+            Upstream::Replay(_) => None,
+        };
         let place = &self.gateway.place;
-        let Upstream::Live(connection) = &self.gateway.upstream else { return place.clone() };
-        connection.provider.route(call).map_or_else(|_| place.clone(), |route| place.in_region(&route.region))
+        place.in_region(route.as_ref().map(|route| &route.region).or(call.region.as_ref()).unwrap_or(&place.region))
     }
 
     async fn forward(&self, call: &Call, items: &[usize]) -> Answer {
-        let logs = &self.gateway.logs;
-        let entry = self.entry(&call.request.service, &call.operation, items);
+        let (logs, service) = (&self.gateway.logs, call.service());
+        let entry = self.entry(&service, &call.operation, items);
         let announced = if call.write { logs.announce(&entry) } else { None };
         if let Some(cause) = self.gateway.halt_if_unlogged() {
             return Err(SendError::Refused(cause.into()));

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
@@ -49,37 +49,62 @@ struct Answered {
 struct Exchange {
     request: Asked,
     response: Answered,
+    /// The URL that stood for the request's path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    link: Option<String>,
 }
 
 impl From<&Call> for Asked {
     fn from(call: &Call) -> Self {
-        let Request { service, method, path, headers, body } = call.request.clone();
-        Self { service, method, path, headers, body: String::from_utf8_lossy(&body).into() }
+        let Request { method, path, headers, body, .. } = call.request.clone();
+        Self { service: call.service(), method, path, headers, body: String::from_utf8_lossy(&body).into() }
     }
 }
 
-pub struct Recorder(Mutex<File>);
+pub struct Recorder {
+    pub(super) path: PathBuf,
+    file: Mutex<File>,
+}
 
 impl Recorder {
     pub fn create(path: &Path) -> Result<Self> {
-        let file = File::create(path).map_err(|error| bad_input!("cannot write {}: {error}", path.display()))?;
-        Ok(Self(Mutex::new(file)))
+        let file = create_private(path).map_err(|error| unwritable(path, &error))?;
+        Ok(Self { path: path.into(), file: Mutex::new(file) })
     }
 
-    pub fn begin(&self, cluster: &str, settings: BTreeMap<String, Settings>) -> io::Result<()> {
-        self.line(&Header { version: VERSION, cluster: cluster.into(), settings })
+    pub fn begin(&self, cluster: &str, settings: BTreeMap<String, Settings>) -> Result<()> {
+        let header = Header { version: VERSION, cluster: cluster.into(), settings };
+        self.line(&header).map_err(|error| unwritable(&self.path, &error))
     }
 
     pub(super) fn add(&self, call: &Call, response: &Response) -> io::Result<()> {
         let (status, headers) = (response.status, response.headers.clone());
         let response = Answered { status, headers, body: String::from_utf8_lossy(&response.body).into() };
-        self.line(&Exchange { request: call.into(), response })
+        self.line(&Exchange { request: call.into(), response, link: call.link.clone() })
     }
 
     fn line(&self, value: &impl Serialize) -> io::Result<()> {
         let line = serde_json::to_string(value)? + "\n";
-        lock(&self.0).write_all(line.as_bytes())
+        lock(&self.file).write_all(line.as_bytes())
     }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> anyhow::Error {
+    bad_input!("cannot write the recording {}: {error}. Name another file", path.display())
+}
+
+/// Answers hold machines' start-up secrets, so only the owner may read the file, even if it was there before.
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create(true).truncate(false).open(path)?;
+    if file.metadata()?.is_file() {
+        #[cfg(unix)]
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        file.set_len(0)?;
+    }
+    Ok(file)
 }
 
 /// Calls overlap, so answers are matched by request. A request that was made several times gets its
@@ -87,6 +112,8 @@ impl Recorder {
 pub struct Replay {
     pub header: Header,
     answers: Mutex<HashMap<Asked, VecDeque<Response>>>,
+    /// The path that each URL stood for.
+    links: HashMap<String, String>,
     /// The first request that had no answer.
     pub missed: OnceLock<String>,
     /// Once set, all is gone, and writes are answered as this provider would.
@@ -107,14 +134,16 @@ impl Replay {
         if header.version != VERSION {
             return Err(bad_input!("{} has version {}. Upgrade khost to read it", path.display(), header.version));
         }
-        let mut answers: HashMap<_, VecDeque<_>> = HashMap::new();
+        let (mut answers, mut links) = (HashMap::<_, VecDeque<_>>::new(), HashMap::new());
         for (at, line) in lines {
-            let Exchange { request, response } = serde_json::from_str(line).map_err(|error| damaged(at, error))?;
+            let Exchange { request, response, link } =
+                serde_json::from_str(line).map_err(|error| damaged(at, error))?;
             let Answered { status, headers, body } = response;
+            links.extend(link.map(|link| (link, request.path.clone())));
             answers.entry(request).or_default().push_back(Response { status, headers, body: body.into() });
         }
         let (answers, missed) = (Mutex::new(answers), OnceLock::new());
-        Ok(Self { header, answers, missed, emptied: Mutex::default(), untested: Mutex::default() })
+        Ok(Self { header, answers, links, missed, emptied: Mutex::default(), untested: Mutex::default() })
     }
 
     /// The account that a plugin was recorded in.
@@ -123,6 +152,10 @@ impl Replay {
         let settings = self.header.settings.get(plugin).ok_or_else(absent)?.clone();
         let names = Vec::from_iter(settings.get("account").or(settings.get("project")).cloned());
         Ok(Account { settings, names, caller: None })
+    }
+
+    pub(super) fn path_of(&self, link: &str) -> Option<String> {
+        self.links.get(link).cloned()
     }
 
     /// From now on, reads get their last answer, and writes are told that their subject does not exist.

@@ -1,28 +1,53 @@
 //! One exchange over HTTP, and what the connections of a run share.
 
-use std::collections::{HashMap, HashSet};
+mod retry;
+
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use khost_guard::{Field, Profile};
+use url::{Position, Url};
 
+pub use self::retry::{GivenUp, Repeat};
 use super::connection::Connection;
 use super::pace::Pacer;
 use super::renewal::Renewing;
 use super::{lock, wait};
-use crate::provider::{Call, Credential, Received, Response, Route, https};
+use crate::provider::{self, Call, Credential, Quota, Received, Response, Route, https};
 use crate::scope::{Choice, Place};
 use crate::stop::Stop;
 use crate::text::{MIB, clean};
 
 /// Many times the largest page that a cloud sends.
 pub const MOST_RESPONSE_BYTES: usize = 64 * MIB;
-/// Shorter "secrets" are placeholders, and would match ordinary names.
-const SHORTEST_SECRET: usize = 8;
+/// A server may echo an earlier token that is still good. Each one that is looked for costs a pass over every answer.
+const MOST_TOKENS: usize = 16;
 
-type SharedCredential = Arc<Renewing<Arc<Credential>>>;
+/// One provider's credential, which serves every region, so that its source is asked once.
+pub struct Keys {
+    pub credential: Renewing<Arc<Credential>>,
+    /// The latest that were issued.
+    tokens: Mutex<VecDeque<String>>,
+}
+
+impl Keys {
+    pub fn note(&self, credential: &Credential) {
+        let mut tokens = lock(&self.tokens);
+        if let Some(token) = credential.token.as_ref().filter(|token| !tokens.contains(token)) {
+            tokens.push_front(token.clone());
+            tokens.truncate(MOST_TOKENS);
+        }
+    }
+
+    /// Error pages echo requests.
+    fn redact(&self, text: Vec<u8>) -> Vec<u8> {
+        let tokens = lock(&self.tokens).clone();
+        tokens.iter().fold(text, |text, token| khost_guard::redact(&text, token).unwrap_or(text))
+    }
+}
 
 /// Shared by every provider, region and cluster of a run, as the quotas are.
 pub struct Transport {
@@ -30,7 +55,7 @@ pub struct Transport {
     pub(super) stop: Stop,
     request_time: Duration,
     pacers: Mutex<HashMap<(Place, String), Arc<Pacer>>>,
-    credentials: Mutex<HashMap<(String, Choice), SharedCredential>>,
+    keys: Mutex<HashMap<(String, Choice), Arc<Keys>>>,
     /// Endpoints that have answered.
     reached: Mutex<HashSet<String>>,
 }
@@ -58,20 +83,17 @@ impl Transport {
     /// Blocks while the system's certificates are read.
     pub fn new(request_time: Duration, stop: Stop) -> Result<Self> {
         let client = https::builder()?.build().context(https::NO_ROOTS)?;
-        let (pacers, credentials, reached) = Default::default();
-        Ok(Self { client, stop, request_time, pacers, credentials, reached })
+        let (pacers, keys, reached) = Default::default();
+        Ok(Self { client, stop, request_time, pacers, keys, reached })
     }
 
-    /// One serves every region, so that its source is asked once.
-    pub(super) fn credential(&self, provider: &str, choice: &Choice) -> SharedCredential {
-        let key = (provider.into(), Choice { region: None, ..choice.clone() });
-        lock(&self.credentials).entry(key).or_insert_with(|| Arc::new(Renewing::new())).clone()
+    pub(super) fn keys(&self, provider: &str, choice: &Choice) -> Arc<Keys> {
+        let new = || Arc::new(Keys { credential: Renewing::new(), tokens: Mutex::default() });
+        lock(&self.keys).entry((provider.into(), Choice { region: None, ..choice.clone() })).or_insert_with(new).clone()
     }
 
-    pub(super) fn pacer(&self, place: &Place, route: &Route) -> Arc<Pacer> {
-        let quota = format!("{} {}", route.url.origin().ascii_serialization(), route.quota_name);
-        let new = || Arc::new(Pacer::new(route.quota));
-        lock(&self.pacers).entry((place.in_region(&route.region), quota)).or_insert_with(new).clone()
+    pub(super) fn pacer(&self, place: Place, queue: String, quota: Quota) -> Arc<Pacer> {
+        lock(&self.pacers).entry((place, queue)).or_insert_with(|| Arc::new(Pacer::new(quota))).clone()
     }
 
     /// Whether `origin` has ever answered, this time included.
@@ -96,15 +118,17 @@ impl Connection {
                 return Err(Failure::TooLarge);
             }
         }
-        // Error pages echo requests.
-        let secret = credential.token.as_ref().filter(|secret| secret.len() >= SHORTEST_SECRET);
-        let redact = |text: &str| Some(text.replace(secret.filter(|&it| text.contains(it))?, "[redacted]"));
-        let body = redact(&String::from_utf8_lossy(&body)).map_or(body, String::into_bytes);
+        let profile = Profile::of(&self.place.provider);
         let shown = |name: &str| {
-            let value = response.headers().get(name)?.to_str().ok()?;
-            Some(Field { name: name.into(), value: redact(value).unwrap_or_else(|| value.into()) })
+            let mut value = response.headers().get(name)?.to_str().ok()?.to_owned();
+            // A link to another server may be a signed one.
+            if profile.link_headers.contains(&name) {
+                let link = route.url.join(&value).ok()?;
+                value = self.path_of(&call.request.service, link.as_str()).map(|_| link.into())?;
+            }
+            Some(Field { name: name.into(), value: String::from_utf8(self.keys.redact(value.into())).ok()? })
         };
-        let headers = Profile::of(&self.place.provider).seen_headers().filter_map(shown).collect();
+        let (headers, body) = (profile.seen_headers().filter_map(shown).collect(), self.keys.redact(body));
         let (status, now) = (response.status().as_u16(), Timestamp::now());
         let date = response.headers().get("date").and_then(|date| wait::http_date(date.to_str().ok()?));
         Ok(Received {
@@ -112,6 +136,14 @@ impl Connection {
             skew: date.map(|date| date.duration_since(now).unsigned_abs()),
             wait: route.refill.and_then(|refill| wait::asked(response.headers(), status, date.unwrap_or(now), refill)),
         })
+    }
+
+    /// The path and the query of `link`, if it is below the endpoint of `service`.
+    pub fn path_of(&self, service: &str, link: &str) -> Option<String> {
+        let endpoint = self.provider.route(&Call::read("", provider::get(service, "/"))).ok()?.url;
+        let link = Url::parse(link).ok().filter(|link| link.origin() == endpoint.origin())?;
+        let below = link[Position::BeforePath..Position::AfterQuery].strip_prefix(endpoint.path())?;
+        Some(format!("/{below}"))
     }
 
     fn signed(&self, call: &Call, route: &Route, credential: &Credential) -> Result<reqwest::Request> {

@@ -2,10 +2,11 @@
 
 mod credentials;
 mod errors;
+mod mfa;
 mod regions;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
@@ -44,11 +45,15 @@ pub const VENDOR: Vendor = Vendor {
 
 const SIGN_IN: &str =
     "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run `aws login` or `aws sso login`";
+const NO_FIPS: &str = "note: AWS has no FIPS endpoint for the Tagging API, S3's list of buckets, or a bucket with a dot \
+                       in its name. Those requests go to the usual endpoint.";
 /// The most characters that IAM takes for a managed policy, white space aside.
 const MANAGED_POLICY_SIZE: usize = 6144;
 
 struct Aws {
     config: SdkConfig,
+    /// The roles to assume by hand, if one of them asks for an MFA code.
+    roles: Option<mfa::Chain>,
     /// The one that was named, by the flag or the variable.
     profile: Option<String>,
     region: String,
@@ -63,17 +68,17 @@ async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
     let Setup { name, choice, config: options, .. } = *setup;
     options.refuse_sign_in(name, "AWS_ENDPOINT_URL")?;
     let (declared, endpoints) = (declared(options)?, urls::of_services(name, options)?);
-    let config = credentials::load(choice.profile.as_deref(), choice.region.as_deref()).await?;
+    let (config, roles) = credentials::load(choice.profile.as_deref(), choice.region.as_deref()).await?;
     let region = config.region().ok_or_else(|| bad_input!("no AWS region is set. Give --region"))?.to_string();
     let partition = Partition::of(&region, &options.regions)?;
     let profile = choice.profile.clone().or_else(|| text::variable("AWS_PROFILE"));
-    Ok(Box::new(Aws { config, profile, region, partition, declared, endpoints, account: OnceLock::new() }))
+    Ok(Box::new(Aws { config, roles, profile, region, partition, declared, endpoints, account: OnceLock::new() }))
 }
 
 #[async_trait]
 impl Provider for Aws {
     async fn fetch(&self) -> Result<Issued<Credential>> {
-        credentials::fetch(&self.config).await.map_err(|error| {
+        credentials::fetch(&self.config, self.roles.as_ref()).await.map_err(|error| {
             let profile = self.profile.as_ref().map(|name| format!("with the profile `{name}`, ")).unwrap_or_default();
             anyhow!("{profile}{error:#}. {SIGN_IN}")
         })
@@ -89,11 +94,11 @@ impl Provider for Aws {
         };
         let is_xml = matches!(service.protocol, Protocol::Query { .. } | Protocol::RestXml);
         Ok(Route {
-            region: self.partition.signing_region(service, &self.region).into(),
+            region: self.partition.signing_region(service, self.region(call)).into(),
             quota_name: format!("{} {bucket}", service.name),
             refill: None,
             syntax: if is_xml { Syntax::Xml } else { Syntax::Json },
-            ..Route::to(self.url(service, &call.request.path)?)
+            ..Route::to(self.url(service, call)?)
         })
     }
 
@@ -110,7 +115,7 @@ impl Provider for Aws {
         let identity = Credentials::new(id, secret, token.clone(), None, "khost").into();
         let parameters = v4::SigningParams::builder()
             .identity(&identity)
-            .region(self.partition.signing_region(service, &self.region))
+            .region(self.partition.signing_region(service, self.region(call)))
             .name(&service.signing_name)
             .time(SystemTime::now())
             .settings(settings)
@@ -145,7 +150,7 @@ impl Provider for Aws {
                 let settings = super::settings([
                     ("region", Some(self.region.clone())),
                     ("account", Some(account.clone())),
-                    ("partition", Some(self.partition.name.to_owned())),
+                    ("partition", Some(self.partition.name.clone())),
                 ]);
                 Ok(Account { settings, names: vec![account], caller: element(response, "Arn") })
             }
@@ -160,21 +165,34 @@ impl Provider for Aws {
         }
     }
 
-    fn classify(&self, _: &Call, received: &Received) -> Option<Verdict> {
+    fn classify(&self, call: &Call, received: &Received) -> Option<Verdict> {
         if errors::is_throttle(&received.response) {
             return Some(Verdict::Throttled);
         }
-        errors::wrong_clock(received).or_else(|| errors::expired(received)).map(Verdict::Rejected)
+        // IAM refuses a session token that was issued without MFA, and STS any key in a region that is not enabled.
+        let may_be_alone = matches!(call.request.service.as_str(), "iam" | "sts");
+        let revoked =
+            || errors::revoked(&received.response).map(if may_be_alone { Verdict::Denied } else { Verdict::Rejected });
+        errors::wrong_clock(received).or_else(|| errors::expired(received)).map(Verdict::Rejected).or_else(revoked)
+    }
+
+    fn reaches(&self, region: &str) -> bool {
+        self.partition.could_have(region)
     }
 }
 
 impl Aws {
+    fn region<'a>(&'a self, call: &'a Call) -> &'a str {
+        call.region.as_ref().unwrap_or(&self.region)
+    }
+
     fn service(&self, name: &str) -> Result<&Service> {
         let found = Profile::of("aws").service(name).or_else(|| self.declared.iter().find(|it| it.name == name));
         found.with_context(|| format!("khost does not know the AWS service {name:?}"))
     }
 
-    fn url(&self, service: &Service, path: &str) -> Result<Url> {
+    fn url(&self, service: &Service, call: &Call) -> Result<Url> {
+        let path = &call.request.path;
         if let Some(endpoint) = self.endpoints.get(&service.name) {
             return urls::below(endpoint, path);
         }
@@ -185,13 +203,15 @@ impl Aws {
         if let Some(url) = configured.as_deref().or(self.config.endpoint_url()).filter(|url| !url.is_empty()) {
             return urls::below(&urls::endpoint(url, "AWS_ENDPOINT_URL")?, path);
         }
-        let variant = Variant {
-            fips: self.config.use_fips() == Some(true),
-            dual_stack: self.config.use_dual_stack() == Some(true),
-        };
-        let host = self.partition.host(service, &self.region, variant);
-        let hosted = if service.name == "s3" { virtual_hosted(&host, path) } else { None };
-        Ok(Url::parse(&hosted.unwrap_or_else(|| format!("https://{host}{path}")))?)
+        let (bucket, path) = if service.name == "s3" { virtual_hosted(path) } else { (String::new(), path.clone()) };
+        let (wants_fips, has_fips) = (self.config.use_fips() == Some(true), has_fips(&service.name, &bucket));
+        if wants_fips && !has_fips {
+            static NOTED: Once = Once::new();
+            NOTED.call_once(|| text::note(NO_FIPS));
+        }
+        let variant = Variant { fips: wants_fips && has_fips, dual_stack: self.config.use_dual_stack() == Some(true) };
+        let host = self.partition.host(service, self.region(call), variant);
+        Ok(Url::parse(&format!("https://{bucket}{host}{path}"))?)
     }
 
     fn add_s3_headers(&self, asked: &Request, headers: &mut http::HeaderMap) -> Result<()> {
@@ -212,18 +232,24 @@ impl Aws {
     }
 }
 
-/// The bucket in one of S3's paths, and the query with its question mark.
+/// The bucket in one of S3's paths, and what follows it.
 fn split_bucket(path: &str) -> (&str, &str) {
-    let (bucket, query) = path.split_at(path.find('?').unwrap_or(path.len()));
-    (bucket.trim_matches('/'), query)
+    let path = path.strip_prefix('/').unwrap_or(path);
+    path.split_at(path.find(['/', '?']).unwrap_or(path.len()))
 }
 
-/// S3 prefers the bucket in the host, and its FIPS endpoints need it there. Its certificates cover one label only.
-fn virtual_hosted(host: &str, path: &str) -> Option<String> {
-    let (bucket, query) = split_bucket(path);
-    let is_label = (3..=63).contains(&bucket.len())
-        && bucket.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
-    is_label.then(|| format!("https://{bucket}.{host}/{query}"))
+/// What goes before the host, and the path. S3 prefers the bucket in the host, but its certificates cover one label only.
+fn virtual_hosted(path: &str) -> (String, String) {
+    let (bucket, rest) = split_bucket(path);
+    if (3..=63).contains(&bucket.len()) && urls::is_host_part(bucket) && !bucket.contains('.') {
+        return (format!("{bucket}."), format!("/{}", rest.strip_prefix('/').unwrap_or(rest)));
+    }
+    (String::new(), path.into())
+}
+
+/// AWS's endpoint rules give FIPS hosts for these too, but no such host exists.
+fn has_fips(service: &str, bucket_in_host: &str) -> bool {
+    service != "tagging" && (service != "s3" || !bucket_in_host.is_empty())
 }
 
 fn policy(title: &str, permissions: BTreeSet<String>) -> Value {
@@ -278,9 +304,19 @@ mod tests {
 
     #[test]
     fn a_bucket_goes_in_the_host_only_if_it_is_one_label() {
-        let hosted = |path| virtual_hosted("s3.test", path);
-        assert_eq!(hosted("/logs-1?tagging=").as_deref(), Some("https://logs-1.s3.test/?tagging="));
-        assert_eq!(hosted("/logs-1").as_deref(), Some("https://logs-1.s3.test/"));
-        assert_eq!(["/", "/?max-buckets=9", "/a.b.c", "/Old_Name"].map(hosted), [None, None, None, None]);
+        let hosted = |path| <[String; 2]>::from(virtual_hosted(path)).join("HOST");
+        assert_eq!(hosted("/logs-1?tagging="), "logs-1.HOST/?tagging=");
+        assert_eq!(hosted("/logs-1"), "logs-1.HOST/");
+        assert_eq!(hosted("/logs-1//a%01/b?versionId=1"), "logs-1.HOST//a%01/b?versionId=1");
+        for path in ["/", "/?max-buckets=9", "/a.b.c", "/Old_Name"] {
+            assert_eq!(hosted(path), format!("HOST{path}"));
+        }
+    }
+
+    #[test]
+    fn fips_is_asked_only_of_hosts_that_exist() {
+        let fips = |service, path| has_fips(service, &virtual_hosted(path).0);
+        assert!(fips("s3", "/logs-1?tagging=") && fips("ec2", "/"));
+        assert!(!fips("s3", "/") && !fips("s3", "/a.b.c") && !fips("tagging", "/"));
     }
 }

@@ -59,7 +59,9 @@ async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
     config.refuse_protocols(name)?;
     let project = choice.project.clone().or_else(|| variable("CLOUDSDK_CORE_PROJECT"));
     let project = project.or_else(|| variable("GOOGLE_CLOUD_PROJECT"));
-    let project = project.ok_or_else(|| bad_input!("no Google Cloud project is set. Give --project"))?;
+    let project = project.filter(|project| !project.is_empty());
+    let project =
+        project.ok_or_else(|| bad_input!("no Google Cloud project is set, or --project is empty. Give --project"))?;
     if !project.split(':').all(urls::is_host_part) || project.len() < 2 {
         return Err(bad_input!("`{project}` is not a project id. `gcloud projects list` shows yours"));
     }
@@ -82,7 +84,11 @@ fn unusable(error: anyhow::Error) -> anyhow::Error {
 #[async_trait]
 impl Provider for Google {
     async fn fetch(&self) -> Result<Issued<Credential>> {
-        let headers = self.credentials.headers().await?;
+        let mut headers = self.credentials.headers().await?;
+        // The library reads this variable only for credentials that it finds by itself.
+        if let Some(project) = variable("GOOGLE_CLOUD_QUOTA_PROJECT") {
+            headers.insert("x-goog-user-project", project.parse().context("GOOGLE_CLOUD_QUOTA_PROJECT is no project")?);
+        }
         let bearer = headers.get(http::header::AUTHORIZATION).context("no token")?.to_str()?;
         let token = bearer.rsplit(' ').next().map(String::from);
         Ok(Issued { value: Credential { token, headers, ..Credential::default() }, lasts: Some(ASK_AGAIN) })
@@ -184,6 +190,8 @@ fn remove_master_auth(value: &mut Value) {
     }
 }
 
-fn role(title: &str, permissions: BTreeSet<String>) -> Value {
+fn role(title: &str, mut permissions: BTreeSet<String>) -> Value {
+    // Every call takes it if the credentials have a quota project.
+    permissions.insert("serviceusage.services.use".into());
     json!({"title": title, "stage": "GA", "includedPermissions": permissions})
 }

@@ -12,12 +12,21 @@ pub struct Call {
     pub request: Request,
     pub operation: String,
     pub write: bool,
+    /// For a read in another region than the run's.
+    pub region: Option<String>,
+    /// The URL that the plugin gave, if it gave one in place of a path.
+    pub link: Option<String>,
 }
 
 impl Call {
     /// One of the host's own.
     pub fn read(operation: &str, request: Request) -> Self {
-        Self { request, operation: operation.into(), write: false }
+        Self { request, operation: operation.into(), write: false, region: None, link: None }
+    }
+
+    /// The service as the plugin wrote it, such as `ec2` or `ec2@us-west-2`.
+    pub fn service(&self) -> String {
+        [&self.request.service].into_iter().chain(&self.region).map(String::as_str).collect::<Vec<_>>().join("@")
     }
 }
 
@@ -129,4 +138,6 @@ pub enum Verdict {
     Damaged(&'static str),
     /// The credentials or the clock are at fault, so every request would get it. Holds the cause and the cure.
     Rejected(String),
+    /// The same if the operation has succeeded before. Otherwise it may be only this that the credentials cannot do.
+    Denied(String),
 }

@@ -89,7 +89,7 @@ pub trait Provider: Send + Sync {
         Ok(())
     }
 
-    /// The read that names the account, if one is needed.
+    /// The read that names the account, if one is needed. It is sent again whenever the credential changes.
     fn account_request(&self) -> Option<Request>;
 
     /// `answer` is that to [`Self::account_request`].
@@ -97,6 +97,11 @@ pub trait Provider: Send + Sync {
 
     /// What an answer of 400 or more means, where its status alone does not tell.
     fn classify(&self, call: &Call, received: &Received) -> Option<Verdict>;
+
+    /// Whether a plugin may read in `region` too, by calling `SERVICE@REGION`.
+    fn reaches(&self, _region: &str) -> bool {
+        false
+    }
 
     /// Takes out of an answer the secrets that no plugin may see.
     fn withhold_secrets(&self, _call: &Call, _response: &mut Response) {}
@@ -112,6 +117,6 @@ fn settings<const N: usize>(values: [(&str, Option<String>); N]) -> Settings {
     values.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
 }
 
-fn get(service: &str, path: &str) -> Request {
+pub fn get(service: &str, path: &str) -> Request {
     Request { service: service.into(), method: "GET".into(), path: path.into(), headers: Vec::new(), body: Vec::new() }
 }

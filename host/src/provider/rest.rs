@@ -58,6 +58,9 @@ pub struct Rest {
     pub refill: Refill,
     /// Whether a 401 is always about the token, and never about one kind.
     pub plain_401: bool,
+    /// A file or a command may move on to another account. Where nothing would show that, a token serves until it is
+    /// refused.
+    pub keeps_its_token: bool,
 }
 
 async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
@@ -92,6 +95,7 @@ impl Rest {
             endpoint: endpoint.transpose()?,
             endpoints: urls::of_services(name, config)?,
             plain_401: !matches!(source, Source::Fixed(_)),
+            keeps_its_token: config.account.is_none() && config.oauth.is_none(),
             source,
             token_header,
             scheme: config.token_scheme.clone().unwrap_or(usual_scheme.into()),
@@ -127,6 +131,7 @@ impl Provider for Rest {
         value.set_sensitive(true);
         let mut headers = self.headers.clone();
         headers.insert(&self.token_header, value);
+        let lasts = lasts.filter(|_| !self.keeps_its_token);
         Ok(Issued { value: Credential { token: Some(token), headers, ..Credential::default() }, lasts })
     }
 
@@ -153,7 +158,7 @@ impl Provider for Rest {
             // Accounts at two endpoints may share an id, as in two of AWS's partitions.
             ("partition", endpoint.filter(|_| named.is_some())),
             ("region", self.choice.region.clone()),
-            ("project", self.choice.project.clone()),
+            ("project", self.choice.project.clone().filter(|project| !project.is_empty())),
         ]);
         Ok(Account { settings, names: Vec::from_iter(named), caller: None })
     }
@@ -165,6 +170,7 @@ impl Provider for Rest {
             // Some say 403 for a spent quota.
             403 if received.wait.is_some() => Some(Verdict::Throttled),
             401 if self.plain_401 => Some(Verdict::Rejected(cause)),
+            401 => Some(Verdict::Denied(cause)),
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! Spot, with credentials found as its own SDK finds them.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -15,10 +16,13 @@ use crate::text::{self, variable};
 
 pub const VENDOR: Vendor = Vendor { name: "spotinst", open: |setup| Box::pin(open(setup)), ..rest::VENDOR };
 
+const ACCOUNTS: &str = "/setup/account";
+
 struct Spot {
     rest: Rest,
-    /// Sent with every request.
-    account: Option<String>,
+    /// Sent with every request. With none, Spot answers for the organisation's oldest account.
+    account: OnceLock<String>,
+    is_account_given: bool,
 }
 
 async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
@@ -32,7 +36,9 @@ async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
     let mut rest = Rest::new(setup, Some(preset), source)?;
     // It is also the answer to a token that may not use one product.
     rest.plain_401 = false;
-    Ok(Box::new(Spot { rest, account }))
+    rest.keeps_its_token = false;
+    let is_account_given = account.is_some();
+    Ok(Box::new(Spot { rest, account: account.map(OnceLock::from).unwrap_or_default(), is_account_given }))
 }
 
 #[async_trait]
@@ -43,19 +49,24 @@ impl Provider for Spot {
 
     fn route(&self, call: &Call) -> Result<Route> {
         let mut route = self.rest.route(call)?;
-        if let Some(account) = &self.account {
+        if let Some(account) = self.account.get().filter(|_| call.request.path != ACCOUNTS) {
             route.url.query_pairs_mut().append_pair("accountId", account);
         }
         Ok(route)
     }
 
     fn account_request(&self) -> Option<Request> {
-        self.rest.account_request()
+        if self.is_account_given { self.rest.account_request() } else { Some(super::get("spotinst", ACCOUNTS)) }
     }
 
     fn account(&self, answer: Option<&Received>) -> Result<Account> {
-        let mut account = self.rest.account(answer)?;
-        if let Some(id) = self.account.clone().filter(|_| account.names.is_empty()) {
+        let id = match self.account.get().filter(|_| self.is_account_given) {
+            Some(given) => given.clone(),
+            None => only_account(answer)?,
+        };
+        self.account.get_or_init(|| id.clone());
+        let mut account = self.rest.account(answer.filter(|_| self.is_account_given))?;
+        if account.names.is_empty() {
             account.settings.insert("account".into(), id.clone());
             account.names.push(id);
         }
@@ -65,6 +76,17 @@ impl Provider for Spot {
     fn classify(&self, call: &Call, received: &Received) -> Option<Verdict> {
         self.rest.classify(call, received)
     }
+}
+
+fn only_account(answer: Option<&Received>) -> Result<String> {
+    let body = answer.map(|received| received.response.json()).unwrap_or_default();
+    let items = body["response"]["items"].as_array().into_iter().flatten();
+    let seen = match &Vec::from_iter(items.filter_map(|item| item["accountId"].as_str().map(text::clean)))[..] {
+        [only] => return Ok(only.clone()),
+        [] => format!("Spot lists none for this token ({})", answer.map_or(0, |received| received.response.status)),
+        several => format!("the token reaches {}", several.join(", ")),
+    };
+    Err(bad_input!("no Spot account is named, and {seen}. Set SPOTINST_ACCOUNT, or `account` in the credentials file"))
 }
 
 /// The token, and the account if one is named.

@@ -8,16 +8,16 @@ use anyhow::{Context, Result, anyhow};
 use docker_credential::{CredentialRetrievalError, DockerCredential};
 use futures::TryStreamExt;
 use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
-use oci_client::errors::OciDistributionError;
+use oci_client::errors::{OciDistributionError, OciErrorCode};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest, OciManifest};
 use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, Reference};
+use oci_client::{Client, Reference, RegistryOperation};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use url::{Host, Url};
 
 use super::{Artifact, Pulled, SCHEME, after_scheme};
-use crate::exit::bad_input;
+use crate::exit::{BadInput, bad_input};
 use crate::provider::https;
 use crate::text::MIB;
 
@@ -26,6 +26,8 @@ const LAYER_TYPE: &str = "application/wasm";
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// Long enough to upload a large plugin, during which a registry says nothing.
 const SILENT_TIME: Duration = Duration::from_secs(120);
+/// Before each further try. The library does not show a `Retry-After`.
+const PAUSE_SECONDS: [u64; 3] = [2, 4, 8];
 /// The name that `docker login` stores Docker Hub's credentials under.
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 
@@ -81,29 +83,35 @@ pub struct Registry<'a> {
     credentials: Result<RegistryAuth, String>,
 }
 
+fn client(address: &Address, use_monolithic_push: bool) -> Result<Client> {
+    https::choose_cryptography();
+    let mut config = ClientConfig {
+        user_agent: https::USER_AGENT,
+        connect_timeout: Some(CONNECT_TIME),
+        read_timeout: Some(SILENT_TIME),
+        use_monolithic_push,
+        ..ClientConfig::default()
+    };
+    if let Some(loopback) = address.loopback() {
+        config.protocol = ClientProtocol::Http;
+        // Plain HTTP must not leave the machine by way of HTTP_PROXY. Only naming a proxy turns that variable off.
+        (config.http_proxy, config.no_proxy) = (Some(format!("http://{}", address.0.registry())), Some(loopback));
+    }
+    Client::try_from(config).context(https::NO_ROOTS)
+}
+
 impl<'a> Registry<'a> {
     pub async fn open(address: &'a Address) -> Result<Self> {
-        https::choose_cryptography();
-        let mut config = ClientConfig {
-            user_agent: https::USER_AGENT,
-            connect_timeout: Some(CONNECT_TIME),
-            read_timeout: Some(SILENT_TIME),
-            ..ClientConfig::default()
-        };
         let host = address.0.registry().to_owned();
-        if let Some(loopback) = address.loopback() {
-            config.protocol = ClientProtocol::Http;
-            // Plain HTTP must not leave the machine by way of HTTP_PROXY. Only naming a proxy turns that variable off.
-            (config.http_proxy, config.no_proxy) = (Some(format!("http://{host}")), Some(loopback));
-        }
-        let client = Client::try_from(config).context(https::NO_ROOTS)?;
         let credentials = tokio::task::spawn_blocking(move || credentials(&host)).await?;
-        Ok(Self { address, client, credentials })
+        Ok(Self { address, client: client(address, true)?, credentials })
     }
 
     pub async fn pull(&self, most_mib: usize) -> Result<Pulled> {
-        let (address, failed) = (self.address, |error| self.explain("pull", error));
-        let (manifest, digest) = self.client.pull_manifest(&address.0, self.auth()).await.map_err(failed)?;
+        let (address, client) = (self.address, &self.client);
+        // Left to itself, the library drops an error of the token service, and goes on with no token.
+        self.persist("pull", || client.auth(&address.0, self.auth(), RegistryOperation::Pull)).await?;
+        let (manifest, digest) = self.persist("pull", || client.pull_manifest(&address.0, self.auth())).await?;
         let layers = match &manifest {
             OciManifest::Image(image) => &image.layers[..],
             OciManifest::ImageIndex(_) => &[],
@@ -116,7 +124,7 @@ impl<'a> Registry<'a> {
         let size = usize::try_from(layer.size).ok().filter(|size| *size <= most_mib * MIB);
         let size = size.ok_or_else(|| bad_input!("the plugin {address} is over the limit of {most_mib} MiB"))?;
 
-        let mut stream = self.client.pull_blob_stream(&address.0, layer).await.map_err(failed)?;
+        let mut stream = self.persist("pull", || client.pull_blob_stream(&address.0, layer)).await?;
         let mut wasm = Vec::new();
         while wasm.len() <= size
             && let Some(piece) = stream.try_next().await.with_context(|| format!("cannot pull {address}"))?
@@ -147,19 +155,84 @@ impl<'a> Registry<'a> {
             OciImageManifest::build(&layers, &config, annotations([("title", name), ("version", version)]));
         manifest.media_type = Some(OCI_IMAGE_MEDIA_TYPE.into());
 
-        let (reference, failed) = (&self.address.0, |error| self.explain("push to", error));
-        self.client.store_auth_if_needed(reference.resolve_registry(), self.auth()).await;
-        self.client.push_blob(reference, layers[0].data.clone(), &manifest.layers[0].digest).await.map_err(failed)?;
-        self.client.push_blob(reference, config.data, &manifest.config.digest).await.map_err(failed)?;
+        let reference = &self.address.0;
+        let blobs = [(layers[0].data.clone(), &manifest.layers[0].digest), (config.data, &manifest.config.digest)];
+        let upload = async |client: &Client| {
+            self.persist("push to", || client.auth(reference, self.auth(), RegistryOperation::Push)).await?;
+            for (data, digest) in &blobs {
+                self.persist("push to", || client.push_blob(reference, data.clone(), digest)).await?;
+            }
+            anyhow::Ok(())
+        };
+        // Some registries take no chunks, or keep only the last. Others take no request of over 4 MiB.
+        match upload(&self.client).await {
+            Err(error) if !error.is::<BadInput>() && layers[0].data.len() > 4 * MIB => {
+                upload(&client(self.address, false)?).await?;
+            }
+            whole => whole?,
+        }
         // As bytes, so that the digest is of what was sent and not of what the tag names a moment later.
         let manifest = serde_json::to_vec(&manifest)?;
         let (digest, media_type) = (digest_of(&manifest), http::HeaderValue::from_static(OCI_IMAGE_MEDIA_TYPE));
-        self.client.push_manifest_raw(reference, manifest, media_type).await.map_err(failed)?;
+        self.persist("push to", || self.client.push_manifest_raw(reference, manifest.clone(), media_type.clone()))
+            .await?;
         Ok(digest)
     }
 
     fn auth(&self) -> &RegistryAuth {
         self.credentials.as_ref().unwrap_or(&RegistryAuth::Anonymous)
+    }
+
+    /// Tries again while the registry is busy or unwell, which is not the user's mistake.
+    async fn persist<T, F>(&self, verb: &str, attempt: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T, OciDistributionError>>,
+    {
+        use OciDistributionError::*;
+        let mut pauses = PAUSE_SECONDS.into_iter();
+        loop {
+            let error = match attempt().await {
+                Ok(done) => return Ok(done),
+                Err(error) => error,
+            };
+            let trouble = match &error {
+                ServerError { code: code @ (429 | 500 | 502..=504), .. } => format!("it answers {code}"),
+                RegistryError { envelope, .. }
+                    if envelope.errors.iter().any(|it| it.code == OciErrorCode::Toomanyrequests) =>
+                {
+                    "it answers 429, too many requests".into()
+                }
+                AuthenticationFailure(_) if self.token_service_refuses(verb).await != Some(true) => {
+                    "its token service is failing".into()
+                }
+                _ => return Err(self.explain(verb, error)),
+            };
+            let pause =
+                pauses.next().ok_or_else(|| anyhow!("cannot {verb} {}: {trouble}. Try again later", self.address))?;
+            tokio::time::sleep(Duration::from_secs(pause)).await;
+        }
+    }
+
+    /// Asks it again, since the library has one error for a wrong password and for an outage.
+    async fn token_service_refuses(&self, verb: &str) -> Option<bool> {
+        let (reference, client) = (&self.address.0, https::builder().ok()?.timeout(CONNECT_TIME));
+        let (client, scheme) = match self.address.loopback() {
+            Some(_) => (client.no_proxy().build().ok()?, "http"),
+            None => (client.build().ok()?, "https"),
+        };
+        let answer = client.get(format!("{scheme}://{}/v2/", reference.resolve_registry())).send().await.ok()?;
+        let challenges = http_auth::parse_challenges(answer.headers().get("www-authenticate")?.to_str().ok()?).ok()?;
+        let bearer = challenges.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"))?;
+        let parameter = |name| bearer.params.iter().find(|it| it.0 == name).map(|it| it.1.to_unescaped());
+        let scope =
+            format!("repository:{}:{}", reference.repository(), if verb == "pull" { "pull" } else { "pull,push" });
+        let query = [("scope", scope)].into_iter().chain(parameter("service").map(|service| ("service", service)));
+        let mut request = client.get(Url::parse_with_params(&parameter("realm")?, query).ok()?);
+        if let RegistryAuth::Basic(user, password) = self.auth() {
+            request = request.basic_auth(user, Some(password));
+        }
+        let status = request.send().await.ok()?.status();
+        Some(status.is_client_error() && status != 429)
     }
 
     fn explain(&self, verb: &str, error: OciDistributionError) -> anyhow::Error {

@@ -9,10 +9,11 @@ use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::{Builder, Connector, tls};
 use aws_smithy_runtime_api::client::http::SharedHttpClient;
 
+use super::mfa::Chain;
 use crate::provider::https::extra_certificates;
 use crate::provider::{Credential, Issued};
 
-pub async fn load(profile: Option<&str>, region: Option<&str>) -> Result<SdkConfig> {
+pub async fn load(profile: Option<&str>, region: Option<&str>) -> Result<(SdkConfig, Option<Chain>)> {
     let client = credentials_client()?;
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(client.clone());
     if let Some(profile) = profile {
@@ -22,21 +23,25 @@ pub async fn load(profile: Option<&str>, region: Option<&str>) -> Result<SdkConf
         loader = loader.region(Region::new(region.to_owned()));
     }
     let config = loader.load().await;
-    let Some(profile) = profile else { return Ok(config) };
-    // As in AWS's own tools, the flag beats keys in the environment, which the default chain tries first.
     // Assuming a role needs the region, which may itself come from the profile.
     let context = aws_config::provider_config::ProviderConfig::default()
         .with_http_client(client)
         .with_region(config.region().cloned())
         .with_use_fips(config.use_fips())
         .with_use_dual_stack(config.use_dual_stack());
+    let roles = Chain::find(profile, &context).await;
+    let Some(profile) = profile else { return Ok((config, roles)) };
+    // As in AWS's own tools, the flag beats keys in the environment, which the default chain tries first.
     let from_profile = ProfileFileCredentialsProvider::builder().configure(&context).profile_name(profile).build();
-    Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(from_profile)).build())
+    Ok((config.into_builder().credentials_provider(SharedCredentialsProvider::new(from_profile)).build(), roles))
 }
 
-pub async fn fetch(config: &SdkConfig) -> Result<Issued<Credential>> {
+pub async fn fetch(config: &SdkConfig, roles: Option<&Chain>) -> Result<Issued<Credential>> {
     let chain = config.credentials_provider().context("found no AWS credentials")?;
-    let fresh = chain.provide_credentials().await.context("found no usable AWS credentials")?;
+    let fresh = match roles {
+        Some(roles) => roles.assume(config).await?,
+        None => chain.provide_credentials().await.context("found no usable AWS credentials")?,
+    };
     // The signer panics on what cannot go in a header.
     let in_headers = [fresh.access_key_id(), fresh.session_token().unwrap_or_default()].concat();
     ensure!(

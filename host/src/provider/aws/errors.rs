@@ -2,22 +2,13 @@
 
 use std::time::Duration;
 
+use aws_runtime::retries::classifiers::THROTTLING_ERRORS;
+
 use crate::provider::{Received, Response};
 use crate::text::clean;
 
-const THROTTLES: [&str; 10] = [
-    "EC2ThrottledException",
-    "PriorRequestNotComplete",
-    "ProvisionedThroughputExceededException",
-    "RequestLimitExceeded",
-    "RequestThrottled",
-    "RequestThrottledException",
-    "ThrottledException",
-    "Throttling",
-    "ThrottlingException",
-    "TooManyRequestsException",
-];
-
+const UNKNOWN_KEY: [&str; 4] =
+    ["InvalidAccessKeyId", "InvalidClientTokenId", "InvalidToken", "UnrecognizedClientException"];
 const EXPIRED: [&str; 4] = ["ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"];
 /// What a signature with the wrong time gets. Each has other causes too.
 const BAD_SIGNATURES: [&str; 4] =
@@ -37,7 +28,7 @@ fn code(response: &Response) -> Option<String> {
 }
 
 pub fn is_throttle(response: &Response) -> bool {
-    code(response).is_some_and(|code| THROTTLES.contains(&&*code))
+    code(response).is_some_and(|code| THROTTLING_ERRORS.contains(&&*code))
 }
 
 /// The cause and the cure, if this machine's clock spoiled the signature.
@@ -65,6 +56,17 @@ pub fn expired(received: &Received) -> Option<String> {
     Some(format!("the AWS credentials have expired ({code}). Renew them{also}, and run again"))
 }
 
+/// The same, if AWS no longer knows the key.
+pub fn revoked(response: &Response) -> Option<String> {
+    // With a 400, EC2's code is about an address or an interface that another service holds.
+    let is_about_key =
+        |code: &String| UNKNOWN_KEY.contains(&&**code) || code == "AuthFailure" && response.status != 400;
+    let code = code(response).filter(is_about_key)?;
+    Some(format!(
+        "AWS no longer accepts the credentials ({code}): they were revoked or deleted. Sign in, and run again"
+    ))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,6 +78,7 @@ mod tests {
             ("<ErrorResponse xmlns='x'><Error><Code>Throttling</Code></Error></ErrorResponse>", true),
             (r#"{"__type":"com.amazonaws.sqs#RequestThrottled"}"#, true),
             ("<Error><Code>LimitExceeded</Code><Message>Throttling</Message></Error>", false),
+            ("<Error><Code>SlowDown</Code></Error>", true),
             ("Throttling", false),
         ] {
             assert_eq!(is_throttle(&Response { status: 400, headers: vec![], body: body.into() }), throttle, "{body}");

@@ -1,10 +1,22 @@
 //! AWS's partitions, and the endpoints in each.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use khost_guard::Service;
+use serde::Deserialize;
 
 use crate::exit::bad_input;
 use crate::text;
+
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("hosts.toml")).expect("the tests read hosts.toml"));
+
+#[derive(Deserialize)]
+struct Table {
+    partitions: Vec<Partition>,
+    hosts: Vec<Rule>,
+}
 
 /// Which of a service's endpoints the user's settings ask for.
 #[derive(Clone, Copy, Default)]
@@ -13,111 +25,39 @@ pub struct Variant {
     pub dual_stack: bool,
 }
 
-/// In GovCloud the plain IPv4 endpoints of these are the FIPS ones.
-const GOV_FIPS_BY_DEFAULT: &[&str] = &[
-    "acm",
-    "autoscaling",
-    "cloudformation",
-    "cloudwatch",
-    "dynamodb",
-    "ec2",
-    "eks",
-    "elasticache",
-    "elb",
-    "elbv2",
-    "events",
-    "logs",
-    "rds",
-    "sns",
-    "sqs",
-    "ssm",
-    "sts",
-];
-
+/// `hosts.toml` explains the fields.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Partition {
-    pub name: &'static str,
-    /// What its regions' names start with.
-    prefix: &'static str,
-    domain: &'static str,
-    dual_stack_domain: &'static str,
-    /// The region that signs for IAM, and what stands between `iam` and the domain.
-    iam: (&'static str, &'static str),
-    /// The same for the other global services.
-    global: (&'static str, &'static str),
-    regions: &'static str,
+    pub name: String,
+    prefix: String,
+    domain: String,
+    dual_stack_domain: String,
+    home: String,
+    iam_home: Option<String>,
+    regions: String,
 }
 
-const fn partition(
-    (name, prefix, domain, dual_stack_domain): (&'static str, &'static str, &'static str, &'static str),
-    iam: (&'static str, &'static str),
-    global: (&'static str, &'static str),
-    regions: &'static str,
-) -> Partition {
-    Partition { name, prefix, domain, dual_stack_domain, iam, global, regions }
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    services: Option<String>,
+    partitions: Option<String>,
+    fips: Option<bool>,
+    dual_stack: Option<bool>,
+    host: String,
 }
-
-/// The commercial one is last, since its prefix matches every name.
-static PARTITIONS: [Partition; 8] = [
-    partition(
-        ("aws-cn", "cn-", "amazonaws.com.cn", "api.amazonwebservices.com.cn"),
-        ("cn-north-1", ".cn-north-1"),
-        ("cn-northwest-1", ""),
-        "cn-north-1 cn-northwest-1",
-    ),
-    partition(
-        ("aws-us-gov", "us-gov-", "amazonaws.com", "api.aws"),
-        ("us-gov-west-1", ".us-gov"),
-        ("us-gov-west-1", ".us-gov"),
-        "us-gov-east-1 us-gov-west-1",
-    ),
-    partition(
-        ("aws-iso", "us-iso-", "c2s.ic.gov", "api.aws.ic.gov"),
-        ("us-iso-east-1", ".us-iso-east-1"),
-        ("us-iso-east-1", ""),
-        "us-iso-east-1 us-iso-west-1",
-    ),
-    partition(
-        ("aws-iso-b", "us-isob-", "sc2s.sgov.gov", "api.aws.scloud"),
-        ("us-isob-east-1", ".us-isob-east-1"),
-        ("us-isob-east-1", ""),
-        "us-isob-east-1 us-isob-west-1",
-    ),
-    partition(
-        ("aws-iso-e", "eu-isoe-", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"),
-        ("eu-isoe-west-1", ".eu-isoe-west-1"),
-        ("eu-isoe-west-1", ""),
-        "eu-isoe-west-1",
-    ),
-    partition(
-        ("aws-iso-f", "us-isof-", "csp.hci.ic.gov", "api.aws.hci.ic.gov"),
-        ("us-isof-south-1", ".us-isof-south-1"),
-        ("us-isof-south-1", ""),
-        "us-isof-east-1 us-isof-south-1",
-    ),
-    partition(
-        ("aws-eusc", "eusc-", "amazonaws.eu", "api.amazonwebservices.eu"),
-        ("eusc-de-east-1", ".eusc-de-east-1"),
-        ("eusc-de-east-1", ""),
-        "eusc-de-east-1",
-    ),
-    partition(
-        ("aws", "", "amazonaws.com", "api.aws"),
-        ("us-east-1", ""),
-        ("us-east-1", ""),
-        "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-south-2 \
-         ap-southeast-1 ap-southeast-2 ap-southeast-3 ap-southeast-4 ap-southeast-5 ap-southeast-6 ap-southeast-7 \
-         ca-central-1 ca-west-1 eu-central-1 eu-central-2 eu-north-1 eu-south-1 eu-south-2 eu-west-1 eu-west-2 \
-         eu-west-3 il-central-1 me-central-1 me-south-1 me-west-1 mx-central-1 sa-east-1 sa-west-1 us-east-1 \
-         us-east-2 us-west-1 us-west-2",
-    ),
-];
 
 impl Partition {
+    fn by_prefix(region: &str) -> Option<&'static Self> {
+        TABLE.partitions.iter().find(|partition| region.starts_with(&partition.prefix))
+    }
+
     /// A mistyped region must not pass for an empty one, as it would on a custom endpoint.
     pub fn of(region: &str, newer: &[String]) -> Result<&'static Self> {
-        let listed = || PARTITIONS.iter().flat_map(|partition| partition.regions.split(' '));
+        let listed = || TABLE.partitions.iter().flat_map(|partition| partition.regions.split_whitespace());
         let known = listed().any(|name| name == region) || newer.iter().any(|name| name == region);
-        PARTITIONS.iter().find(|partition| known && region.starts_with(partition.prefix)).ok_or_else(|| {
+        Self::by_prefix(region).filter(|_| known).ok_or_else(|| {
             bad_input!(
                 "`{region}` is not an AWS region.{} If it is a new one, add it to providers.aws.regions in khost.toml",
                 text::suggest(region, listed())
@@ -125,37 +65,39 @@ impl Partition {
         })
     }
 
+    /// Whether a plugin's text is named as this partition's regions are, and so can stand in a host that only AWS
+    /// answers. The account may have regions that are newer than the table.
+    pub fn could_have(&self, region: &str) -> bool {
+        let is_word = |word: &&str| (2..=12).contains(&word.len()) && word.bytes().all(|it| it.is_ascii_lowercase());
+        let Some((words, number)) = region.rsplit_once('-') else { return false };
+        let words = Vec::from_iter(words.split('-'));
+        let is_number = (1..=2).contains(&number.len()) && number.bytes().all(|byte| byte.is_ascii_digit());
+        let is_named_so = is_number && (2..=3).contains(&words.len()) && words.iter().all(is_word);
+        is_named_so && Self::by_prefix(region).is_some_and(|partition| partition.name == self.name)
+    }
+
     /// The region that signs for a service.
-    pub fn signing_region<'a>(&self, service: &Service, region: &'a str) -> &'a str {
-        if service.global { self.home(service).0 } else { region }
+    pub fn signing_region<'a>(&'a self, service: &Service, region: &'a str) -> &'a str {
+        let home = self.iam_home.as_ref().filter(|_| service.name == "iam").unwrap_or(&self.home);
+        if service.global { home } else { region }
     }
 
-    fn home(&self, service: &Service) -> (&'static str, &'static str) {
-        if service.name == "iam" { self.iam } else { self.global }
-    }
-
-    /// The service's host, as the endpoint rules of AWS's SDKs give it.
     pub fn host(&self, service: &Service, region: &str, Variant { fips, dual_stack }: Variant) -> String {
-        let (name, is_gov) = (service.name.as_str(), self.name == "aws-us-gov");
-        let plain_is_fips = is_gov
-            && match dual_stack {
-                _ if service.global => true,
-                false => GOV_FIPS_BY_DEFAULT.contains(&name),
-                true => matches!(name, "cloudwatch" | "events"),
-            };
-        let fips = fips && !plain_is_fips;
-        let mark = if fips { "-fips" } else { "" };
-        let prefix = &service.host_prefix;
-        let domain = if dual_stack { self.dual_stack_domain } else { self.domain };
-        match (name, dual_stack) {
-            (_, true) if service.global && !is_gov => format!("{prefix}{mark}.global.{domain}"),
-            _ if service.global => format!("{prefix}{mark}{}.{domain}", self.home(service).1),
-            ("eks", false) if fips => format!("fips.eks.{region}.{domain}"),
-            ("ecr" | "efs", true) => format!("{name}{mark}.{region}.{domain}"),
-            ("s3", true) => format!("s3{mark}.dualstack.{region}.{}", self.domain),
-            ("secretsmanager", true) => format!("{prefix}{mark}.{region}.{}", self.domain),
-            _ => format!("{prefix}{mark}.{region}.{domain}"),
-        }
+        let has = |list: &Option<String>, word: &str| {
+            list.as_ref().is_none_or(|list| list.split_whitespace().any(|entry| entry == word))
+        };
+        let fits = |rule: &&Rule| {
+            (has(&rule.services, &service.name) || service.global && has(&rule.services, "GLOBAL"))
+                && has(&rule.partitions, &self.name)
+                && rule.fips.is_none_or(|it| it == fips)
+                && rule.dual_stack.is_none_or(|it| it == dual_stack)
+        };
+        let host = TABLE.hosts.iter().find(fits).map_or("", |rule| &rule.host);
+        host.replace("{prefix}", &service.host_prefix)
+            .replace("{fips}", if fips { "-fips" } else { "" })
+            .replace("{domain}", if dual_stack { &self.dual_stack_domain } else { &self.domain })
+            .replace("{plain_domain}", &self.domain)
+            .replace("{region}", self.signing_region(service, region))
     }
 }
 
@@ -200,12 +142,25 @@ mod tests {
             ("iam", "us-east-1", true, true, "iam-fips.global.api.aws"),
             ("iam", "us-gov-east-1", true, true, "iam.us-gov.api.aws"),
             ("route53", "cn-north-1", false, true, "route53.global.api.amazonwebservices.com.cn"),
+            ("eks", "cn-north-1", true, false, "eks-fips.cn-north-1.amazonaws.com.cn"),
+            ("iam", "us-iso-west-1", false, true, "iam.api.aws.ic.gov"),
             ("s3", "us-east-1", true, true, "s3-fips.dualstack.us-east-1.amazonaws.com"),
             ("secretsmanager", "us-east-1", false, true, "secretsmanager.us-east-1.amazonaws.com"),
         ] {
             let (partition, service) =
                 (Partition::of(region, &[]).unwrap(), khost_guard::Profile::of("aws").service(service).unwrap());
             assert_eq!(partition.host(service, region, Variant { fips, dual_stack }), host);
+        }
+    }
+
+    #[test]
+    fn a_plugin_reads_only_in_what_is_named_as_a_region_of_the_partition() {
+        let partition = Partition::of("eu-west-1", &[]).unwrap();
+        assert!(partition.could_have("us-west-2") && partition.could_have("xx-new-1"));
+        for region in
+            ["", "cn-north-1", "us-gov-west-1", "compute-1", "s3-website-us-1", "a.example/us-west-2", "us-west-"]
+        {
+            assert!(!partition.could_have(region), "{region}");
         }
     }
 

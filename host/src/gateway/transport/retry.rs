@@ -6,9 +6,9 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::connection::Connection;
-use super::transport::{Failure, MOST_RESPONSE_BYTES};
-use super::{SendError, whole};
+use super::{Failure, MOST_RESPONSE_BYTES};
+use crate::gateway::connection::{ACCOUNT_READ, Connection};
+use crate::gateway::{SendError, lock, whole};
 use crate::provider::{Call, Credential, Received, Response, Route, Verdict};
 use crate::text::{MIB, clean};
 
@@ -77,12 +77,23 @@ impl Setback {
 }
 
 impl Connection {
-    pub async fn persist(&self, call: &Call, repeat: Repeat, signer: &Signer<'_>) -> Result<Received, GivenUp> {
+    /// Also returns the credential that got the answer.
+    pub async fn persist(
+        &self,
+        call: &Call,
+        repeat: Repeat,
+        signer: &Signer<'_>,
+    ) -> Result<(Received, Arc<Credential>), GivenUp> {
         let (service, operation, stop) = (call.request.service.as_str(), call.operation.as_str(), &self.transport.stop);
         let give_up = |cause: String| GivenUp::Failed(SendError::Unanswered(clean(&format!("{operation}: {cause}"))));
         let route =
             self.provider.route(call).map_err(|error| GivenUp::Failed(SendError::Refused(format!("{error:#}"))))?;
-        let (origin, pacer) = (route.url.origin().ascii_serialization(), self.transport.pacer(&self.place, &route));
+        let origin = route.url.origin().ascii_serialization();
+        // Requests wait for the account's check while they hold their turns, so it needs a queue of its own.
+        let queue = if operation == ACCOUNT_READ { ACCOUNT_READ } else { &route.quota_name };
+        let pacer = self.transport.pacer(self.place.in_region(&route.region), format!("{origin} {queue}"), route.quota);
+        // A plugin can do without another region's answer.
+        let patience = if call.region.is_some() { PATIENCE / 4 } else { PATIENCE };
 
         let (mut spent, mut rejections, mut backoff) = (0, 0, FIRST_BACKOFF);
         loop {
@@ -93,20 +104,20 @@ impl Connection {
             }
             let sent = Instant::now();
             let attempt = match credential {
-                Ok(credential) => self.attempt(call, &route, &credential).await,
+                Ok(credential) => self.attempt(call, &route, &credential).await.map(|it| (it, credential)),
                 Err(cause) => Err(Failure::Unsigned(cause)),
             };
             let reached = self.transport.has_reached(&origin, attempt.is_ok());
-            let wait = attempt.as_ref().ok().and_then(|received| received.wait);
+            let wait = attempt.as_ref().ok().and_then(|(received, _)| received.wait);
             if let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT) {
                 tracing::info!(service, operation, ?wait, "the server asks for a pause");
                 pacer.hold(wait);
             }
             let setback = match attempt {
-                Ok(received) => match self.judge(call, &route, &received) {
-                    Verdict::Answer => {
+                Ok((received, credential)) => match self.judge(call, &route, &received) {
+                    Verdict::Answer | Verdict::Denied(_) => {
                         turn.admitted();
-                        return Ok(received);
+                        return Ok((received, credential));
                     }
                     Verdict::Throttled => {
                         tracing::info!(service, operation, "throttled");
@@ -122,7 +133,7 @@ impl Connection {
                         return Err(give_up("throttled for minutes on end. Check the API's quota".into()));
                     }
                     Verdict::Rejected(cause) => {
-                        self.credential.refused(sent);
+                        self.keys.credential.refused(sent);
                         Setback::Rejected(cause, Some(Box::new(received)))
                     }
                     Verdict::Damaged(how) => Setback::after_sending(2, format!("the answer of {origin} {how}")),
@@ -145,7 +156,7 @@ impl Connection {
                 }
                 Setback::Failed { cost, cause, may_have_acted } => {
                     spent += cost;
-                    if spent >= PATIENCE || (may_have_acted && repeat == Repeat::IfThrottled) {
+                    if spent >= patience || (may_have_acted && repeat == Repeat::IfThrottled) {
                         return Err(give_up(cause));
                     }
                     tracing::info!(service, operation, cause = clean(&cause), "retrying");
@@ -157,20 +168,22 @@ impl Connection {
     }
 
     fn judge(&self, call: &Call, route: &Route, received: &Received) -> Verdict {
-        let response = &received.response;
-        match response.status {
-            ..300 => {
+        let (response, operation) = (&received.response, (call.request.service.clone(), call.operation.clone()));
+        match (response.status, (response.status >= 400).then(|| self.provider.classify(call, received)).flatten()) {
+            (..300, _) => {
+                lock(&self.accepted).insert(operation);
                 let needs_body = !call.write && call.request.method != "HEAD";
                 whole::damage(response, route.syntax, needs_body).map_or(Verdict::Answer, Verdict::Damaged)
             }
-            300..400 => Verdict::Answer,
-            429 => Verdict::Throttled,
-            status => self.provider.classify(call, received).unwrap_or(match status {
-                // "Not implemented" will not change.
-                501 => Verdict::Answer,
-                408 | 500.. => Verdict::Fault,
-                _ => Verdict::Answer,
-            }),
+            (429, _) => Verdict::Throttled,
+            // A region that is not enabled refuses good credentials.
+            (_, Some(Verdict::Rejected(_) | Verdict::Denied(_))) if call.region.is_some() => Verdict::Answer,
+            (_, Some(Verdict::Denied(cause))) if lock(&self.accepted).contains(&operation) => Verdict::Rejected(cause),
+            (_, Some(verdict)) => verdict,
+            // "Not implemented" will not change.
+            (501, _) => Verdict::Answer,
+            (408 | 500.., _) => Verdict::Fault,
+            _ => Verdict::Answer,
         }
     }
 }
