@@ -97,7 +97,7 @@ impl Plugin for Rogue {
             item.claim = if listed.shared { Claim::Shared } else { Claim::Owned };
             item.created = listed.created;
             item.recreates = listed.recreates.iter().map(|kind| Key::new(kind, "*")).collect();
-            item.traits.set(Traits::LEFTOVER, listed.leftover);
+            item.traits = if listed.leftover { Traits::LEFTOVER } else { Traits::empty() };
             if listed.protected {
                 item = item.protected("it is locked");
             }
