@@ -27,7 +27,7 @@ pub fn code(result: anyhow::Result<Exit>) -> ExitCode {
         Ok(Exit::Incomplete) => ExitCode::from(1),
         Err(error) => {
             for line in format!("error: {error:#}").lines() {
-                text::note(line);
+                text::note(text::clean(line));
             }
             ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
         }

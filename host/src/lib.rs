@@ -23,13 +23,14 @@ mod text;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use khost_engine::{item, plan, teardown};
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    sandbox::limit_arenas();
-    let cli = cli::Cli::parse();
+    let cli = match cli::parse() {
+        Ok(cli) => cli,
+        Err(error) => return exit::code(Err(error)),
+    };
     if cli.global.verbose {
         log::start();
     }

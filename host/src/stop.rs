@@ -1,29 +1,50 @@
 //! Ending early: Ctrl-C, SIGTERM, SIGHUP and `--timeout`.
 
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 pub use khost_engine::stop::Stop;
+use tokio::time::sleep;
 
 use crate::text;
 
+/// How long a run that is out of time has for its last answers and its report.
+const LAST_WORDS: Duration = Duration::from_secs(8);
+
 /// A stop that fires on a signal or after `timeout`. A second signal ends the process at once.
 pub fn watch(timeout: Duration) -> Result<Stop> {
-    let stop = Stop::default();
-    let (on_signal, on_timeout) = (stop.clone(), stop.clone());
-    let mut signals = Signals::new()?;
-    tokio::spawn(async move {
-        signals.first().await;
-        text::note("Stopping: no new deletion will start. Interrupt again to quit at once.");
-        on_signal.fire("interrupted".into());
-        signals.again().await;
-        std::process::exit(1);
-    });
-    tokio::spawn(async move {
-        tokio::time::sleep(timeout).await;
-        on_timeout.fire(format!("the --timeout of {} ran out", humantime::format_duration(timeout)));
-    });
+    // On a thread of its own that never writes, since any other can be stuck on a pipe that nobody reads.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let signals = {
+        let _inside = runtime.enter();
+        Signals::new()
+    };
+    let (stop, signals) = (Stop::default(), signals?);
+    let watched = stop.clone();
+    thread::Builder::new().spawn(move || {
+        runtime.block_on(last_moment(signals, timeout, &watched));
+        std::process::exit(1)
+    })?;
     Ok(stop)
+}
+
+/// Fires `stop`, and returns once the process must end, whatever it is doing.
+async fn last_moment(mut signals: Signals, timeout: Duration, stop: &Stop) {
+    let interrupted = async {
+        signals.first().await;
+        tokio::task::spawn_blocking(|| {
+            text::note("Stopping: no new deletion will start. Interrupt again to quit at once.")
+        });
+        stop.fire("interrupted".into());
+        signals.again().await;
+    };
+    let out_of_time = async {
+        sleep(timeout).await;
+        stop.fire(format!("the --timeout of {} ran out", humantime::format_duration(timeout)));
+        sleep(LAST_WORDS).await;
+    };
+    tokio::select! { () = interrupted => {}, () = out_of_time => {} }
 }
 
 #[cfg(unix)]

@@ -26,6 +26,12 @@ from words import AREA, NAME, NO_KEYS, RUN
         ((*RUN, "--audit", "absent/audit.jsonl"), "cannot write the audit log"),
         ((*RUN, "--config", "notes.wasm"), "notes.wasm, line 1"),
         ((*RUN, "--profile", "absent"), "absent"),
+        (("run", "--plugin", "aws", "--cluster", NAME, "--region", ""), "--region is empty"),
+        (("sweep", "--plugin", "aws", "--region", "eu-west-1,", "--match", "*", "--older-than", "1h"), "is empty"),
+        (("sweep", *AREA, "--match", "*", "--exclude", " ", "--older-than", "1h"), "--exclude is empty"),
+        *(((*RUN, flag, ""), f"{flag} is empty") for flag in ["--profile", "--account", "--skip-kind", "--also"]),
+        ((*RUN, "--set", "vpc="), "is empty"),
+        ((*RUN, "--also", "volume/"), "write KIND/ID"),
         (("sweep", *AREA, "--older-than", "1h"), "--match"),
     ],
 )
@@ -33,6 +39,29 @@ def test_bad_usage_is_refused_before_any_request(khost, cloud, words, message):
     (khost.home / "notes.wasm").write_text("not a component")
     assert message in khost(*words, "--yes", status=2).stderr
     assert cloud.calls == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("--plan", "p", "--report", "p"),
+        ("--plan", "p", "--audit", "link"),
+        ("--replay", "p", "--out", "hard"),
+        ("--config", "p", "--record", "./p"),
+        ("--out", "new", "--audit", "folder/../new"),
+        ("--out", "new", "--report", "dangling"),
+        ("--plugin", "p.wasm", "--out", "p.wasm"),
+        ("--report", "khost.toml"),
+        ("--out", "khost.lock"),
+    ],
+)
+def test_one_file_cannot_serve_two_purposes(khost, cloud, words):
+    file = khost.home / "p"
+    file.write_text("precious")
+    (khost.home / "link").symlink_to("p"), (khost.home / "dangling").symlink_to("new")
+    (khost.home / "hard").hardlink_to(file), (khost.home / "folder").mkdir()
+    assert "name the same file" in khost(*RUN, *words, "--yes", status=2).stderr
+    assert file.read_text() == "precious" and cloud.calls == [] and not (khost.home / "new").exists()
 
 
 @pytest.mark.parametrize("env", [NO_KEYS, {"AWS_SESSION_TOKEN": "two\nlines"}])
@@ -69,7 +98,7 @@ def test_a_name_in_the_wrong_case_is_neither_deleted_nor_passed_over(khost, clou
     volume = cloud.add("vol", real)
     assert f"give --cluster {real}" in khost("run", *AREA, "--cluster", typed, "--yes", status=2).stderr
     assert volume in cloud.things
-    khost("run", *AREA, "--cluster", real, "--yes")
+    khost("run", *AREA, "--cluster", real, "--delete-data", "--yes")
     assert volume not in cloud.things
 
 
@@ -79,7 +108,7 @@ def test_a_name_in_the_wrong_case_is_neither_deleted_nor_passed_over(khost, clou
 )
 def test_other_ways_to_name_the_cluster(khost, cloud, words, env):
     cloud.add("vol", NAME)
-    khost("run", "--plugin", "aws", "--region", "EU-West-1", "--project", "", *words, "--yes", env=env)
+    khost("run", "--plugin", "aws", "--region", "EU-West-1", "--project", "", *words, "--delete-data", "--yes", env=env)
     assert cloud.things == {}
 
 

@@ -3,18 +3,15 @@
 import json
 import resource
 import shutil
-import signal
-import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from instant_aws import error
-from locations import BINARY
-from words import AREA, NAME, RUN, by_id, statuses
+from words import AREA, NAME, RUN, by_id, limited, statuses
 
 YES = (*RUN, "--yes", "-o", "json")
-SWEEP = ("sweep", *AREA, "--match", "*.example.com", "--older-than", "6h", "--yes", "-o", "json")
+SWEEP = ("sweep", *AREA, "--match", "*.example.com", "--older-than", "6h", "--delete-data", "--yes", "-o", "json")
 OWNER = f"kubernetes.io/cluster/{NAME}"
 RELEASED = Path(__file__).with_name("released")
 
@@ -33,17 +30,6 @@ def on(cloud, action, change):
 
 def deny(cloud, action):
     cloud.spoil = lambda asked, answer: error(403, "UnauthorizedOperation") if asked == action else answer()
-
-
-def limited(khost, limit, size, *words):
-    """Runs under a resource limit. With SIGXFSZ ignored, a limit on file size looks like a full disk."""
-
-    def prepare():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(limit, (size, size))
-
-    options = {"env": khost.env, "cwd": khost.home, "capture_output": True, "text": True, "timeout": 600}
-    return subprocess.run([BINARY, *words], preexec_fn=prepare, check=False, **options)
 
 
 @pytest.mark.parametrize(
@@ -176,7 +162,7 @@ def test_a_journal_of_the_first_release_lets_a_sweep_finish(khost, cloud):
     """That run deleted the instance and was denied the volume, which has no date."""
     del cloud.things[cloud.add("i", NAME)]
     cloud.add("vol", NAME, None)
-    assert khost(*SWEEP).json()["clusters"][0]["action"] == "keep"
+    assert khost(*SWEEP, status=1).json()["clusters"][0]["action"] == "keep"
     [journal] = RELEASED.glob("*.jsonl")
     state = khost.home / ".local/state/khost"
     state.mkdir(parents=True)

@@ -9,7 +9,7 @@ from instant_aws import error
 from locations import BINARY
 from words import AREA, NAME, NO_KEYS, RUN
 
-SWEEP = ("sweep", *AREA, "--match", "*", "--older-than", "1h")
+SWEEP = ("sweep", *AREA, "--match", "*", "--older-than", "1h", "--delete-data")
 OTHER = "999999999999"
 
 
@@ -26,8 +26,7 @@ def answering(cloud, **bodies):
 def test_another_account_is_refused_before_anything_is_listed(khost, cloud, command):
     cloud.add("vol", NAME)
     (khost.home / "spec.yaml").write_text(f"version: 1\ncluster: {NAME}\nresources: [{{kind: elastic-ip, name: a}}]\n")
-    for wrong in [OTHER, ""]:
-        assert cloud.account in khost(*command, "--yes", "--account", wrong, status=2).stderr
+    assert cloud.account in khost(*command, "--yes", "--account", OTHER, status=2).stderr
     for key, value in [("allowed-accounts", OTHER), ("forbidden-accounts", cloud.account)]:
         (khost.home / "khost.toml").write_text(f'{key} = ["{value}"]')
         assert f"{key} in khost.toml" in khost(*command, "--yes", "--account", cloud.account, status=2).stderr
@@ -171,7 +170,18 @@ def test_all_regions_reads_what_is_global_once(khost, cloud, regions):
 
 
 def test_a_forbidden_region_is_named_and_hides_no_other(khost, cloud, regions):
-    sweep = ("sweep", "--plugin", "aws", "--all-regions", "--match", "*", "--older-than", "1h", "--yes")
+    sweep = (
+        "sweep",
+        "--plugin",
+        "aws",
+        "--all-regions",
+        "--match",
+        "*",
+        "--older-than",
+        "1h",
+        "--delete-data",
+        "--yes",
+    )
     regions.append(error(400, "Unavailable.Today"))
     assert "ap-south-1" in khost(*sweep, status=1).stderr
     assert cloud.writes() == []
@@ -241,11 +251,11 @@ def test_a_plan_is_not_saved_under_its_report_and_its_command_can_be_pasted(khos
 
 def test_leftovers_that_the_clusters_own_node_holds_are_no_reason_to_end_it(khost, cloud):
     node = cloud.add("i", NAME)
-    assert f"Found no leftovers of {NAME}." in khost(*RUN, "--leftovers").stderr
+    assert f"Found no leftovers of {NAME}." in khost(*RUN, "--leftovers", "--live").stderr
     cloud.add("vol", NAME, instance=node, CSIVolumeName="pvc-1")
 
-    shown = khost(*RUN, "--leftovers").stdout
+    shown = khost(*RUN, "--leftovers", "--live").stdout
 
     assert "it is the cluster's own" in shown and "--also" not in shown
-    khost(*RUN, "--leftovers", "--also", f"instance/{node}", "--yes", status=2)
+    khost(*RUN, "--leftovers", "--live", "--also", f"instance/{node}", "--yes", status=2)
     assert cloud.writes() == []

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from instant_aws import error
 from words import AREA
 
-SWEEP = ("sweep", *AREA, "--match", "e2e-*", "--older-than", "6h")
+SWEEP = ("sweep", *AREA, "--match", "e2e-*", "--older-than", "6h", "--delete-data")
 
 
 def ago(**span):
@@ -46,7 +46,7 @@ def test_sweep_takes_only_what_is_matched_old_and_unclaimed(khost, cloud):
     assert "| e2e-old | eu-west-1 | 1 | delete |" in khost(*SWEEP, "-o", "markdown").stdout
     assert "--max-deletes 1" in khost(*SWEEP, "--yes", "--max-deletes", 1, status=1).stderr
     assert cloud.writes() == []
-    khost(*SWEEP, "--yes")
+    khost(*SWEEP, "--yes", status=1)
     assert set(cloud.things) == staying
 
 

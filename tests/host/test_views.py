@@ -1,7 +1,9 @@
 """Each output format, with a name that tries to be markup."""
 
 import contextlib
+import hashlib
 import html.parser
+import json
 import os
 import pty
 import re
@@ -100,6 +102,21 @@ def test_every_format_says_what_would_be_lost(khost, cloud, output):
     assert shown.index("Data: 2 volume (40 GiB).") < shown.index("Besides: 1 instance.")
 
 
+@pytest.mark.parametrize("output", ["table", "markdown", "dot", "html"])
+def test_no_format_cuts_off_what_a_deletion_names(khost, cloud, output):
+    for _ in range(1010):
+        cloud.add("vol", NAME)
+    plan = khost(*RUN, "-o", "json").json()
+    plan["resources"][-1] |= {"alsoNames": ["x" * 3000 + "END", "vol-precious"], "countsAs": 3}
+    del plan["digest"]
+    plan["digest"] = hashlib.sha256(json.dumps(plan, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    (khost.home / "plan.json").write_text(json.dumps(plan))
+    shown = khost("run", "--plan", "plan.json", "--report", "page.html", "-o", output.replace("html", "json")).stdout
+    if output == "html":
+        shown = "".join(Page(khost.home / "page.html").text)
+    assert "x" * 3000 + "END" in shown and "vol-precious" in shown
+
+
 def test_a_terminal_gets_whole_ids_within_its_width_and_long_runs_folded(khost, cloud):
     instances = [cloud.add("i", NAME, Name=f"nodes-eu-west-1a.{NAME}") for _ in range(40)]
     claims = [cloud.add("vol", NAME, **{"kubernetes.io/created-for/pvc/name": f"data-{n}"}) for n in range(14)]
@@ -147,4 +164,6 @@ def test_the_command_reference_is_current(khost):
 
 @pytest.mark.parametrize("what", ["bash", "zsh", "fish", "man"])
 def test_completions_and_the_man_page_know_the_flags(khost, what):
-    assert "max-deletes" in khost("generate", what).stdout.replace("\\-", "-")
+    flags = set(re.findall(r"--([a-z][a-z-]+)", khost("run", "--help").stdout + khost("sweep", "--help").stdout))
+    generated = khost("generate", what).stdout.replace("\\-", "-")
+    assert len(flags) > 20 and [flag for flag in flags if flag not in generated] == []

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 pub use khost_guard::{Field, Subject};
 
-use crate::words::clean;
+use crate::words::printable;
 
 /// In an edge, the id that stands for every item of the kind.
 pub const EVERY: &str = "*";
@@ -20,7 +20,7 @@ pub struct Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}/{}", clean(&self.kind), clean(&self.id))
+        write!(out, "{}/{}", printable(&self.kind), printable(&self.id))
     }
 }
 
@@ -113,13 +113,20 @@ pub struct Item {
     pub takes_along: Vec<Key>,
     pub batch: Option<String>,
     pub state: String,
-    /// The host fills in these two. No plugin has a say in them.
+    /// The host fills in the rest. No plugin has a say in them.
     pub author: Arc<Author>,
+    /// A built-in plugin calls it the cluster's, whatever the plugin file that has its kind says.
+    pub vouched: bool,
     /// Each resource that its writes can harm.
     pub subjects: Vec<Subject>,
 }
 
 impl Item {
+    /// Whether what it says in favour of keeping the cluster counts.
+    pub fn speaks_for_cluster(&self) -> bool {
+        self.claim == Claim::Owned || self.vouched
+    }
+
     /// The items that prove it to be the cluster's, if it cannot prove that alone.
     pub fn referrers(&self) -> impl Iterator<Item = &Key> {
         let (tagged, named) = (self.has_tag_evidence(), self.has_name_evidence());
@@ -225,6 +232,13 @@ pub enum Progress {
     Failed(Fault),
 }
 
+impl Progress {
+    /// Whether it shows that the resource exists.
+    pub fn is_there(&self) -> bool {
+        matches!(self, Self::Pending(_) | Self::Blocked(_) | Self::Present(_) | Self::Failed(Fault::Protected(_)))
+    }
+}
+
 /// An item to poll, with the ticket of its deletion if one is under way.
 #[derive(Clone, Debug)]
 pub struct Watch {
@@ -254,6 +268,10 @@ pub mod sample {
 
     pub fn tag(name: &str, value: &str) -> Field {
         Field { name: name.into(), value: value.into() }
+    }
+
+    pub fn tie(to: Key) -> Evidence {
+        Evidence::Tie { reason: format!("found through {to}"), to }
     }
 
     pub fn item(text: &str, change: impl FnOnce(&mut Item)) -> Arc<Item> {

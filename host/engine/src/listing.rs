@@ -14,6 +14,8 @@ pub struct Listing {
     pub installers: BTreeSet<String>,
     /// What a reader of the plan should know, such as that two plugins disagree.
     pub notes: Vec<String>,
+    /// None if no plugin has a way to tell.
+    pub outline: Option<Outline>,
 }
 
 /// A cluster as a whole; wit/outline/outline.wit explains the fields.
@@ -43,6 +45,11 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// Whether it is a plugin's objection to the place itself, as when the cluster runs in another region.
+    pub fn is_wrong_place(&self) -> bool {
+        self.kinds.is_empty() && matches!(self.fault, Fault::Invalid(_))
+    }
+
     pub fn is_waived(&self, skipped_kinds: &BTreeSet<String>) -> bool {
         !self.kinds.is_empty() && self.kinds.iter().all(|kind| skipped_kinds.contains(kind))
     }
@@ -100,12 +107,25 @@ pub fn merge(reports: impl IntoIterator<Item = Arc<Item>>) -> Vec<Arc<Item>> {
 }
 
 impl Listing {
+    /// Takes in one source's word on the cluster as a whole. Without one, a control plane among its `items` tells.
+    pub fn add_outline(&mut self, outline: Option<Outline>, items: &[Arc<Item>]) {
+        let plane = items.iter().find(|item| item.traits.control_plane && item.claim != Claim::Foreign);
+        let running = |plane: &Arc<Item>| Outline { state: State::Running(plane.key.to_string()), networks: [].into() };
+        let Some(mut outline) = outline.or_else(|| plane.map(running)) else { return };
+        if let Some(mut known) = self.outline.take() {
+            outline.networks.append(&mut known.networks);
+            outline.state = outline.state.max(known.state);
+        }
+        self.outline = Some(outline);
+    }
+
     /// Takes in what a built-in plugin found of the kinds that a plugin file declares too. The file's items stand,
     /// but the built-in one's can still keep them.
     pub fn overrule(&mut self, built_in: Vec<Arc<Item>>) {
         let mut items: BTreeMap<_, _> = self.items.drain(..).map(|item| (item.key.clone(), item)).collect();
         for report in merge(built_in) {
             let mut report = Arc::unwrap_or_clone(report);
+            report.vouched = report.claim == Claim::Owned;
             let Some(item) = items.get_mut(&report.key) else {
                 // Only the file may delete this kind, and it did not ask to.
                 if matches!(report.claim, Claim::Owned | Claim::Doubtful | Claim::Foreign) {
@@ -121,13 +141,14 @@ impl Listing {
             if kept && item.claim == Claim::Owned {
                 self.notes.push(disagreement(item, &report));
             }
-            if kept && (item.claim == Claim::Owned || report.claim == Claim::Shared) {
+            if kept && (matches!(item.claim, Claim::Owned | Claim::Unsupported) || report.claim == Claim::Shared) {
                 (item.claim, item.evidence) = (report.claim, Vec::new());
             }
             // The file may neither lift this protection nor make the resource look older.
             let protection = report.protection.take().map(|it| crate::item::Protection { liftable: false, ..it });
             item.protection = protection.or(item.protection.take());
             item.created = item.created.max(report.created);
+            (item.vouched, item.data) = (report.vouched, report.data.take().or(item.data.take()));
             item.recreates.retain(|key| report.recreates.contains(key));
             let leftover = item.traits.leftover && report.traits.leftover;
             absorb(item, report);
@@ -157,6 +178,7 @@ fn absorb(item: &mut Item, mut other: Item) {
     item.created = item.created.or(other.created);
     item.protection = item.protection.take().or(other.protection);
     item.data = item.data.take().or(other.data);
+    item.vouched |= other.vouched;
     item.traits.control_plane |= other.traits.control_plane;
     item.traits.global |= other.traits.global;
     item.traits.leftover |= other.traits.leftover;

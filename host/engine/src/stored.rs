@@ -63,7 +63,7 @@ struct Data {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Item {
     kind: String,
     id: String,
@@ -93,6 +93,21 @@ pub struct Item {
     /// How many deletions it counts as, if not one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     counts_as: Option<usize>,
+    /// The rest is in plans only. Flattening it in would make a parser hold all of a file that is no plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) action: Option<Action>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) why: Vec<String>,
+    /// Why its deletion cannot start as things stand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) held: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Action {
+    Delete,
+    Keep,
 }
 
 fn all<'a, A: 'a, B: From<&'a A>>(list: impl IntoIterator<Item = &'a A>) -> Vec<B> {
@@ -183,6 +198,9 @@ impl From<&item::Item> for Item {
             data: item.data.clone().map(|it| Data { bytes: it.bytes, served: it.served }),
             also_names: item.also_names().into_iter().map(String::from).collect(),
             counts_as: Some(item.weight()).filter(|&weight| weight != 1),
+            action: None,
+            why: Vec::new(),
+            held: None,
         }
     }
 }
@@ -223,6 +241,7 @@ impl From<&Item> for item::Item {
             batch: item.batch.clone(),
             state: item.state.clone(),
             author: Arc::new(Author { recreates_members: item.takes_along.is_none(), ..Author::default() }),
+            vouched: false,
             subjects: item.also_names.iter().map(|value| Subject::named(value)).chain(itself).collect(),
         }
     }

@@ -10,10 +10,18 @@ pub fn is_hidden(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// One printable line, whole. For whatever names a resource.
+pub fn printable(text: &str) -> String {
+    shown(text).collect()
+}
+
 /// One printable line of no great length.
 pub fn clean(text: &str) -> String {
-    let spaced = text.chars().map(|c| if matches!(c, '\n' | '\t') { ' ' } else { c });
-    spaced.filter(|&c| !is_hidden(c)).take(LONGEST_LINE).collect()
+    shown(text).take(LONGEST_LINE).collect()
+}
+
+fn shown(text: &str) -> impl Iterator<Item = char> {
+    text.chars().map(|c| if matches!(c, '\n' | '\t') { ' ' } else { c }).filter(|&c| !is_hidden(c))
 }
 
 /// " Did you mean `x`?" if one of `known` is close to `typed`, or else nothing.

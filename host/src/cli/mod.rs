@@ -4,16 +4,29 @@ mod apply;
 mod plugin;
 mod run;
 mod sweep;
+mod typed;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 pub use self::apply::*;
 pub use self::plugin::*;
 pub use self::run::*;
 pub use self::sweep::*;
+pub use self::typed::{Typed, words};
+
+/// The process's arguments. Exits if they do not fit the command, or ask for help.
+pub fn parse() -> anyhow::Result<Cli> {
+    let mut command = Cli::command();
+    let matches = command.get_matches_mut();
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    cli.global.typed = Typed::new(&command, &matches);
+    cli.global.typed.check_values()?;
+    cli.global.typed.check_files()?;
+    Ok(cli)
+}
 
 /// Removes everything that one Kubernetes cluster left in a cloud account, and nothing else.
 ///
@@ -31,7 +44,7 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// Configuration file [default: ./khost.toml, if there is one]
+    /// Configuration file [default: ./khost.toml, which may only add rules and lower limits]
     #[arg(long, global = true, env = "KHOST_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// File of granted plugins
@@ -40,6 +53,8 @@ pub struct Global {
     /// Log each request, retry and decision to standard error. RUST_LOG refines it
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    #[arg(skip)]
+    pub typed: Typed,
 }
 
 #[derive(Subcommand)]
@@ -74,7 +89,7 @@ pub struct CloudOptions {
     /// AWS profile [default: AWS_PROFILE]
     #[arg(long)]
     pub profile: Option<String>,
-    /// Refuse any other AWS account or Google Cloud project. Repeats
+    /// Refuse any other account or project, of every provider. Repeats
     #[arg(long = "account", value_name = "ID", value_delimiter = ',')]
     pub accounts: Vec<String>,
     /// A plugin's own setting, such as vpc=vpc-0abc. Repeats
@@ -113,6 +128,9 @@ pub enum Generated {
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    if value.trim().is_empty() {
+        return Err("the value is empty. Is a variable unset? Give a value, or leave the flag out");
+    }
     Ok((name.trim().into(), value.trim().into()))
 }
 

@@ -24,6 +24,12 @@ pub struct Target {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Safety options")]
 pub struct Safety {
+    /// Delete users' data too: claims' volumes, file systems, buckets, log groups and stacks' databases
+    #[arg(long)]
+    pub delete_data: bool,
+    /// Keep users' data, as by default, and do not fail for that
+    #[arg(long, conflicts_with = "delete_data")]
+    pub keep_data: bool,
     /// Keep what matches, and all that it holds: kind:KIND, id:ID, KIND/ID, name:PATTERN or tag:KEY[=PATTERN]. Repeats
     #[arg(long, value_name = "RULE")]
     pub protect: Vec<Rule>,
@@ -66,6 +72,9 @@ pub struct Run {
     /// Delete only what controllers made from inside the cluster, and leave the cluster and its network
     #[arg(long)]
     pub leftovers: bool,
+    /// With --leftovers: go on though the cluster still runs
+    #[arg(long)]
+    pub live: bool,
     #[command(flatten)]
     pub safety: Safety,
     #[command(flatten)]

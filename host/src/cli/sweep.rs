@@ -45,7 +45,7 @@ pub struct Sweep {
     /// Leave out clusters whose whole name matches this pattern. Repeats
     #[arg(long = "exclude", value_name = "GLOB")]
     pub excluded: Vec<String>,
-    /// Only clusters in which nothing was made for this long, such as 6h. Unknown age means keep
+    /// Only clusters in which nothing was made for this long, such as 6h. One of unknown age stays and fails the sweep, unless this is 0s
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub older_than: Duration,
     /// Delete. Without this, nothing is changed

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use khost_engine::listing::{self, Gap, Listing};
+use khost_engine::listing::{self, Listing};
 use serde::Serialize;
 
 use super::cluster_name;
@@ -84,7 +84,7 @@ pub async fn take<'a>(
         bail!("{}. Name the regions with --region", regions.unreached.join("; "));
     }
     found.sort_by(|a, b| a.cluster.name.cmp(&b.cluster.name));
-    if regions.are_all {
+    if regions.sessions.len() > 1 {
         drop_echoes(&mut found);
     }
     let warnings: BTreeSet<_> = found.iter().flat_map(|it| &it.ledger.warnings).collect();
@@ -94,17 +94,14 @@ pub async fn take<'a>(
 
 /// A cluster's IAM and DNS show in every region. They are listed where the cluster is, or else once.
 fn drop_echoes(found: &mut Vec<Found>) {
-    let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for it in found.iter().filter(|it| it.has_regional_resources()) {
-        homes.entry(it.cluster.name.clone()).or_default().extend(it.cluster.session.setting("region"));
-    }
+    let at_home = found.iter().filter(|it| it.has_regional_resources());
+    let has_home: BTreeSet<String> = at_home.map(|it| it.cluster.name.clone()).collect();
     let mut listed = BTreeSet::new();
     found.retain(|it| {
-        let homes = homes.get(&it.cluster.name).map_or(&[][..], Vec::as_slice);
-        // A plugin's objection that the cluster is in another region is no news if that region is listed too.
-        let is_known = |gap: &Gap| gap.kinds.is_empty() && homes.iter().any(|it| gap.fault.to_string().contains(it));
-        let has_news = it.has_regional_resources() || !it.plan.gaps.iter().all(is_known);
-        has_news || homes.is_empty() && listed.insert(it.cluster.name.clone())
+        let has_home = has_home.contains(&it.cluster.name);
+        // A plugin's objection that the cluster is in another region is no news if its own region is listed too.
+        let has_news = it.has_regional_resources() || !it.plan.gaps.iter().all(|gap| has_home && gap.is_wrong_place());
+        has_news || !has_home && listed.insert(it.cluster.name.clone())
     });
 }
 

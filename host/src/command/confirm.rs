@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::cluster_name;
 use crate::exit::bad_input;
-use crate::plan::file::{Origin, PlanFile};
+use crate::plan::file::{Origin, PlanFile, Stamp};
 use crate::plan::{Action, Plan, Policy};
 use crate::text;
 
@@ -31,7 +31,7 @@ pub async fn ask(name: &str) -> Result<()> {
 pub fn confined(origin: &Origin, policy: &Policy, shown: &Plan) -> Result<Policy> {
     // The cluster is listed again, and its deletions counted anew.
     let mut confined = Policy { admitted: Arc::default(), ..policy.clone() };
-    PlanFile::new(origin, policy, shown)?.confine(&mut confined)?;
+    PlanFile::new(origin, Stamp::default(), policy, shown)?.confine(&mut confined)?;
     // What a saved plan does not cover is still unfinished business, and not something that the user chose to keep.
     if let Some(approved) = &mut confined.approved {
         for skipped in shown.entries.iter().filter(|entry| entry.action == Action::Skip) {

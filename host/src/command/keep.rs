@@ -6,13 +6,14 @@ use crate::config::Config;
 use crate::item::{Claim, Item};
 use crate::plan::protect::Rule;
 use crate::plan::{KEEP_TAG, Policy};
+use crate::report::{Advice, shell_line};
 use crate::session::Cluster;
 use crate::teardown::ledger::Ledger;
 use crate::text;
 
 /// One shell line for each resource that only this run's rules protect, where its plugin can tag it, and a comment
 /// on the rest.
-pub async fn commands(cluster: &Cluster<'_>, policy: &Policy, config: &Config, ledger: &Ledger) -> Vec<String> {
+pub async fn commands(cluster: &Cluster<'_>, policy: &Policy, config: &Config, ledger: &Ledger) -> Option<Advice> {
     let standing: Vec<Rule> = config.protect.iter().filter_map(|rule| rule.parse().ok()).collect();
     let lasts = |item: &Item| {
         item.tags.iter().any(|tag| tag.name.eq_ignore_ascii_case(KEEP_TAG))
@@ -28,7 +29,7 @@ pub async fn commands(cluster: &Cluster<'_>, policy: &Policy, config: &Config, l
         let items: Vec<Arc<Item>> = own.map(|&item| item.clone()).collect();
         if !items.is_empty() {
             let commands = plugin.keep_commands(&cluster.name, items).await.unwrap_or_default();
-            lines.extend(commands.iter().filter_map(|words| shell_line(words)));
+            lines.extend(commands.iter().filter_map(|words| shell_line(words.iter().map(String::as_str))));
         }
     }
     if lines.len() < fleeting.len() {
@@ -37,23 +38,5 @@ pub async fn commands(cluster: &Cluster<'_>, policy: &Policy, config: &Config, l
         let rest = text::count(fleeting.len() - lines.len(), "resource");
         lines.push(format!("# There is no such command for {rest}. Put this in khost.toml: protect = {rules}"));
     }
-    lines
-}
-
-/// None if printing it would change it.
-fn shell_line(words: &[String]) -> Option<String> {
-    let line = shlex::try_join(words.iter().map(String::as_str)).ok()?;
-    (!line.is_empty() && text::clean(&line) == line).then_some(line)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::shell_line;
-
-    #[test]
-    fn a_name_stays_one_word() {
-        let words = ["tag", "a b; $(c) 'd'"].map(String::from);
-        assert_eq!(shlex::split(&shell_line(&words).unwrap()).unwrap(), words);
-        assert_eq!(shell_line(&["tag".into(), "a\nb".into()]), None);
-    }
+    Advice::on_tagging(lines)
 }

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod again;
 mod apply;
 mod census;
 mod cluster_name;

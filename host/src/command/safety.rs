@@ -6,7 +6,7 @@ use khost_guard::Purpose;
 use crate::cli::Safety;
 use crate::config::Config;
 use crate::exit::bad_input;
-use crate::plan::Policy;
+use crate::plan::{DataRule, Policy};
 use crate::session::Host;
 use crate::text;
 
@@ -43,6 +43,11 @@ pub fn policy_with(config: &Config, safety: &Safety, kind: impl Fn(&str) -> Resu
         standing: standing.collect::<Result<_>>()?,
         skip_kinds: safety.skip_kinds.iter().map(|typed| kind(typed)).collect::<Result<_>>()?,
         unprotect: safety.unprotect.iter().map(|typed| kind(typed)).collect::<Result<_>>()?,
+        data: match (safety.delete_data, safety.keep_data) {
+            (true, _) => DataRule::Delete,
+            (_, true) => DataRule::Keep,
+            _ => DataRule::Undecided,
+        },
         max_deletes: safety.max_deletes,
         ..Policy::default()
     })

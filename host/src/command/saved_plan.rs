@@ -1,18 +1,17 @@
 //! `khost run --plan FILE`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::safety;
+use super::{again, safety};
 use crate::cli::{Global, Run};
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::exit::Exit;
-use crate::plan::file::PlanFile;
+use crate::plan::file::{PlanFile, Stamp};
 use crate::plan::{Action, Plan, Policy};
 use crate::report::{Context, Report};
 use crate::session::{self, Accounts, Cluster};
-use crate::teardown::Cloud;
 use crate::teardown::ledger::{Ledger, Status};
 use crate::text;
 
@@ -24,6 +23,7 @@ pub fn load(path: &Path) -> Result<PlanFile> {
 
 /// Shows what `--yes` would do with the same flags. Reaches no cloud, so a reviewer needs no credentials and no plugin.
 pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
+    let origin = saved.origin();
     let as_saved = {
         let mut policy = Policy::default();
         saved.confine(&mut policy)?;
@@ -36,7 +36,7 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
     };
     let config = Config::load(global.config.as_deref())?;
     if !args.cloud.accounts.is_empty() {
-        let ids = [&saved.origin.account, &saved.origin.project].into_iter().flatten();
+        let ids = [&origin.account, &origin.project].into_iter().flatten();
         Accounts::new(&args.cloud.accounts, &config).check(&Vec::from_iter(ids.map(String::as_str)))?;
     }
     let mut policy = safety::policy_with(&config, &args.safety, kind)?;
@@ -59,34 +59,39 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
     let objection = ledger.admit(&policy);
     ledger.problems.extend(objection);
     let is_narrowed = plan.deletions().count() != as_saved.deletions().count();
-    let narrowed = is_narrowed.then(|| PlanFile::new(&saved.origin, &policy, &plan)).transpose()?;
-    let mut context =
-        Context { alias: saved.stamp.account_alias.clone(), configuration: config.path, ..Context::default() };
+    let narrowed = is_narrowed.then(|| PlanFile::new(&origin, Stamp::default(), &policy, &plan)).transpose()?;
+    let mut context = Context { alias: saved.account_alias.clone(), configuration: config.path, ..Context::default() };
     context.note_plan(saved);
-    let report = Report { origin: &saved.origin, ledger: &ledger, context: &context };
+    context.advice = again::on_data(&global.typed, &origin, &policy, &ledger);
+    let report = Report { origin: &origin, ledger: &ledger, context: &context };
     report.publish(args.output, args.report.as_deref(), || Ok(narrowed.as_ref().unwrap_or(saved)))?;
     Ok(Exit::done_if(ledger.problems.is_empty()))
 }
 
 /// Flags that are given stand, and are then checked against the plan.
 pub fn default_to(saved: &PlanFile, args: &mut Run) {
-    let (origin, target) = (&saved.origin, &mut args.target);
+    let (origin, target) = (saved.origin(), &mut args.target);
     if target.plugins.is_empty() {
         target.plugins = origin.plugins.iter().map(|plugin| plugin.source.clone()).collect();
     }
     target.cluster.get_or_insert_with(|| origin.cluster.clone());
     for (flag, saved) in [(&mut target.region, &origin.region), (&mut args.cloud.project, &origin.project)] {
-        *flag = flag.take().filter(|value| !value.is_empty()).or_else(|| saved.clone());
+        *flag = flag.take().or_else(|| saved.clone());
     }
     let chosen = origin.plugins.iter().flat_map(|plugin| plugin.settings.clone());
     args.cloud.settings.splice(..0, chosen.filter(|(name, _)| !session::HOST_SETTINGS.contains(&name.as_str())));
 }
 
 /// Where a provider names no account, another project's token looks just like a cluster that is gone.
-pub fn check_place(cluster: &Cluster<'_>, saved: &PlanFile, policy: &Policy, plan: &Plan) -> Result<()> {
+pub fn check_place(
+    cluster: &Cluster<'_>,
+    saved: &PlanFile,
+    policy: &Policy,
+    plan: &Plan,
+    ledger: &Ledger,
+) -> Result<()> {
     let Some(approved) = &policy.approved else { return Ok(()) };
-    let was_finished = receipt(saved).is_some_and(|receipt| receipt.exists());
-    if was_finished || approved.keys().any(|key| plan.graph.position(key).is_some()) {
+    if ledger.was_finished(saved.digest()) || approved.keys().any(|key| plan.graph.position(key).is_some()) {
         return Ok(());
     }
     for plugin in cluster.session.plugins.iter().filter(|plugin| !plugin.gateway.names_account()) {
@@ -99,18 +104,4 @@ pub fn check_place(cluster: &Cluster<'_>, saved: &PlanFile, policy: &Policy, pla
         }
     }
     Ok(())
-}
-
-/// Leaves a receipt for [`check_place`], so that a job which runs a finished plan again still succeeds.
-pub fn note_finished(cluster: &Cluster<'_>, saved: &PlanFile) {
-    let needs_receipt = cluster.session.plugins.iter().any(|plugin| !plugin.gateway.names_account());
-    if let Some(receipt) = receipt(saved).filter(|_| needs_receipt && cluster.is_live()) {
-        // Without it the next run only fails, and says why.
-        let _ = receipt.parent().map_or(Ok(()), config::make_private).and_then(|()| std::fs::write(&receipt, ""));
-    }
-}
-
-/// An empty file, whose name says all.
-fn receipt(saved: &PlanFile) -> Option<PathBuf> {
-    Some(config::state_folder()?.join(format!("finished-{}", saved.digest())))
 }

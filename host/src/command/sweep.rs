@@ -9,14 +9,15 @@ use jiff::Timestamp;
 use wildmatch::WildMatch;
 
 use super::census::{self, Found, Summary};
-use super::sweep_report::{self, Row};
+use super::sweep_report::{self, Left, Row};
 use super::{cluster_name, keep, regions, safety, surroundings};
 use crate::cli::{Global, Sweep};
 use crate::exit::{Exit, bad_input};
-use crate::plan::Policy;
-use crate::plan::age::{self, AgeLimit};
+use crate::plan::age::{AgeLimit, Spared};
+use crate::plan::{DataRule, Policy};
 use crate::report::progress::Progress;
-use crate::report::{Context, Report};
+use crate::report::view::View;
+use crate::report::{Advice, Context, Report};
 use crate::session::Host;
 use crate::teardown::ledger::{Ledger, Record, Status};
 use crate::{stop, text};
@@ -40,8 +41,8 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     stop.or(keep_global_resources(&mut found, &policy)).await??;
 
     // IAM and DNS are global, so a reason to spare a name in one region spares it in all.
-    let spare = |it: &Found| Some((it.cluster.name.clone(), reason_to_spare(it)?));
-    let spared: HashMap<_, _> = found.iter().filter_map(spare).collect();
+    let spare = |all: &[Found]| Some((all[0].cluster.name.clone(), all.iter().filter_map(reason_to_spare).min()?));
+    let spared: HashMap<_, _> = found.chunk_by(|a, b| a.cluster.name == b.cluster.name).filter_map(spare).collect();
     let doomed = found.iter_mut().filter(|it| !spared.contains_key(&it.cluster.name));
     let refusal = doomed.fold(None, |refusal, it| it.ledger.admit(&policy).or(refusal));
 
@@ -55,33 +56,55 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
         let mut summary = it.summary(now);
         let Found { cluster, plan, mut ledger, .. } = it;
         if let Some(why) = spared.get(&cluster.name) {
+            let is_ageless = *why == Spared::UnknownAge;
             let (remaining, blockers) =
-                if why == age::UNKNOWN { (held(&ledger), blockers(&ledger)) } else { Default::default() };
-            let stuck = args.yes && !remaining.is_empty();
-            let why = why.clone();
-            return Row { summary, action: "keep", why, outcome: None, remaining, blockers, stuck, view: None };
+                if is_ageless { (held(&ledger), blockers(&ledger)) } else { Default::default() };
+            let (why, stuck) = (why.to_string(), args.yes && is_ageless);
+            let advice = "its age is unknown, so it stays and fails a sweep. --older-than 0s takes it, and --exclude leaves it out";
+            let notes = Vec::from_iter(is_ageless.then(|| advice.into()));
+            return Row {
+                summary,
+                action: "keep",
+                why,
+                outcome: None,
+                remaining,
+                blockers,
+                left: Left::default(),
+                stuck,
+                notes,
+                view: None,
+            };
         }
         if deleting {
             cluster.tear_down(&policy, &stop, plan, &mut ledger, |event| progress.observe(event)).await;
             summary.problems.clone_from(&ledger.problems);
         }
-        let is_protected = ledger.is_done() && ledger.deletions().next().is_none();
-        let why =
-            if is_protected { "all that is left of it is protected".into() } else { why_taken(&summary, &ledger) };
-        let keep_commands = keep::commands(&cluster, &policy, &host.config, &ledger).await;
-        let (origin, context) = (cluster.origin(), Context { keep_commands, ..context.clone() });
+        let is_protected = ledger.is_clear() && ledger.deletions().next().is_none();
+        let why = match (is_protected, ledger.kept_data().next()) {
+            (true, Some(_)) => "all that is left of it is users' data, or stays with that".into(),
+            (true, None) => "all that is left of it is protected".into(),
+            (false, _) => why_taken(&summary, &ledger),
+        };
+        let advice = Vec::from_iter(keep::commands(&cluster, &policy, &host.config, &ledger).await);
+        let (origin, context) = (cluster.origin(), Context { advice, ..context.clone() });
         let report = Report { origin: &origin, ledger: &ledger, context: &context };
         let view = report.view().inspect_err(|error| summary.problems.push(error.to_string())).ok();
         let remaining = if deleting { ledger.remaining() } else { held(&ledger) };
         let (outcome, blockers) = ((deleting && !is_protected).then(|| report.outcome()), blockers(&ledger));
         let action = if is_protected { "keep" } else { "delete" };
-        Row { summary, action, why, outcome, remaining, blockers, stuck: false, view }
+        let (stuck, notes) = (deleting && ledger.awaits_choice(), view.iter().flat_map(View::for_sweep).collect());
+        Row { summary, action, why, outcome, remaining, blockers, left: Left::of(&ledger), stuck, notes, view }
     };
     let rows = join_all(found.into_iter().map(settle)).await;
     progress.finish();
 
     problems.extend(refusal);
     let is_done = problems.is_empty() && rows.iter().all(Row::is_fine);
+    let fleeting = ["--yes", "--output", "--report", "--record", "--keep-data"];
+    let again = [vec!["khost".into(), "sweep".into()], global.typed.without(&fleeting)].concat();
+    let has_data = rows.iter().any(|row| !row.left.kept_data.is_empty());
+    let advice = if has_data { Advice::on_data(&again, policy.data == DataRule::Keep, args.yes) } else { Vec::new() };
+    let context = Context { advice, ..context };
     sweep_report::publish(&args, sweep_report::heading(&regions.sessions, &context), &context, rows, problems)?;
     stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
     Ok(Exit::done_if(is_done))
@@ -89,10 +112,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
 
 /// Whether `--match` and `--exclude` choose a name. Both err toward keeping: only an exclusion ignores letter case.
 fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
-    let parse = |flag: &str, pattern: &str| match pattern.trim() {
-        "" => Err(bad_input!("{flag} is empty. Give a pattern such as 'e2e-*'")),
-        pattern => Ok(WildMatch::new(pattern.trim_end_matches('.'))),
-    };
+    let parse = |pattern: &str| WildMatch::new(pattern.trim().trim_end_matches('.'));
     let is_sound = |letter: char| cluster_name::is_allowed(letter) || "*?".contains(letter);
     if let Some(pattern) = args.excluded.iter().find(|pattern| !pattern.trim().chars().all(is_sound)) {
         return Err(bad_input!(
@@ -100,9 +120,8 @@ fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
             text::clean(pattern)
         ));
     }
-    let matching: Vec<_> = args.patterns.iter().map(|it| parse("--match", it)).collect::<Result<_>>()?;
-    let excluded: Vec<_> =
-        args.excluded.iter().map(|it| parse("--exclude", &it.to_lowercase())).collect::<Result<_>>()?;
+    let matching: Vec<_> = args.patterns.iter().map(|it| parse(it)).collect();
+    let excluded: Vec<_> = args.excluded.iter().map(|it| parse(&it.to_lowercase())).collect();
     Ok(move |name: &str| {
         matching.iter().any(|it| it.matches(name)) && !excluded.iter().any(|it| it.matches(&name.to_lowercase()))
     })
@@ -111,7 +130,8 @@ fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
 fn why_taken(summary: &Summary, ledger: &Ledger) -> String {
     let why = match summary.idle_seconds {
         Some(_) => format!("nothing was made in it for {}", text::age(summary.idle_seconds)),
-        None => "an earlier run began to delete it".into(),
+        None if ledger.has_acted() => "an earlier run began to delete it".into(),
+        None => "it matches, and nothing in it has a date".into(),
     };
     match ledger.deletions().filter(|record| ledger.lifts(record)).count() {
         0 => why,
@@ -122,20 +142,16 @@ fn why_taken(summary: &Summary, ledger: &Ledger) -> String {
 /// What is at the root of all that cannot go: the holders, and what the cloud itself refused to delete.
 fn blockers(ledger: &Ledger) -> Vec<String> {
     let root = |record: &Record| match &record.status {
-        Status::Held(_) => record.holder.clone(),
-        Status::Blocked(_) | Status::Failed(_) => Some(record.entry.item.key.clone()),
-        _ => None,
+        Status::Held(_) => record.holders.clone(),
+        Status::Blocked(_) | Status::Failed(_) => vec![record.entry.item.key.clone()],
+        _ => Vec::new(),
     };
-    let roots: BTreeSet<_> = ledger.records.values().filter_map(root).collect();
+    let roots: BTreeSet<_> = ledger.records.values().flat_map(root).collect();
     roots.iter().map(ToString::to_string).collect()
 }
 
-fn reason_to_spare(found: &Found) -> Option<String> {
-    if found.ledger.problems.is_empty() {
-        found.plan.spared.clone()
-    } else {
-        Some("it could not be listed whole".into())
-    }
+fn reason_to_spare(found: &Found) -> Option<Spared> {
+    if found.ledger.problems.is_empty() { found.plan.spared.clone() } else { Some(Spared::Unlisted) }
 }
 
 /// "KIND/ID: reason" for each deletion that cannot start.
@@ -156,10 +172,7 @@ async fn keep_global_resources(found: &mut [Found<'_>], policy: &Policy) -> Resu
             let stays = |record: &&Record| !record.is_open();
             let is_in_use = here.ledger.records.values().filter(stays).any(|it| it.entry.item.traits.control_plane);
             for Record { entry, .. } in here.ledger.records.values().filter(|it| is_in_use || stays(it)) {
-                // A plugin of the first interface version marks nothing as global, but one key in two regions is a sign.
-                let is_elsewhere =
-                    || regions.iter().filter(|it| it.ledger.records.contains_key(&entry.item.key)).count() > 1;
-                if entry.item.traits.global || entry.item.author.recreates_members && is_elsewhere() {
+                if entry.item.traits.global {
                     stricter
                         .kept_elsewhere
                         .insert(entry.item.key.clone(), format!("it is global, and stays for {region}"));

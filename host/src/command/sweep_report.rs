@@ -12,12 +12,14 @@ use super::census::{Found, Summary};
 use super::surroundings;
 use crate::cli::{Sweep, SweepFormat};
 use crate::exit::bad_input;
+use crate::item::Claim;
 use crate::plan::Policy;
 use crate::plan::file::PlanFile;
 use crate::report::sweep::{Line, SweepView, Totals};
 use crate::report::view::View;
-use crate::report::{self, Context};
+use crate::report::{self, Advice, Context, KeptData};
 use crate::session::Session;
+use crate::teardown::ledger::Ledger;
 use crate::text;
 
 /// One cluster in one region, as `-o json` has it.
@@ -34,12 +36,34 @@ pub struct Row {
     pub remaining: Vec<String>,
     /// "KIND/ID" of each resource at the root of that.
     pub blockers: Vec<String>,
-    /// It has no age, and is stuck: most likely the rest of a teardown that failed.
+    #[serde(flatten)]
+    pub left: Left,
+    /// It fails the sweep by staying: its age is unknown, or nobody has said what becomes of its data.
     #[serde(skip)]
     pub stuck: bool,
+    /// What a reader should know of it, though it is no trouble.
+    #[serde(skip)]
+    pub notes: Vec<String>,
     /// The report of a cluster that the sweep takes.
     #[serde(skip)]
     pub view: Option<View>,
+}
+
+/// What a cluster that the sweep takes may leave behind.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Left {
+    pub kept_data: Vec<KeptData>,
+    /// "KIND/ID" of each.
+    doubtful: Vec<String>,
+    unchecked: BTreeSet<String>,
+}
+
+impl Left {
+    pub fn of(ledger: &Ledger) -> Self {
+        let doubtful = ledger.kept(Claim::Doubtful).map(|record| record.entry.item.key.to_string());
+        Self { kept_data: KeptData::of(ledger), doubtful: doubtful.collect(), unchecked: ledger.unchecked.clone() }
+    }
 }
 
 impl Row {
@@ -56,6 +80,7 @@ impl Row {
             status: self.outcome.map_or(self.action, |outcome| if outcome == "done" { "deleted" } else { outcome }),
             why: self.why.clone() + &blocked.unwrap_or_default(),
             trouble: [&self.summary.problems[..], &self.remaining].concat(),
+            notes: self.notes.clone(),
         }
     }
 }
@@ -89,7 +114,7 @@ fn save_plan(folder: &Path, found: &Found, policy: &Policy, context: &Context) -
     let origin = found.cluster.origin();
     let region = origin.region.as_ref().map(|region| format!(".{}", region.replace('/', "-"))).unwrap_or_default();
     let stamp = surroundings::stamp(found.cluster.session, context);
-    let file = PlanFile::new(&origin, policy, &found.plan)?.stamped(stamp)?;
+    let file = PlanFile::new(&origin, stamp, policy, &found.plan)?;
     let path = folder.join(format!("{}{region}.json", origin.cluster));
     text::write(&path, report::json(&file)?)?;
     Ok(path)
@@ -113,13 +138,14 @@ pub fn publish(
 ) -> Result<()> {
     let views: Vec<_> = rows.iter_mut().filter_map(|row| row.view.take()).collect();
     let lines: Vec<_> = rows.iter().map(Row::line).collect();
+    let tagging = views.iter().flat_map(|view| &view.advice).flat_map(|advice| advice.commands.clone());
     let sweep = SweepView {
         heading,
         about: context.sources(),
         totals: Totals::of(&lines, &views),
         lines,
         problems,
-        keep_commands: views.iter().flat_map(|view| view.keep_commands.clone()).collect(),
+        advice: Advice::on_tagging(tagging.collect()).into_iter().chain(context.advice.clone()).collect(),
         deleted: rows.iter().any(|row| row.outcome.is_some()),
     };
     let document = || json!({"version": 1, "clusters": rows, "totals": sweep.totals, "problems": sweep.problems});
@@ -130,7 +156,7 @@ pub fn publish(
         SweepFormat::Table => sweep.table((!args.yes && sweep.totals.resources > 0).then_some("Add --yes to delete.")),
     })?;
     if matches!(args.output, SweepFormat::Json | SweepFormat::Yaml) {
-        report::note_keep_commands(&sweep.keep_commands);
+        sweep.advice.iter().for_each(Advice::note);
     }
     sweep.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
     // Not as bad input: by now things may have been deleted.

@@ -12,7 +12,7 @@ use crate::item::{Claim, EVERY, Item, Key};
 use crate::plan::Action;
 use crate::plan::graph::{Graph, Link};
 use crate::teardown::ledger::{Record, Status};
-use crate::text::count;
+use crate::text::{clean, count};
 
 /// How many resources one sentence names. Each also has a row of its own.
 const MOST_NAMED: usize = 5;
@@ -49,7 +49,12 @@ fn line_style(link: Link) -> &'static str {
     }
 }
 
-impl Report<'_> {
+/// "Label: list." for each list that has anything.
+fn labelled<const N: usize>(lists: [(&str, String); N]) -> Vec<String> {
+    lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}.")).collect()
+}
+
+impl<'a> Report<'a> {
     pub fn view(self) -> Result<View> {
         Ok(View {
             cluster: self.origin.cluster.clone(),
@@ -57,10 +62,11 @@ impl Report<'_> {
             about: self.about(),
             rows: self.rows()?,
             problems: self.ledger.problems.clone(),
-            warnings: self.ledger.warnings.clone(),
+            warnings: self.warnings(),
             obstacles: self.obstacles(),
             caveats: self.caveats(),
-            keep_commands: self.context.keep_commands.clone(),
+            unknowns: self.unknowns(),
+            advice: self.context.advice.clone(),
             summary: self.summary(),
             elapsed: self.ledger.elapsed,
         })
@@ -101,7 +107,7 @@ impl Report<'_> {
                 status: if record.was_already_gone() { "gone" } else { self.status(record) },
                 age_seconds: item.created.map(|created| now.saturating_sub(created)),
                 data: item.data.as_ref().map(|data| Stored { bytes: data.bytes, served: data.served.clone() }),
-                why: record.entry.reason.iter().cloned().chain(evidence).collect(),
+                why: record.entry.reason.iter().cloned().chain(evidence).map(|why| clean(&why)).collect(),
                 takes_along: Self::taken_along(record, graph.members[at].iter().map(|&member| &items[member].key)),
                 effects: self.effects(record, &graph),
                 depth: depths[at],
@@ -118,6 +124,7 @@ impl Report<'_> {
         let item = &record.entry.item;
         let is_stuck = if self.is_preview() { matches!(record.status, Status::Held(_)) } else { record.remains() };
         match (record.entry.action, item.claim) {
+            (Action::Keep, _) if record.entry.is_kept_data() => Section::KeptData,
             (Action::Keep, Claim::Doubtful) => Section::Doubtful,
             (Action::Keep, Claim::Unsupported) => Section::Unsupported,
             _ if is_stuck => Section::Held,
@@ -128,7 +135,7 @@ impl Report<'_> {
         }
     }
 
-    fn taken_along<'a>(record: &Record, members: impl Iterator<Item = &'a Key>) -> Option<String> {
+    fn taken_along<'k>(record: &Record, members: impl Iterator<Item = &'k Key>) -> Option<String> {
         let members = some_of(members);
         (record.entry.action == Action::Delete && !members.is_empty()).then(|| format!("takes along {members}"))
     }
@@ -166,25 +173,49 @@ impl Report<'_> {
         let keys = |test: &dyn Fn(&Record) -> bool| {
             some_of(going().filter(|record| test(record)).map(|record| &record.entry.item.key))
         };
-        let kept = |claim| some_of(ledger.kept(claim).map(|record| &record.entry.item.key));
         let also_named = (ledger.also_named() > 0).then(|| count(ledger.also_named(), "resource"));
         let lists = [
             ("Known by name, with no tag", keys(&|record| record.entry.item.goes_by_name())),
             ("Protection lifted by --unprotect", keys(&|record| self.ledger.lifts(record))),
             ("Also named by these deletions' writes", also_named.unwrap_or_default()),
-            ("Doubtful, and staying", kept(Claim::Doubtful)),
-            ("Staying, since khost cannot delete them", kept(Claim::Unsupported)),
-            ("Not checked", Vec::from_iter(ledger.unchecked.iter().map(String::as_str)).join(", ")),
         ];
-        let filled = lists.into_iter().filter(|(_, list)| !list.is_empty());
-        let mut caveats: Vec<_> = filled.map(|(label, list)| format!("{label}: {list}.")).collect();
-        if !self.is_preview() && ledger.is_done() {
+        let mut caveats = [labelled(lists), self.unknowns()].concat();
+        if !self.is_preview() && ledger.is_clear() {
             let plugins = Vec::from_iter(self.origin.plugins.iter().map(|it| it.name.as_str())).join(", ");
             let by_id = if ledger.gone() > 0 { "each deleted resource by its id, and " } else { "" };
             let kinds = if ledger.unchecked.is_empty() { "every kind" } else { "every other kind" };
             caveats.push(format!("Checked: {by_id}a listing of {kinds} known to {plugins}."));
         }
         caveats
+    }
+
+    fn unknowns(self) -> Vec<String> {
+        let kept = |claim| some_of(self.unplaced(claim).map(|record| &record.entry.item.key));
+        labelled([
+            ("Doubtful, and staying", kept(Claim::Doubtful)),
+            ("Staying, since khost cannot delete them", kept(Claim::Unsupported)),
+            ("Not checked", Vec::from_iter(self.ledger.unchecked.iter().map(String::as_str)).join(", ")),
+        ])
+    }
+
+    /// What stays with this claim, and not as users' data.
+    fn unplaced(self, claim: Claim) -> impl Iterator<Item = &'a Record> {
+        self.ledger.kept(claim).filter(|record| !record.entry.is_kept_data())
+    }
+
+    /// What a run that has nothing more to delete knows of what is left.
+    fn verdict(self, kept: usize) -> String {
+        let scope = if self.ledger.unchecked.is_empty() { "" } else { " of the kinds that were checked" };
+        let unplaced = self.unplaced(Claim::Doubtful).chain(self.unplaced(Claim::Unsupported)).count();
+        if self.ledger.awaits_choice() {
+            "Users' data is left: choose with --delete-data or --keep-data.".into()
+        } else if unplaced > 0 {
+            format!("Still there, and perhaps the cluster's: {}, named above.", count(unplaced, "resource"))
+        } else if self.context.leftovers {
+            format!("Verified: nothing else that controllers made is left{scope}.")
+        } else {
+            format!("Verified: nothing{} is left{scope}.", if kept > 0 { " else" } else { "" })
+        }
     }
 
     /// The closing line.
@@ -211,15 +242,18 @@ impl Report<'_> {
             deleted += &format!(" ({} already gone)", ledger.already_gone());
         }
         let left = number(Record::remains);
-        let scope = if ledger.unchecked.is_empty() { "" } else { " of the kinds that were checked" };
+        let is_ours = |it: &Record| it.entry.action == Action::Delete || it.entry.item.claim == Claim::Owned;
+        let found_nothing = !ledger.records.values().any(|it| is_ours(it) || it.entry.is_kept_data());
+        let and_kept = if kept == 0 { String::new() } else { format!(", and kept {kept}") };
         match &ledger.interruption {
             Some(reason) => format!("Stopped: {reason}. {deleted}, with {left} left. Run the same command to finish."),
-            None if ledger.is_done() && self.context.leftovers => {
-                let kept = if kept == 0 { String::new() } else { format!(", and kept {kept}") };
-                format!("{deleted}{kept}. Verified: nothing else that controllers made is left{scope}.")
+            None if ledger.is_clear() && found_nothing => {
+                let sought = if self.context.leftovers { "no leftovers" } else { "nothing" };
+                format!(
+                    "Found {sought} of the cluster to delete{and_kept}. If you expected more, check the name, the region and the account."
+                )
             }
-            None if ledger.is_done() && kept == 0 => format!("{deleted}. Verified: nothing is left{scope}."),
-            None if ledger.is_done() => format!("{deleted}, and kept {kept}. Verified: nothing else is left{scope}."),
+            None if ledger.is_clear() => format!("{deleted}{and_kept}. {}", self.verdict(kept)),
             None if left == 0 => format!("{deleted}, but could not verify that nothing is left."),
             None => format!("{deleted}, with {left} left."),
         }

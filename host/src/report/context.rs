@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::advice::Advice;
 use super::units;
 use crate::plan::file::PlanFile;
 use crate::text;
@@ -15,8 +16,9 @@ pub struct Context {
     pub configuration: Option<PathBuf>,
     /// What [`Context::note_plan`] has to say.
     pub plan: Vec<String>,
-    /// Shell commands that would make this run's protection last.
-    pub keep_commands: Vec<String>,
+    pub advice: Vec<Advice>,
+    /// Those of the command line. The ledger has those of the last listing.
+    pub warnings: Vec<String>,
     /// Whether only what controllers made was looked for.
     pub leftovers: bool,
     /// Whether a question follows the preview.
@@ -26,10 +28,9 @@ pub struct Context {
 impl Context {
     /// For a plan that is being saved, shown or carried out.
     pub fn note_plan(&mut self, file: &PlanFile) {
-        let stamp = &file.stamp;
-        let moment = stamp.created.as_ref().and_then(|created| created.parse().ok());
+        let moment = file.created.as_ref().and_then(|created| created.parse().ok());
         let when = moment.map_or_else(|| "at an unknown time".into(), units::moment);
-        let who = stamp.identity.as_ref().map(|identity| format!(" by {identity}")).unwrap_or_default();
+        let who = file.identity.as_ref().map(|identity| format!(" by {identity}")).unwrap_or_default();
         self.plan = vec![format!("Plan made {when}{who}"), format!("Plan digest: {}", file.digest())];
     }
 

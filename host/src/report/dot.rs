@@ -1,11 +1,11 @@
 //! The graph for Graphviz. An arrow runs from what goes first to what waits for it.
 
 use super::view::{Row, Section, View};
-use crate::text::clean;
+use crate::text::printable;
 
 /// Graphviz reads backslashes and HTML entities even inside quotes.
 fn escape(text: &str) -> String {
-    clean(text).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
+    printable(text).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
 }
 
 fn label<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
@@ -16,7 +16,7 @@ fn label<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
 fn node(at: usize, row: &Row) -> String {
     let age = row.age_seconds.map(|_| format!("{} old", row.age())).unwrap_or_default();
     let lines = [row.kind.clone(), row.name.clone(), row.other_id().into(), age, row.contents()];
-    let style = if row.section < Section::Keep { "solid" } else { "dashed" };
+    let style = if row.section < Section::KeptData { "solid" } else { "dashed" };
     let shape = if row.data.is_some() { ", shape=cylinder" } else { "" };
     let (label, tooltip) = (label(lines.iter().chain(&row.consequences())), escape(&row.why.join("; ")));
     format!("  n{at} [label=\"{label}\", tooltip=\"{tooltip}\", style={style}{shape}];\n")

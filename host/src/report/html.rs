@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::view::{KEEP_ADVICE, Row, View};
-use super::{diagram, timeline, units};
-use crate::text::clean;
+use super::view::{Row, View};
+use super::{Advice, diagram, timeline, units};
+use crate::text::printable;
 
 const STYLE: &str = include_str!("page.css");
 /// Links in one cell. A subnet may wait for thousands of instances.
 const MOST_LINKS: usize = 3;
 
 pub(super) fn escape(text: &str) -> String {
-    html_escape::encode_quoted_attribute(&clean(text)).into_owned()
+    html_escape::encode_quoted_attribute(&printable(text)).into_owned()
 }
 
 /// Text in which a path or an ARN may break between its parts, and not at a hyphen inside one.
@@ -21,7 +21,7 @@ fn breakable(text: &str) -> String {
     let whole =
         |part: &str| if part.contains('-') { format!("<span class=w>{}</span>", escape(part)) } else { escape(part) };
     let word = |word: &str| Vec::from_iter(word.split_inclusive(['/', '=', ':']).map(whole)).join("<wbr>");
-    Vec::from_iter(clean(text).split(' ').map(word)).join(" ")
+    Vec::from_iter(printable(text).split(' ').map(word)).join(" ")
 }
 
 pub(super) fn list(class: &str, lines: &[String]) -> String {
@@ -56,10 +56,7 @@ pub(super) fn body(view: &View, prefix: &str) -> String {
     out += &format!(r#"<p class="summary">{}</p>"#, escape(&view.summary));
     out += &list("trouble", &[&view.problems[..], &view.obstacles].concat());
     out += &list("totals", &[&view.totals()[..], &view.caveats, &view.warnings].concat());
-    if !view.keep_commands.is_empty() {
-        let commands: Vec<_> = view.keep_commands.iter().map(|command| escape(command)).collect();
-        out += &format!(r#"<p>{KEEP_ADVICE}</p><pre class="scroll">{}</pre>"#, commands.join("\n"));
-    }
+    out += &advice(&view.advice);
     if view.rows.is_empty() {
         return out;
     }
@@ -82,6 +79,14 @@ pub(super) fn body(view: &View, prefix: &str) -> String {
         );
     }
     out
+}
+
+pub(super) fn advice(advice: &[Advice]) -> String {
+    let block = |Advice { text, commands }: &Advice| {
+        let commands: Vec<_> = commands.iter().map(|command| escape(command)).collect();
+        format!(r#"<p>{text}</p><pre class="scroll">{}</pre>"#, commands.join("\n"))
+    };
+    advice.iter().map(block).collect()
 }
 
 pub(super) fn badge(status: &'static str) -> String {

@@ -1,15 +1,16 @@
 //! Markdown for a CI job's summary.
 
-use super::view::{KEEP_ADVICE, Row, Section, View};
-use crate::text::clean;
+use super::Advice;
+use super::view::{Row, Section, View};
+use crate::text::printable;
 
-/// GitHub cuts a job's summary at 1 MiB.
-const MOST_ROWS: usize = 1000;
+/// GitHub takes at most 1 MiB as a job's summary. Only plain deletions are left out for that.
+const MOST_PLAIN_ROWS: usize = 1000;
 
 /// Text that stays text: no markup, link, mention or cell border.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for c in clean(text).chars() {
+    for c in printable(text).chars() {
         if r"\`*_[]<>|&~#@:!$".contains(c) {
             escaped.push('\\');
         }
@@ -18,20 +19,16 @@ fn escape(text: &str) -> String {
     escaped
 }
 
-pub fn table<const N: usize>(header: [&str; N], rows: impl ExactSizeIterator<Item = [String; N]>) -> String {
-    let more = rows.len().saturating_sub(MOST_ROWS);
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let mut out = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(N));
-    out.extend(rows.take(MOST_ROWS).map(|row| format!("| {} |\n", row.map(|cell| escape(&cell)).join(" | "))));
-    if more > 0 { format!("{out}\nAnd {more} more; `-o json` has them all.\n\n") } else { out + "\n" }
-}
-
-pub fn list(lines: impl IntoIterator<Item = String>) -> String {
-    lines.into_iter().take(MOST_ROWS).map(|line| format!("- {}\n", escape(&line))).collect()
+    out.extend(rows.map(|row| format!("| {} |\n", row.map(|cell| escape(&cell)).join(" | "))));
+    out + "\n"
 }
 
 /// A list with the blank line that ends it, or nothing.
 pub fn paragraph(lines: &[String]) -> String {
-    if lines.is_empty() { String::new() } else { list(lines.iter().cloned()) + "\n" }
+    let list: String = lines.iter().map(|line| format!("- {}\n", escape(line))).collect();
+    if list.is_empty() { list } else { list + "\n" }
 }
 
 pub(super) fn title(heading: &str, summary: &str) -> String {
@@ -39,9 +36,12 @@ pub(super) fn title(heading: &str, summary: &str) -> String {
 }
 
 /// Indented, since no text can end such a block of code as a fence could be ended.
-pub(super) fn commands(keep_commands: &[String]) -> String {
-    let lines = keep_commands.iter().take(MOST_ROWS).map(|command| format!("    {}\n", clean(command)));
-    if keep_commands.is_empty() { String::new() } else { format!("{KEEP_ADVICE}\n\n{}\n", String::from_iter(lines)) }
+pub(super) fn advice(advice: &[Advice]) -> String {
+    let block = |Advice { text, commands }: &Advice| {
+        let lines: String = commands.iter().map(|command| format!("    {}\n", printable(command))).collect();
+        format!("{text}\n\n{lines}\n")
+    };
+    advice.iter().map(block).collect()
 }
 
 fn cells(row: &Row) -> [String; 6] {
@@ -53,10 +53,20 @@ pub(super) fn render(view: &View) -> String {
     out += &paragraph(
         &[&view.problems[..], &view.obstacles, &view.totals(), &view.caveats, &view.warnings, &view.about].concat(),
     );
-    out += &commands(&view.keep_commands);
+    out += &advice(&view.advice);
     for (section, places) in view.sections() {
-        let rows = table(["KIND", "NAME", "ID", "AGE", "DATA", "WHY"], places.iter().map(|&at| cells(&view.rows[at])));
-        let open = if section == Section::Data { " open" } else { "" };
+        let all = || places.iter().map(|&at| &view.rows[at]);
+        let mut plain = 0;
+        let shown = all().filter(|row| {
+            plain += usize::from(row.is_plain());
+            !row.is_plain() || plain <= MOST_PLAIN_ROWS
+        });
+        let mut rows = table(["KIND", "NAME", "ID", "AGE", "DATA", "WHY"], shown.map(cells));
+        if plain > MOST_PLAIN_ROWS {
+            rows += &format!("And {} more; `-o json` has them all.\n\n", plain - MOST_PLAIN_ROWS);
+        }
+        let is_open = matches!(section, Section::Data | Section::KeptData) || all().any(|row| !row.effects.is_empty());
+        let open = if is_open { " open" } else { "" };
         let title = section.title(view.is_preview());
         out += &format!("<details{open}><summary>{title} ({})</summary>\n\n{rows}</details>\n\n", places.len());
     }

@@ -1,5 +1,6 @@
 //! A plan or a result, for people and for programs.
 
+mod advice;
 mod compose;
 mod context;
 mod diagram;
@@ -19,9 +20,11 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+pub use self::advice::{Advice, shell_line};
 pub use self::context::Context;
 use crate::cli::PlanFormat;
 
+use crate::item::{Data, Item};
 use crate::plan::Action;
 use crate::plan::file::{self, Origin, Resource};
 
@@ -49,7 +52,8 @@ pub struct RunResult<'a> {
     already_gone: usize,
     /// The kinds that could not be listed, and that `done` does not speak of.
     unchecked: &'a BTreeSet<String>,
-    warnings: &'a [String],
+    kept_data: Vec<KeptData>,
+    warnings: Vec<String>,
     problems: Vec<&'a String>,
     critical_path: Vec<String>,
     resources: Vec<ResourceResult>,
@@ -83,11 +87,23 @@ pub fn yaml(document: &impl Serialize) -> Result<String> {
     if yaml.chars().any(|c| text::is_hidden(c) && c != '\n') { json(document) } else { Ok(yaml) }
 }
 
-/// For formats that have no room for them.
-pub fn note_keep_commands(commands: &[String]) {
-    if !commands.is_empty() {
-        text::note(view::KEEP_ADVICE);
-        commands.iter().for_each(text::note);
+/// A resource with users' data that stays.
+#[derive(Serialize)]
+pub struct KeptData {
+    kind: String,
+    id: String,
+    name: String,
+    bytes: Option<u64>,
+    served: Option<String>,
+}
+
+impl KeptData {
+    pub fn of(ledger: &Ledger) -> Vec<Self> {
+        let kept = |item: &Item| {
+            let Data { bytes, served } = item.data.clone().unwrap_or_default();
+            Self { kind: item.key.kind.clone(), id: item.key.id.clone(), name: item.name.clone(), bytes, served }
+        };
+        ledger.kept_data().map(|record| kept(&record.entry.item)).collect()
     }
 }
 
@@ -107,9 +123,9 @@ impl<'a> Report<'a> {
             PlanFormat::Markdown => markdown::render(&self.view()?),
         })?;
         if !matches!(format, PlanFormat::Table | PlanFormat::Markdown) {
-            note_keep_commands(&self.context.keep_commands);
+            self.context.advice.iter().for_each(Advice::note);
         }
-        self.ledger.warnings.iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
+        self.warnings().iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
         self.ledger.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
         // Not as bad input: by now things may have been deleted.
         let write =
@@ -125,7 +141,7 @@ impl<'a> Report<'a> {
         } else {
             table.lines().for_each(text::note);
         }
-        self.ledger.warnings.iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
+        self.warnings().iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
         Ok(())
     }
 
@@ -161,12 +177,17 @@ impl<'a> Report<'a> {
             deleted: self.ledger.deleted(),
             already_gone: self.ledger.already_gone(),
             unchecked: &self.ledger.unchecked,
-            warnings: &self.ledger.warnings,
+            kept_data: KeptData::of(self.ledger),
+            warnings: self.warnings(),
             seconds: self.ledger.elapsed.map_or(0.0, seconds),
             problems: self.ledger.problems.iter().chain(&self.ledger.interruption).collect(),
             critical_path: self.ledger.critical_path().iter().map(|it| it.entry.item.key.to_string()).collect(),
             resources: self.ledger.records.values().map(resource).collect(),
         }
+    }
+
+    fn warnings(self) -> Vec<String> {
+        [&self.context.warnings[..], &self.ledger.warnings].concat()
     }
 
     fn is_preview(self) -> bool {

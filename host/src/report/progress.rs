@@ -11,12 +11,18 @@ use crate::teardown::Event;
 use crate::text;
 
 const TEMPLATE: &str = "{spinner} {elapsed:>3} [{bar:24}] {pos}/{len}  {wide_msg}";
+/// How many refusals one report of the wait names.
+const MOST_AWAITED: usize = 5;
+
+type Life = (Key, Option<String>, Option<u64>);
 
 pub struct Progress {
     /// Hidden where standard error is no terminal.
     bar: ProgressBar,
     start: Instant,
     planned: RefCell<HashSet<Key>>,
+    /// What was said to be gone, with what tells it from a namesake. A read that lags can make one end twice.
+    ended: RefCell<HashSet<Life>>,
     /// Ids by kind.
     under_way: RefCell<BTreeMap<String, HashSet<String>>>,
 }
@@ -25,7 +31,13 @@ impl Progress {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(0).with_style(style.progress_chars("=> "));
-        Self { bar, start: Instant::now(), planned: RefCell::default(), under_way: RefCell::default() }
+        Self {
+            bar,
+            start: Instant::now(),
+            planned: RefCell::default(),
+            ended: RefCell::default(),
+            under_way: RefCell::default(),
+        }
     }
 
     pub fn observe(&self, event: &Event) {
@@ -41,9 +53,18 @@ impl Progress {
                 }
                 self.show_under_way();
             }
+            Event::Gone(item) | Event::AlreadyGone(item) if !self.is_first_end(item) => self.count(item),
             Event::Gone(item) => self.end(item, "deleted", ""),
             Event::AlreadyGone(item) => self.end(item, "gone   ", " already"),
-            Event::Held(_) | Event::Carrying(_) => {}
+            Event::Proved(_) | Event::Released(_) | Event::Carrying(_) | Event::Refused(_) => {}
+            Event::Awaiting(refused) => {
+                for (item, reason) in refused.iter().take(MOST_AWAITED) {
+                    self.line(&format!("waiting for {}, until --timeout: {reason}", item.key));
+                }
+                if refused.len() > MOST_AWAITED {
+                    self.line(&format!("waiting for {} more", refused.len() - MOST_AWAITED));
+                }
+            }
             Event::Failed(item, fault) => self.end(item, "failed ", &format!(": {fault}")),
             Event::Checking if self.bar.is_hidden() => self.line("checking by id, and listing again"),
             Event::Checking => self.bar.set_message("checking by id, and listing again"),
@@ -54,11 +75,19 @@ impl Progress {
         self.bar.finish_and_clear();
     }
 
-    fn end(&self, item: &Item, verb: &str, detail: &str) {
+    fn is_first_end(&self, item: &Item) -> bool {
+        self.ended.borrow_mut().insert((item.key.clone(), item.incarnation.clone(), item.created))
+    }
+
+    fn count(&self, item: &Item) {
         self.planned.borrow_mut().remove(&item.key);
         self.under_way.borrow_mut().get_mut(&item.key.kind).map(|ids| ids.remove(&item.key.id));
         self.bar.inc(1);
         self.show_under_way();
+    }
+
+    fn end(&self, item: &Item, verb: &str, detail: &str) {
+        self.count(item);
         let name = if item.key.id.contains(&item.name) { String::new() } else { format!(" ({})", item.name) };
         self.line(&format!("{verb} {}{name}{detail}", item.key));
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::html::{self, escape};
 use super::table::{self, Page};
 use super::view::{Section, View};
-use super::{markdown, units};
+use super::{Advice, markdown, units};
 use crate::text::count;
 
 const HEADER: [&str; 5] = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "WHY"];
@@ -24,6 +24,8 @@ pub struct Line {
     pub why: String,
     /// What could not be listed, and what is in the way.
     pub trouble: Vec<String>,
+    /// Never shortened.
+    pub notes: Vec<String>,
 }
 
 /// Sums over all clusters.
@@ -36,6 +38,8 @@ pub struct Totals {
     pub resources: usize,
     pub already_gone: usize,
     pub remaining: usize,
+    /// How many stay as users' data.
+    pub kept_data: usize,
     /// `resources` by kind, and those of them that store data.
     pub kinds: BTreeMap<String, usize>,
     pub data_kinds: BTreeMap<String, usize>,
@@ -51,7 +55,7 @@ pub struct SweepView {
     pub totals: Totals,
     /// What concerns no one cluster, such as a region that could not be read.
     pub problems: Vec<String>,
-    pub keep_commands: Vec<String>,
+    pub advice: Vec<Advice>,
     pub deleted: bool,
 }
 
@@ -77,6 +81,7 @@ impl Totals {
                 }
                 Section::AlreadyGone => self.already_gone += 1,
                 Section::Held => self.remaining += 1,
+                Section::KeptData => self.kept_data += 1,
                 Section::Keep | Section::Doubtful | Section::Unsupported => {}
             }
         }
@@ -94,7 +99,8 @@ impl SweepView {
         let of_line = |line: &Line| {
             let more = (line.trouble.len() > MOST_TROUBLES).then(|| line.trouble.len() - MOST_TROUBLES);
             let shown = line.trouble.iter().take(MOST_TROUBLES).cloned();
-            let all = shown.chain(more.map(|more| format!("and {more} more; -o json lists each")));
+            let all =
+                shown.chain(more.map(|more| format!("and {more} more; -o json lists each"))).chain(line.notes.clone());
             Vec::from_iter(all.map(|it| format!("{}: {it}", line.name)))
         };
         self.problems.iter().cloned().chain(self.lines.iter().flat_map(of_line)).collect()
@@ -113,6 +119,9 @@ impl SweepView {
         }
         if !rest.is_empty() {
             sentences.push(format!("{}: {}.", if data.is_empty() { "In all" } else { "Besides" }, rest.join(", ")));
+        }
+        if self.totals.kept_data > 0 {
+            sentences.push(format!("Users' data stays: {}.", count(self.totals.kept_data, "resource")));
         }
         sentences
     }
@@ -136,7 +145,11 @@ impl SweepView {
         }
         let unfinished = clusters("incomplete") + clusters("interrupted");
         if unfinished > 0 {
-            summary += &format!("; {} unfinished, with {} left", count(unfinished, "cluster"), totals.remaining);
+            summary += &format!(
+                "; {} unfinished, with {} left",
+                count(unfinished, "cluster"),
+                totals.remaining + totals.kept_data
+            );
         }
         summary + "."
     }
@@ -147,7 +160,7 @@ impl SweepView {
         head.lines(0, &self.about);
         head.gap();
         foot.lines(0, &self.trouble());
-        foot.commands(&self.keep_commands);
+        foot.advice(&self.advice);
         foot.lines(0, &self.kinds());
         foot.line(0, &format!("{} {}", self.summary(), hint.unwrap_or_default()));
         let rows = if self.lines.is_empty() { String::new() } else { table::columns(HEADER, self.cells()) + "\n" };
@@ -157,14 +170,16 @@ impl SweepView {
     pub fn markdown(&self) -> String {
         let rows = if self.lines.is_empty() { String::new() } else { markdown::table(HEADER, self.cells()) };
         let notes = markdown::paragraph(&[self.trouble(), self.kinds(), self.about.clone()].concat());
-        markdown::title(&self.heading, &self.summary()) + &rows + &notes + &markdown::commands(&self.keep_commands)
+        markdown::title(&self.heading, &self.summary()) + &rows + &notes + &markdown::advice(&self.advice)
     }
 
     /// `clusters` are the reports of those that the sweep takes.
     pub fn html(&self, clusters: &[View]) -> String {
         let mut body = html::list("about", &self.about);
         body += &format!(r#"<p class="summary">{}</p>"#, escape(&self.summary()));
-        body += &(html::list("trouble", &self.trouble()) + &html::list("totals", &self.kinds()));
+        body += &(html::list("trouble", &self.trouble())
+            + &html::list("totals", &self.kinds())
+            + &html::advice(&self.advice));
         body += r#"<h2>Clusters</h2><table class="clusters"><thead><tr><th>Status<th>Cluster<th>Region<th>Size<th>Why</thead>"#;
         for line in &self.lines {
             let cells = [&line.name, &line.region, &count(line.resources, "resource"), &line.why];

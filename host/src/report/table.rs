@@ -7,8 +7,9 @@ use comfy_table::{Table, presets};
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::view::{KEEP_ADVICE, Row, Section, View};
-use crate::text::{self, clean};
+use super::Advice;
+use super::view::{Row, Section, View};
+use crate::text::{self, printable};
 
 /// A longer cell pushes the rest of its own line along, and not that of every line.
 const WIDEST_COLUMN: usize = 52;
@@ -26,7 +27,7 @@ pub fn width() -> Option<usize> {
 
 pub fn columns<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(header).add_rows(rows.map(|row| row.map(|cell| clean(&cell))));
+    table.load_preset(presets::NOTHING).set_header(header).add_rows(rows.map(|row| row.map(|cell| printable(&cell))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     let mut page = Page::new(width());
     table.trim_fmt().lines().for_each(|line| page.line(0, line));
@@ -52,7 +53,7 @@ impl Page {
             .break_words(false)
             .word_separator(WordSeparator::AsciiSpace)
             .word_splitter(WordSplitter::NoHyphenation);
-        for part in textwrap::wrap(&clean(line), options) {
+        for part in textwrap::wrap(&printable(line), options) {
             self.text += part.trim_end();
             self.text.push('\n');
         }
@@ -63,10 +64,10 @@ impl Page {
     }
 
     /// Each on one line, to be pasted.
-    pub fn commands(&mut self, keep_commands: &[String]) {
-        if !keep_commands.is_empty() {
-            self.line(0, KEEP_ADVICE);
-            self.text.extend(keep_commands.iter().map(|command| format!("  {}\n", clean(command))));
+    pub fn advice(&mut self, advice: &[Advice]) {
+        for Advice { text, commands } in advice {
+            self.line(0, text);
+            self.text.extend(commands.iter().map(|command| format!("  {}\n", printable(command))));
             self.gap();
         }
     }
@@ -86,7 +87,7 @@ pub(super) fn render(view: &View, width: Option<usize>) -> String {
     page.lines(0, &view.about);
     page.gap();
     // A run has named each resource as it went, and what is left is among the obstacles.
-    let is_shown = |section: &Section| view.is_preview() || *section >= Section::Keep;
+    let is_shown = |section: &Section| view.is_preview() || *section >= Section::KeptData;
     for (section, places) in view.sections().into_iter().filter(|(section, _)| is_shown(section)) {
         let rows: Vec<_> = places.iter().map(|&at| &view.rows[at]).collect();
         page.line(0, &format!("{}:", section.title(view.is_preview())));
@@ -102,7 +103,7 @@ pub(super) fn render(view: &View, width: Option<usize>) -> String {
         page.lines(2, &view.obstacles);
         page.gap();
     }
-    page.commands(&view.keep_commands);
+    page.advice(&view.advice);
     page.lines(0, &view.totals());
     page.lines(0, &view.caveats);
     page.line(0, &view.summary);
@@ -123,12 +124,15 @@ impl Shown<'_> {
 }
 
 /// What rows must share to be folded together: the kind, and the reasons but for the ids in them.
-/// A row has none if the user may have to act on it, or would miss something that only it says.
+/// A row has none if the user would miss something that only it says.
 fn likeness(row: &Row) -> Option<(&str, Vec<&str>)> {
-    let served = row.data.as_ref().is_some_and(|data| data.served.is_some());
-    let plain = row.section <= Section::Delete && row.effects.is_empty() && !served;
-    let words = row.why.iter().flat_map(|why| why.split(' '));
-    plain.then(|| (&*row.kind, words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()))
+    let words =
+        row.why.iter().flat_map(|why| why.split(' ')).filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+    match row.section {
+        // One that holds something is named again as its holder.
+        Section::Doubtful => Some((&row.kind, Vec::new())),
+        _ => row.is_plain().then(|| (&*row.kind, words.collect())),
+    }
 }
 
 fn fold<'a>(rows: &[&'a Row]) -> Vec<Shown<'a>> {
@@ -157,7 +161,8 @@ fn padded(cell: &str, width: usize) -> String {
 fn in_columns(page: &mut Page, rows: &[&Row]) {
     let shown = fold(rows);
     let cells = |row: &Row| {
-        [row.kind.clone(), row.name.clone(), row.other_id().into(), row.age(), row.contents()].map(|cell| clean(&cell))
+        [row.kind.clone(), row.name.clone(), row.other_id().into(), row.age(), row.contents()]
+            .map(|cell| printable(&cell))
     };
     let body: Vec<_> = shown.iter().map(|it| cells(it.row)).collect();
     let header = ["KIND", "NAME", "ID", "AGE", "DATA"].map(String::from);

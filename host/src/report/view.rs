@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::advice::Advice;
 use super::units;
-
-/// What stands above the commands of [`View::keep_commands`].
-pub const KEEP_ADVICE: &str = "--protect lasts for this run only. To keep these for good, tag them khost-keep:";
 
 /// One cluster's plan or result.
 pub struct View {
@@ -24,7 +22,9 @@ pub struct View {
     pub obstacles: Vec<String>,
     /// What to know before trusting the summary.
     pub caveats: Vec<String>,
-    pub keep_commands: Vec<String>,
+    /// Those of the caveats that tell what may be left.
+    pub unknowns: Vec<String>,
+    pub advice: Vec<Advice>,
     pub summary: String,
     /// How long the teardown took. A preview has none.
     pub elapsed: Option<Duration>,
@@ -78,6 +78,7 @@ pub enum Section {
     Delete,
     AlreadyGone,
     Held,
+    KeptData,
     Keep,
     Doubtful,
     Unsupported,
@@ -112,6 +113,12 @@ impl Row {
         [self.takes_along.as_slice(), &self.effects].concat()
     }
 
+    /// Whether a long list may leave it out: it is only deleted, and nobody will miss it.
+    pub fn is_plain(&self) -> bool {
+        let has_served = self.data.as_ref().is_some_and(|data| data.served.is_some());
+        self.section <= Section::AlreadyGone && self.effects.is_empty() && !has_served
+    }
+
     pub fn explanation(&self) -> String {
         [self.why.clone(), self.consequences()].concat().join("; ")
     }
@@ -127,6 +134,8 @@ impl Section {
             (Self::AlreadyGone, _) => "Already gone",
             (Self::Held, true) => "To delete, but held",
             (Self::Held, false) => "Not deleted",
+            (Self::KeptData, true) => "Users' data to keep",
+            (Self::KeptData, false) => "Users' data kept",
             (Self::Keep, true) => "To keep",
             (Self::Keep, false) => "Kept",
             (Self::Doubtful, _) => "Doubtful, so kept unless named with --also KIND/ID",
@@ -149,12 +158,24 @@ impl View {
         sections
     }
 
-    /// What goes or went, by kind: one sentence for data, and one for the rest.
+    /// What a sweep must say of this cluster besides its one line.
+    pub fn for_sweep(&self) -> Vec<String> {
+        let of_row = |row: &Row| {
+            let data =
+                (row.section == Section::KeptData).then(|| format!("stays, as users' data ({})", row.contents()));
+            Vec::from_iter(data.iter().chain(&row.effects).map(|said| format!("{}/{}: {said}", row.kind, row.id)))
+        };
+        self.rows.iter().flat_map(of_row).chain(self.unknowns.clone()).collect()
+    }
+
+    /// What goes or went, by kind: one sentence for data, and one for the rest. Then the data that stays.
     pub fn totals(&self) -> Vec<String> {
         let data = self.totals_of(Section::Data);
         let rest = self.totals_of(Section::Delete);
         let rest_label = if data.is_empty() { "In all" } else { "Besides" };
-        let sentences = [("Data", data), (rest_label, rest)].into_iter().filter(|(_, kinds)| !kinds.is_empty());
+        let sentences = [("Data", data), (rest_label, rest), ("Data that stays", self.totals_of(Section::KeptData))]
+            .into_iter()
+            .filter(|(_, kinds)| !kinds.is_empty());
         sentences.map(|(label, kinds)| format!("{label}: {}.", kinds.join(", "))).collect()
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use anyhow::Result;
-use khost_engine::listing::{Gap, Listing};
+use khost_engine::listing::Listing;
 use khost_guard::Dialect;
 
 use super::region::Session;
@@ -13,11 +13,11 @@ use crate::discovery::Sought;
 use crate::gateway::SharedReads;
 use crate::item::{Claim, Fault, Item, Key, Watch};
 use crate::plan::file::{Origin, PluginUsed};
-use crate::plan::{Action, Plan, Policy};
+use crate::plan::{Action, Cause, Plan, Policy};
 use crate::plugin::Connected;
 use crate::stop::Stop;
 use crate::teardown::journal::Journal;
-use crate::teardown::ledger::Ledger;
+use crate::teardown::ledger::{Ledger, Record};
 use crate::teardown::{Answers, Cadence, Cloud, Event, Memory, Teardown};
 use crate::{config, text};
 
@@ -63,13 +63,13 @@ impl Cluster<'_> {
     /// What the journals know, and what a saved plan approved.
     pub fn recall(&self, policy: &Policy) -> Result<Memory> {
         let mut memory = Memory::default();
-        self.older_journals().iter().chain(&self.journals()).try_for_each(|journal| journal.recall(&mut memory))?;
+        self.journals().iter().try_for_each(|journal| journal.recall(&mut memory))?;
         let approved = policy.approved.iter().flatten().filter(|(_, entry)| entry.action == Action::Delete);
         memory.items.extend(approved.map(|(key, entry)| (key.clone(), entry.item.clone())));
         let adopt = |items: BTreeMap<Key, Arc<Item>>| {
             items.into_iter().filter_map(|(key, item)| Some((key, self.session.adopt(&item)?))).collect()
         };
-        Ok(Memory { items: adopt(memory.items), gone: adopt(memory.gone), started: memory.started })
+        Ok(Memory { items: adopt(memory.items), gone: adopt(memory.gone), ..memory })
     }
 
     /// Runs a teardown under the cluster's journals.
@@ -89,25 +89,20 @@ impl Cluster<'_> {
             show(&event);
         };
         Teardown { cloud: self, policy, stop, observe: &observe }.run(plan, ledger).await;
-        // After a run for leftovers, the journal may still know of something that a whole teardown needs.
-        let is_whole = !policy.leftovers || ledger.records.values().all(|it| it.entry.action == Action::Delete);
-        if ledger.is_done() && is_whole {
-            journals.iter().chain(&self.older_journals()).for_each(Journal::remove);
-            let mut items = ledger.records.values().map(|record| &record.entry.item);
-            if items.any(|item| item.traits.global && item.claim == Claim::Shared) {
-                journals.iter().for_each(Journal::leave_receipt);
-            }
+        if !ledger.is_done() {
+            return;
         }
-    }
-
-    /// A teardown that left a namesake's global resources makes this look like the wrong region ever after. The same
-    /// command should still succeed, so with nothing to delete that refusal becomes a warning.
-    pub fn excuse_if_finished(&self, listing: &mut Listing) {
-        let is_refusal = |gap: &mut Gap| gap.kinds.is_empty() && matches!(gap.fault, Fault::Invalid(_));
-        let is_empty = listing.items.iter().all(|item| item.claim != Claim::Owned);
-        if is_empty && self.journals().iter().any(Journal::has_receipt) {
-            let refusals = listing.gaps.extract_if(.., is_refusal);
-            listing.notes.extend(refusals.map(|gap| format!("an earlier run finished here. Now {}", gap.fault)));
+        // A later run may need the journal to find the data that stays, or the rest of the cluster.
+        let is_put_off =
+            |it: &Record| it.entry.cause == Some(Cause::Data) || policy.leftovers && it.entry.cause.is_some();
+        if !ledger.records.values().any(is_put_off) {
+            journals.iter().for_each(Journal::remove);
+        }
+        let mut items = ledger.records.values().map(|record| &record.entry.item);
+        let has_namesake = items.any(|item| item.traits.global && item.claim == Claim::Shared);
+        let is_nameless = self.session.plugins.iter().any(|plugin| !plugin.gateway.names_account());
+        if has_namesake && ledger.has_acted() || is_nameless && policy.digest.is_some() {
+            journals.iter().for_each(|journal| journal.note_finished(policy.digest.as_deref().unwrap_or_default()));
         }
     }
 
@@ -124,12 +119,6 @@ impl Cluster<'_> {
             false => self.journal(it, &format!("{}:{}", it.author.name, it.author.sha256)),
         };
         self.session.plugins.iter().filter_map(journal).collect()
-    }
-
-    /// Those that the first release kept for plugin files, by name alone. They are read and removed, never written.
-    fn older_journals(&self) -> Vec<Journal> {
-        let files = self.session.plugins.iter().filter(|it| !it.author.built_in);
-        files.filter_map(|it| self.journal(it, &format!("{}:file", it.author.name))).collect()
     }
 
     fn journal(&self, plugin: &Connected, author: &str) -> Option<Journal> {

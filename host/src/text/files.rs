@@ -14,7 +14,11 @@ pub const MIB: usize = 1 << 20;
 pub fn read_bytes(path: &Path, what: &str, most_mib: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take((most_mib * MIB) as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| {
+            let most = (most_mib * MIB) as u64 + 1;
+            bytes.try_reserve_exact(file.metadata()?.len().min(most) as usize)?;
+            file.take(most).read_to_end(&mut bytes)
+        })
         .map_err(|error| bad_input!("cannot read the {what} {}: {error}. Check the path", path.display()))?;
     if bytes.len() > most_mib * MIB {
         return Err(bad_input!("the {what} {} is over the limit of {most_mib} MiB", path.display()));
@@ -25,6 +29,10 @@ pub fn read_bytes(path: &Path, what: &str, most_mib: usize) -> Result<Vec<u8>> {
 /// Like [`read_bytes`], for text in UTF-8 or with a byte order mark.
 pub fn read(path: &Path, what: &str, most_mib: usize) -> Result<String> {
     let bytes = read_bytes(path, what, most_mib)?;
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => return Ok(text),
+        marked => marked.map_or_else(|error| error.into_bytes(), String::into_bytes),
+    };
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(bad_input!("the {what} {} is not UTF-8 text. Save it as UTF-8", path.display())),

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use khost_engine::words::clean;
+use khost_engine::words::printable;
 
 /// Writes a line to standard error. A closed stream must not end a teardown, so failure is ignored.
 pub fn note(line: impl Display) {
-    let _ = io::stderr().write_all((clean(&line.to_string()) + "\n").as_bytes());
+    let _ = io::stderr().write_all((printable(&line.to_string()) + "\n").as_bytes());
 }
 
 /// Writes a result to standard output. A reader that has left, such as `head`, is no failure.

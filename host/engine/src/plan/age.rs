@@ -12,8 +12,17 @@ use crate::words;
 
 /// Google's label keys cannot hold a slash.
 const KEEP_UNTIL_TAGS: [&str; 3] = ["keep-until", "khost-keep-until", "khost/keep-until"];
-/// Why a sweep spares a cluster in which nothing has a date.
-pub const UNKNOWN: &str = "its age is unknown";
+
+/// Why a sweep leaves a cluster alone. The least is the best reason.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Spared {
+    #[error("{0}")]
+    InUse(String),
+    #[error("it could not be listed whole")]
+    Unlisted,
+    #[error("its age is unknown")]
+    UnknownAge,
+}
 
 /// How long a cluster must have been idle for a sweep to take it.
 #[derive(Clone, Copy)]
@@ -25,7 +34,7 @@ pub struct AgeLimit {
 
 impl Plan {
     pub fn owned(&self) -> impl Iterator<Item = &Item> {
-        self.items().filter(|item| item.claim == Claim::Owned)
+        self.items().filter(|item| item.speaks_for_cluster())
     }
 
     /// The seconds since its oldest resource was made.
@@ -51,15 +60,17 @@ impl Plan {
             let vouches = |group: &Item| group.created.is_some() && group.author.sha256 == item.author.sha256;
             !item.traits.control_plane && groups.any(|group| vouches(group))
         };
-        let lasts = move |(at, item): &(usize, &Item)| item.claim == Claim::Owned && !is_replacement(*at, item);
+        let lasts = move |(at, item): &(usize, &Item)| item.speaks_for_cluster() && !is_replacement(*at, item);
         self.items().enumerate().filter(lasts).map(|(_, item)| item)
     }
 }
 
 impl AgeLimit {
     pub(super) fn apply(&self, plan: &mut Plan, history: &History) {
-        let claimed = || plan.owned().find_map(|item| self.claim_on(item));
-        plan.spared = history.spared.clone().or_else(claimed).or_else(|| self.youth(plan, history));
+        let is_marked = |item: &&Item| item.speaks_for_cluster() || item.claim == Claim::Unsupported;
+        let claim_on = |item: &Item| Some(Spared::InUse(format!("{} has {}", item.key, kept_until(item, self.now)?)));
+        let claimed = plan.items().filter(is_marked).find_map(claim_on);
+        plan.spared = history.spared.clone().or(claimed).or_else(|| self.youth(plan, history));
         if history.is_first_listing() {
             return;
         }
@@ -75,25 +86,26 @@ impl AgeLimit {
         }
     }
 
-    fn claim_on(&self, item: &Item) -> Option<String> {
-        keep_until_tags(item).find_map(|tag| match keep_until(&tag.value) {
-            Some(end) if end <= self.now => None,
-            Some(_) => Some(format!("{} has {}={}", item.key, tag.name, tag.value)),
-            None => Some(format!("{} has {}={}, which is no date", item.key, tag.name, tag.value)),
-        })
-    }
-
-    fn youth(&self, plan: &Plan, history: &History) -> Option<String> {
+    fn youth(&self, plan: &Plan, history: &History) -> Option<Spared> {
         let newest = plan.lasting().filter(|item| !history.knows(item)).filter_map(|item| item.created).max();
         let idle = newest.map(|created| since(created, self.now));
         if idle.is_some_and(|idle| idle < self.older_than.as_secs()) {
-            return Some(format!("something in it is only {} old", words::age(idle)));
+            return Some(Spared::InUse(format!("something in it is only {} old", words::age(idle))));
         }
         // What has a date goes first, so the rest of a cluster that got stuck often has none.
-        let mut deletions = plan.deletions().peekable();
-        let is_resumed = deletions.peek().is_some() && deletions.all(|item| history.resumed.contains(&item.key));
-        (history.is_first_listing() && !is_resumed && plan.idle_seconds(self.now).is_none()).then(|| UNKNOWN.into())
+        let is_resumed = plan.deletions().all(|item| history.resumed.contains(&item.key));
+        let needs_age = history.is_first_listing() && !is_resumed && !self.older_than.is_zero();
+        (needs_age && plan.idle_seconds(self.now).is_none()).then_some(Spared::UnknownAge)
     }
+}
+
+/// The `keep-until` tag that still holds, in words.
+pub(super) fn kept_until(item: &Item, now: Timestamp) -> Option<String> {
+    keep_until_tags(item).find_map(|tag| match keep_until(&tag.value) {
+        Some(end) if end <= now => None,
+        Some(_) => Some(format!("{}={}", tag.name, tag.value)),
+        None => Some(format!("{}={}, which is no date", tag.name, tag.value)),
+    })
 }
 
 pub(super) fn keep_until_tags(item: &Item) -> impl Iterator<Item = &Field> {

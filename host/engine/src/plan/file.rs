@@ -1,22 +1,23 @@
 //! A plan as JSON: what `-o json` prints and `--out` saves. Fields are only ever added.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Action, Cause, Entry, History, Plan, Policy};
+use super::{Action, Cause, DataRule, Entry, History, Hold, Plan, Policy};
 use crate::item::{Claim, Item};
 use crate::listing::{self, Listing};
-use crate::{bad_input, stored};
+pub use crate::stored::Item as Resource;
+use crate::{bad_input, stored, words};
 
 pub const VERSION: u32 = 1;
 
 /// Where a plan was made, and by what code.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Origin {
     pub cluster: String,
     pub account: Option<String>,
@@ -34,48 +35,27 @@ pub struct PluginUsed {
 }
 
 /// When and by whom a plan was saved. It is for a reviewer, and binds nothing.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Clone, Default)]
 pub struct Stamp {
     /// In RFC 3339.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub created: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub identity: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub account_alias: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum SavedAction {
-    Delete,
-    Keep,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Resource {
-    #[serde(flatten)]
-    item: stored::Item,
-    action: SavedAction,
-    why: Vec<String>,
-    /// Why its deletion cannot start as things stand.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    held: Option<String>,
 }
 
 impl From<&Entry> for Resource {
     fn from(entry: &Entry) -> Self {
-        let action = if entry.action == Action::Delete { SavedAction::Delete } else { SavedAction::Keep };
-        Self { item: entry.item.as_ref().into(), action, why: entry.why(), held: None }
+        let action = if entry.action == Action::Delete { stored::Action::Delete } else { stored::Action::Keep };
+        let mut resource = Self::from(entry.item.as_ref());
+        (resource.action, resource.why) = (Some(action), entry.why());
+        resource
     }
 }
 
 impl From<&Resource> for Entry {
     fn from(resource: &Resource) -> Self {
-        let mut entry = Self::delete(Arc::new(Item::from(&resource.item)));
-        if resource.action == SavedAction::Keep {
+        let mut entry = Self::delete(Arc::new(Item::from(resource)));
+        if resource.action != Some(stored::Action::Delete) {
             let cause = if entry.item.claim == Claim::Owned { Cause::Rule } else { Cause::Claim };
             (entry.action, entry.cause) = (Action::Keep, Some(cause));
         }
@@ -84,14 +64,22 @@ impl From<&Resource> for Entry {
     }
 }
 
+/// Nothing here is flattened or read as a `Value`, either of which takes many times a file's size.
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PlanFile {
     version: u32,
-    #[serde(flatten)]
-    pub origin: Origin,
-    #[serde(flatten)]
-    pub stamp: Stamp,
+    cluster: String,
+    account: Option<String>,
+    project: Option<String>,
+    region: Option<String>,
+    plugins: Vec<PluginUsed>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account_alias: Option<String>,
     complete: bool,
     problems: Vec<String>,
     protect: Vec<String>,
@@ -102,6 +90,13 @@ pub struct PlanFile {
     installers: Option<BTreeSet<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     leftovers: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    live: bool,
+    /// Absent in plans from before users' data stayed. Nobody asked for its deletion in those either.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    delete_data: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    keep_data: bool,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     unprotect: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -109,15 +104,20 @@ pub struct PlanFile {
     resources: Vec<Resource>,
     /// Tells damage, not forgery.
     digest: String,
+    #[serde(skip)]
+    entries: OnceLock<Vec<Entry>>,
 }
 
-/// Of the values and not the text, so that line endings, spacing and key order do not matter.
-fn digest(mut document: Value) -> String {
-    if let Some(fields) = document.as_object_mut() {
-        fields.remove("digest");
-    }
-    document.sort_all_objects();
-    hex::encode(Sha256::digest(document.to_string()))
+/// What every version of the format has.
+#[derive(Deserialize)]
+struct Head {
+    version: u32,
+}
+
+fn canonical(value: &impl Serialize) -> Result<Value> {
+    let mut value = serde_json::to_value(value)?;
+    value.sort_all_objects();
+    Ok(value)
 }
 
 impl Plan {
@@ -128,12 +128,23 @@ impl Plan {
 }
 
 impl PlanFile {
-    pub fn new(origin: &Origin, policy: &Policy, plan: &Plan) -> Result<Self> {
-        let holds = plan.holds(|_| false).into_iter().map(|hold| hold.map(|hold| hold.reason));
+    pub fn new(origin: &Origin, stamp: Stamp, policy: &Policy, plan: &Plan) -> Result<Self> {
+        let Origin { cluster, account, project, region, plugins } = origin.clone();
+        let resource = |(entry, hold): (&Entry, Option<Hold>)| {
+            let mut resource = Resource::from(entry);
+            resource.held = hold.map(|hold| hold.reason);
+            resource
+        };
         let mut file = Self {
             version: VERSION,
-            origin: origin.clone(),
-            stamp: Stamp::default(),
+            cluster,
+            account,
+            project,
+            region,
+            plugins,
+            created: stamp.created,
+            identity: stamp.identity,
+            account_alias: stamp.account_alias,
             complete: plan.gaps.is_empty(),
             problems: plan.problems(),
             protect: policy.rules().map(ToString::to_string).collect(),
@@ -141,35 +152,63 @@ impl PlanFile {
             also: policy.also.iter().map(stored::Key::from).collect(),
             installers: Some(plan.installers.clone()),
             leftovers: policy.leftovers,
+            live: policy.live,
+            delete_data: policy.data == DataRule::Delete,
+            keep_data: policy.data == DataRule::Keep,
             unprotect: policy.unprotect.clone(),
             warnings: plan.warnings(),
-            resources: plan.entries.iter().zip(holds).map(|(entry, held)| Resource { held, ..entry.into() }).collect(),
+            resources: plan.entries.iter().zip(plan.holds(|_| None)).map(resource).collect(),
             digest: String::new(),
+            entries: OnceLock::new(),
         };
-        file.digest = digest(serde_json::to_value(&file)?);
+        file.digest = file.checksum()?;
         Ok(file)
     }
 
-    pub fn stamped(mut self, stamp: Stamp) -> Result<Self> {
-        self.stamp = stamp;
-        self.digest = digest(serde_json::to_value(&self)?);
-        Ok(self)
+    /// The SHA-256 of its compact JSON with sorted keys and no digest, so that line endings, spacing and key order do
+    /// not matter. One resource is turned into that at a time.
+    fn checksum(&mut self) -> Result<String> {
+        let resources = std::mem::take(&mut self.resources);
+        let head = canonical(self)?;
+        self.resources = resources;
+        let mut hash = Sha256::new();
+        let fields = head.as_object().into_iter().flatten().filter(|(name, _)| *name != "digest");
+        for (at, (name, value)) in fields.enumerate() {
+            hash.update(format!("{}\"{name}\":", if at == 0 { '{' } else { ',' }));
+            if name != "resources" {
+                hash.update(value.to_string());
+                continue;
+            }
+            hash.update("[");
+            for (at, resource) in self.resources.iter().enumerate() {
+                hash.update(format!("{}{}", if at == 0 { "" } else { "," }, canonical(resource)?));
+            }
+            hash.update("]");
+        }
+        hash.update("}");
+        Ok(hex::encode(hash.finalize()))
     }
 
     pub fn digest(&self) -> &str {
         &self.digest
     }
 
+    pub fn origin(&self) -> Origin {
+        let (account, project, region) = (self.account.clone(), self.project.clone(), self.region.clone());
+        Origin { cluster: self.cluster.clone(), account, project, region, plugins: self.plugins.clone() }
+    }
+
     /// `name` is the file's, for errors.
     pub fn parse(name: &str, source: &str) -> Result<Self> {
-        let damaged = |cause: String| bad_input!("the plan {name} is damaged: {cause}. Save a new one with --out");
-        let document: Value = serde_json::from_str(source).map_err(|error| damaged(error.to_string()))?;
-        if let Some(version) = document["version"].as_u64().filter(|&version| version > VERSION.into()) {
+        let damaged = |cause: &str| bad_input!("the plan {name} is damaged: {cause}. Save a new one with --out");
+        let unreadable = |error: serde_json::Error| damaged(&words::clean(&error.to_string()));
+        let Head { version } = serde_json::from_str(source).map_err(unreadable)?;
+        if version > VERSION {
             return Err(bad_input!("the plan {name} has version {version}. Upgrade khost to read it"));
         }
-        let file = Self::deserialize(&document).map_err(|error| damaged(error.to_string()))?;
-        if digest(document) != file.digest {
-            return Err(damaged("it was changed after it was saved (to spare something, use --protect)".into()));
+        let mut file: Self = serde_json::from_str(source).map_err(unreadable)?;
+        if file.checksum()? != file.digest {
+            return Err(damaged("it was changed after it was saved (to spare something, use --protect)"));
         }
         if !file.complete {
             return Err(bad_input!("the plan {name} is incomplete: {}", file.problems.join("; ")));
@@ -177,18 +216,28 @@ impl PlanFile {
         Ok(file)
     }
 
+    fn entries(&self) -> &[Entry] {
+        self.entries.get_or_init(|| self.resources.iter().map(Entry::from).collect())
+    }
+
     /// What the plan would do if the cloud were as it was when it was saved. `policy` must be confined to it.
     pub fn plan(&self, policy: &Policy) -> Result<Plan> {
-        let saved: Vec<Entry> = self.resources.iter().map(Entry::from).collect();
-        let listing = Listing {
-            items: saved.iter().map(|entry| entry.item.clone()).collect(),
-            gaps: Vec::new(),
+        let mut listing = Listing {
+            items: self.entries().iter().map(|entry| entry.item.clone()).collect(),
             installers: self.installers.clone().unwrap_or_default(),
             notes: self.warnings.clone(),
+            ..Listing::default()
         };
-        let mut plan = policy.plan(listing, &History::default())?;
-        for (entry, saved) in plan.entries.iter_mut().zip(saved).filter(|(_, saved)| saved.action == Action::Keep) {
-            *entry = saved;
+        if !self.delete_data && self.entries().iter().any(|it| it.action == Action::Delete && it.item.data.is_some()) {
+            let note = "the plan lists users' data to delete, but was saved without --delete-data. That data stays";
+            listing.notes.push(note.into());
+        }
+        // Whether the cluster runs was judged when the plan was saved, and is again before anything is deleted.
+        let mut plan = Policy { live: true, ..policy.clone() }.plan(listing, &History::default())?;
+        for (entry, saved) in plan.entries.iter_mut().zip(self.entries()) {
+            if saved.action == Action::Keep && entry.cause != Some(Cause::Data) {
+                *entry = saved.clone();
+            }
         }
         Ok(plan)
     }
@@ -207,28 +256,37 @@ impl PlanFile {
         if policy.leftovers && !self.leftovers {
             return Err(bad_input!("the plan was saved without --leftovers. Save a new one with it"));
         }
+        policy.data = match policy.data {
+            DataRule::Delete if !self.delete_data => {
+                return Err(bad_input!("the plan was saved without --delete-data. Save a new one with it"));
+            }
+            DataRule::Undecided if self.delete_data => DataRule::Delete,
+            DataRule::Undecided if self.keep_data => DataRule::Keep,
+            typed => typed,
+        };
+        policy.live |= self.live;
+        policy.digest.get_or_insert_with(|| self.digest.clone());
         for rule in &self.protect {
             policy.standing.push(rule.parse().map_err(|error| bad_input!("{error}"))?);
         }
         policy.skip_kinds.extend(self.skip_kinds.iter().cloned());
         policy.also = self.also.iter().map(Into::into).collect();
         (policy.leftovers, policy.unprotect) = (self.leftovers, self.unprotect.clone());
-        let entries = self.resources.iter().map(Entry::from);
-        policy.approved = Some(entries.map(|entry| (entry.item.key.clone(), entry)).collect());
+        policy.approved = Some(self.entries().iter().map(|entry| (entry.item.key.clone(), entry.clone())).collect());
         Ok(())
     }
 
     /// Refuses to run anywhere but where it was made, or with other code.
     pub fn check_origin(&self, now: &Origin) -> Result<()> {
         let refuse = |what: String| Err(bad_input!("the plan {what}. Nothing was changed; save a new plan with --out"));
-        if self.origin.cluster != now.cluster {
-            return refuse(format!("is for the cluster {}, not {}", self.origin.cluster, now.cluster));
+        if self.cluster != now.cluster {
+            return refuse(format!("is for the cluster {}, not {}", self.cluster, now.cluster));
         }
-        let hashes = |origin: &Origin| origin.plugins.iter().map(|it| it.sha256.clone()).collect::<BTreeSet<_>>();
-        if hashes(&self.origin) != hashes(now) {
+        let hashes = |plugins: &[PluginUsed]| plugins.iter().map(|it| it.sha256.clone()).collect::<BTreeSet<_>>();
+        if hashes(&self.plugins) != hashes(&now.plugins) {
             return refuse("was made with other plugins, or other builds of them".into());
         }
-        for saved in &self.origin.plugins {
+        for saved in &self.plugins {
             let settings = now.plugins.iter().find(|it| it.sha256 == saved.sha256).map(|it| &it.settings);
             for (name, value) in &saved.settings {
                 let current = settings.and_then(|settings| settings.get(name));

@@ -72,7 +72,8 @@ impl Graph {
         let mut stated = graph.stated_arrows(items, listed)?;
         // No look-up can show that these went, so another plugin's mere word must not count them as deleted.
         stated.retain(|&(from, to, link)| {
-            link != Link::TakesAlong || items[to].claim != Claim::Unsupported || items[from].author == items[to].author
+            let is_credible = items[from].author == items[to].author || items[from].vouched;
+            link != Link::TakesAlong || items[to].claim != Claim::Unsupported || is_credible
         });
         for (writer, named) in within_limit(reach::overlaps(items, MOST_EDGES))? {
             // Plugin files exist to delete what a built-in plugin can only name.
@@ -310,7 +311,7 @@ fn within_limit<T>(edges: Vec<T>) -> Result<Vec<T>> {
 mod tests {
     use super::*;
     use crate::item::Evidence;
-    use crate::item::sample::{add_on, item, key};
+    use crate::item::sample::{add_on, item, key, tag, tie};
 
     fn depths(items: &[Arc<Item>]) -> Vec<usize> {
         Graph::new(items).unwrap().depths()
@@ -319,10 +320,10 @@ mod tests {
     #[test]
     fn a_referrer_outlasts_what_is_found_through_it_unless_the_cloud_forbids() {
         let items = [
-            item("gateway/1", |it| (it.evidence, it.blocks) = (vec![Evidence::Via(key("table/1"))], vec![key("ip/1")])),
-            item("ip/1", |it| it.evidence = vec![Evidence::Via(key("gateway/1"))]),
+            item("gateway/1", |it| (it.evidence, it.blocks) = (vec![tie(key("table/1"))], vec![key("ip/1")])),
+            item("ip/1", |it| it.evidence = vec![tie(key("gateway/1"))]),
             item("table/1", |_| {}),
-            item("tagged/1", |it| it.evidence.push(Evidence::Via(key("gateway/1")))),
+            item("tagged/1", |it| it.evidence = vec![Evidence::Tag(tag("a", "b")), tie(key("gateway/1"))]),
         ];
         assert_eq!(depths(&items), [0, 1, 2, 0]);
     }

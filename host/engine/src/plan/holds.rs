@@ -1,18 +1,28 @@
 //! Deletions that cannot start, and the resource at the root of each.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
-use super::graph::Link;
-use super::{Action, Cause, Entry, Plan};
+use super::graph::Edge;
+use super::{Action, Entry, Plan};
 use crate::item::{Claim, Item};
+
+/// Steps spent on finding further holders. After that, each deletion has just the nearest.
+const SEARCH_STEPS: usize = 1_000_000;
 
 /// Why a deletion cannot start.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hold {
-    /// The position of the item at the root of it, which may be the held one itself.
-    pub holder: usize,
+    /// The positions of the items at the root of it, nearest first. One may be the held item itself.
+    pub holders: Vec<usize>,
     /// Reads on from "KIND/ID is": "held by interface/eni-2, which is not the cluster's".
     pub reason: String,
+}
+
+/// What the cloud has answered to a deletion.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trouble {
+    Refused,
+    Failed,
 }
 
 impl Plan {
@@ -21,36 +31,40 @@ impl Plan {
         is_liftable(item) && self.unprotect.contains(&item.key.kind)
     }
 
-    /// For each deletion, what holds it: something that is kept, is protected by the cloud, or has `failed`.
-    pub fn holds(&self, failed: impl Fn(usize) -> bool) -> Vec<Option<Hold>> {
-        let Self { entries, graph, .. } = self;
+    /// For each deletion, what holds it: something that is kept, is protected by the cloud, or has failed.
+    pub fn holds(&self, trouble: impl Fn(usize) -> Option<Trouble>) -> Vec<Option<Hold>> {
+        let entries = &self.entries;
         let goes = |at: usize| entries[at].action == Action::Delete;
         let locked = |at: usize| self.cloud_protection(&entries[at].item);
         let mut holds: Vec<_> = (0..entries.len())
-            .map(|at| Some(Hold { holder: at, reason: format!("protected: {}", locked(at).filter(|_| goes(at))?) }))
+            .map(|at| {
+                Some(Hold { holders: vec![at], reason: format!("protected: {}", locked(at).filter(|_| goes(at))?) })
+            })
             .collect();
 
         if let Some((plane, holder, cause)) = self.protected_control_plane(locked) {
             let by = if holder == plane { String::new() } else { format!(" by {}", entries[holder].item.key) };
             let reason = format!("held, since the control plane {} is protected{by}: {cause}", entries[plane].item.key);
             for at in (0..entries.len()).filter(|&at| goes(at)) {
-                holds[at].get_or_insert_with(|| Hold { holder, reason: reason.clone() });
+                holds[at].get_or_insert_with(|| Hold { holders: vec![holder], reason: reason.clone() });
             }
             return holds;
         }
 
-        // Breadth first, so that the nearest cause is named.
-        let is_root: Vec<bool> = (0..entries.len()).map(|at| !goes(at) || failed(at) || holds[at].is_some()).collect();
+        // Breadth first, so that the nearest cause is named first.
+        let is_root = |at: usize| !goes(at) || trouble(at) == Some(Trouble::Failed) || holds[at].is_some();
+        let is_root: Vec<bool> = (0..entries.len()).map(is_root).collect();
         let mut queue: VecDeque<_> = (0..entries.len()).filter(|&at| is_root[at]).map(|at| (at, at)).collect();
+        let (mut seen, mut steps) = (HashSet::new(), SEARCH_STEPS);
         while let Some((at, holder)) = queue.pop_front() {
-            let needed = graph.later[at].iter().filter(|edge| self.binds(&entries[at], edge.link, edge.cyclic));
-            let needed = needed.map(|edge| edge.other).chain(graph.members[at].iter().copied());
-            let touching = (graph.takers[at].iter().map(|&taker| (taker, "its deletion would take that along")))
-                .chain(graph.namers[at].iter().map(|&writer| (writer, "its writes could name that")));
-            for (other, how) in touching.chain(needed.map(|other| (other, ""))) {
-                if !is_root[other] && holds[other].is_none() {
-                    let how = if how.is_empty() || at != holder { String::new() } else { format!(": {how}") };
-                    holds[other] = Some(Hold { holder, reason: format!("{}{how}", self.held_by(holder)) });
+            for (other, how) in self.held_directly(at, &trouble).filter(|(other, _)| !is_root[*other]) {
+                let is_first = holds[other].is_none();
+                steps = steps.saturating_sub(usize::from(!is_first));
+                if (is_first || steps > 0) && seen.insert((other, holder)) {
+                    let hold = holds[other].get_or_insert(Hold { holders: Vec::new(), reason: "held".into() });
+                    let (joint, how) = (if is_first { "" } else { ", and" }, if at == holder { how } else { "" });
+                    hold.reason += &format!("{joint} by {}{how}", self.holder_in_words(holder));
+                    hold.holders.push(holder);
                     queue.push_back((other, holder));
                 }
             }
@@ -58,14 +72,20 @@ impl Plan {
         holds
     }
 
-    /// Whether an item that stays holds the later end of its edge.
-    fn binds(&self, stayer: &Entry, link: Link, cyclic: bool) -> bool {
-        match stayer.item.claim {
-            _ if stayer.cause == Some(Cause::Scope) => link == Link::Blocks,
-            Claim::Owned => !cyclic,
-            // Nothing needs to find a borrowed thing again, and no cycle through it will ever open.
-            _ => link != Link::Evidence,
-        }
+    /// What cannot go while this item stays, each with how, where that is not plain.
+    fn held_directly(
+        &self,
+        at: usize,
+        trouble: &impl Fn(usize) -> Option<Trouble>,
+    ) -> impl Iterator<Item = (usize, &'static str)> {
+        let (entry, graph) = (&self.entries[at], &self.graph);
+        // An edge of a cycle among the cluster's own may be a false hint, until the cloud refuses its later end.
+        let is_real =
+            move |edge: &&Edge| !edge.cyclic || entry.item.claim != Claim::Owned || trouble(edge.other).is_some();
+        let needed = graph.later[at].iter().filter(|edge| entry.binds(edge.link)).filter(is_real);
+        (graph.takers[at].iter().map(|&taker| (taker, ": its deletion would take that along")))
+            .chain(graph.namers[at].iter().map(|&writer| (writer, ": its writes could name that")))
+            .chain(needed.map(|edge| edge.other).chain(graph.members[at].iter().copied()).map(|other| (other, "")))
     }
 
     /// A control plane, the item that protects it (itself, or one that would take it along), and what `protection`
@@ -75,7 +95,7 @@ impl Plan {
         protection: impl Fn(usize) -> Option<String>,
     ) -> Option<(usize, usize, String)> {
         let planes =
-            self.items().enumerate().filter(|(_, item)| item.traits.control_plane && item.claim == Claim::Owned);
+            self.items().enumerate().filter(|(_, item)| item.traits.control_plane && item.speaks_for_cluster());
         let guards = |plane: usize| [plane].into_iter().chain(self.graph.all_takers(plane)).map(move |by| (plane, by));
         planes.flat_map(|(plane, _)| guards(plane)).find_map(|(plane, by)| Some((plane, by, protection(by)?)))
     }
@@ -90,7 +110,7 @@ impl Plan {
         }
     }
 
-    fn held_by(&self, holder: usize) -> String {
+    fn holder_in_words(&self, holder: usize) -> String {
         let Entry { item, action, .. } = &self.entries[holder];
         let which = match (action, item.claim) {
             (Action::Delete, _) if self.cloud_protection(item).is_some() => "is protected",
@@ -103,7 +123,7 @@ impl Plan {
             (Action::Keep, _) => "is kept",
             (Action::Skip, _) => "was skipped",
         };
-        format!("held by {}, which {which}", item.key)
+        format!("{}, which {which}", item.key)
     }
 }
 

@@ -5,6 +5,7 @@ mod approval;
 pub mod file;
 pub mod graph;
 mod holds;
+mod keeping;
 mod policy;
 pub mod protect;
 mod reach;
@@ -16,10 +17,11 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use self::graph::Graph;
-pub use self::holds::Hold;
-pub use self::policy::{KEEP_TAG, Policy};
-use crate::item::{Item, Key};
+use self::age::Spared;
+use self::graph::{Graph, Link};
+pub use self::holds::{Hold, Trouble};
+pub use self::policy::{DataRule, KEEP_TAG, Policy};
+use crate::item::{Claim, Item, Key};
 use crate::listing::{self, Gap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,8 @@ pub enum Cause {
     Rule,
     /// The run is for leftovers, and it is none.
     Scope,
+    /// It has users' data, or something that has needs it.
+    Data,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +68,24 @@ impl Entry {
         self.reason.iter().cloned().chain(self.item.evidence.iter().map(ToString::to_string)).chain(reach).collect()
     }
 
+    /// Whether only --delete-data stands between its data and deletion.
+    pub fn is_kept_data(&self) -> bool {
+        self.cause == Some(Cause::Data) && self.item.data.is_some()
+    }
+
+    /// Whether, while it stays, the later end of such an edge must.
+    fn binds(&self, link: Link) -> bool {
+        match link {
+            Link::Blocks => true,
+            // A run for leftovers is meant to remove what the rest of the cluster would make again.
+            Link::Recreates | Link::TakesAlong => self.cause != Some(Cause::Scope),
+            // Nothing needs to find a borrowed thing again. Data is remembered, so that the rest can go.
+            Link::Evidence => {
+                self.item.claim == Claim::Owned && self.cause != Some(Cause::Scope) && !self.is_kept_data()
+            }
+        }
+    }
+
     fn keep(&mut self, cause: Cause, reason: String) {
         (self.action, self.cause, self.reason) = (Action::Keep, Some(cause), Some(reason));
     }
@@ -80,12 +102,15 @@ pub struct Plan {
     pub gaps: Vec<Gap>,
     /// What could not be listed, and stops nothing.
     pub tolerated: Vec<Gap>,
+    /// The kinds that were not listed whole, though that stops nothing.
+    pub unchecked: BTreeSet<String>,
     pub installers: BTreeSet<String>,
     pub notes: Vec<String>,
     /// Why a sweep leaves this cluster alone.
-    pub spared: Option<String>,
+    pub spared: Option<Spared>,
     /// The kinds whose protection is to be lifted.
     pub unprotect: BTreeSet<String>,
+    pub data: DataRule,
     /// When it was last known to be true.
     pub made: Instant,
 }
@@ -112,7 +137,7 @@ pub struct History {
     kept: BTreeMap<Key, Entry>,
     /// All that was ever to be deleted, as it was last seen.
     planned: HashMap<Key, Arc<Item>>,
-    spared: Option<String>,
+    spared: Option<Spared>,
     /// What was proved gone. Whatever has one of these keys now is new.
     pub(crate) finished: HashSet<Key>,
     /// What the journal shows an earlier run to have set out to delete.

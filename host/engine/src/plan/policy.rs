@@ -5,18 +5,29 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::age::AgeLimit;
-use super::graph::{Graph, Link};
+use super::age::{self, AgeLimit};
+use super::graph::Graph;
 use super::protect::Rule;
 use super::{Action, Cause, Entry, History, Plan, approval};
-use crate::item::{Claim, EVERY, Item, Key};
-use crate::listing::{self, Listing};
+use crate::item::{Claim, EVERY, Fault, Item, Key};
+use crate::listing::{self, Gap, Listing, State};
 use crate::{bad_input, words};
 
 /// With any value, this tag or label protects a resource in every run.
 pub const KEEP_TAG: &str = "khost-keep";
+
+/// What becomes of users' data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DataRule {
+    /// It stays, and the job is not done until the user has chosen.
+    #[default]
+    Undecided,
+    Keep,
+    Delete,
+}
 
 /// The user's say.
 #[derive(Clone, Default)]
@@ -29,11 +40,16 @@ pub struct Policy {
     pub also: BTreeSet<Key>,
     pub unprotect: BTreeSet<String>,
     pub leftovers: bool,
+    /// Whether leftovers may be taken from a cluster that runs.
+    pub live: bool,
+    pub data: DataRule,
     pub max_deletes: Option<usize>,
     /// The deletions admitted so far. Copies of a policy share it, so a sweep's clusters share one limit.
     pub admitted: Arc<AtomicUsize>,
     /// Under a saved plan: all that it held.
     pub approved: Option<HashMap<Key, Entry>>,
+    /// That plan's digest.
+    pub digest: Option<String>,
     /// In a sweep: how long the cluster must have been idle.
     pub age: Option<AgeLimit>,
     /// In a sweep: the global resources that stay in another region, each with the reason.
@@ -42,8 +58,16 @@ pub struct Policy {
 
 impl Policy {
     pub fn plan(&self, listing: Listing, history: &History) -> Result<Plan> {
-        let Listing { mut items, mut gaps, installers, notes } = listing;
+        let Listing { mut items, mut gaps, installers, mut notes, outline } = listing;
+        let is_passed_over = |gap: &&Gap| gap.tolerated || gap.is_waived(&self.skip_kinds);
+        let unchecked = gaps.iter().filter(is_passed_over).flat_map(|gap| gap.kinds.clone()).collect();
         gaps.retain(|gap| !gap.is_waived(&self.skip_kinds));
+        if self.leftovers && !self.live {
+            match outline {
+                Some(outline) => gaps.extend(refusal_of_leftovers(&outline.state)),
+                None => notes.push("no plugin of this run can tell whether the cluster still runs".into()),
+            }
+        }
         let (tolerated, gaps) = gaps.into_iter().partition(|gap| gap.tolerated);
 
         // What was kept stays in the plan even if no listing shows it any more, so that nothing takes it along.
@@ -55,11 +79,25 @@ impl Policy {
         let decided = items[..listed].iter().map(|item| self.decide(item, &graph, history));
         let entries = decided.chain(unlisted.into_iter().cloned()).collect();
 
-        let unprotect = self.unprotect.clone();
-        let made = Instant::now();
-        let mut plan = Plan { entries, graph, gaps, tolerated, installers, notes, spared: None, unprotect, made };
+        let mut plan = Plan {
+            entries,
+            graph,
+            gaps,
+            tolerated,
+            unchecked,
+            installers,
+            notes,
+            spared: None,
+            unprotect: self.unprotect.clone(),
+            data: if self.leftovers && self.data == DataRule::Undecided { DataRule::Keep } else { self.data },
+            made: Instant::now(),
+        };
         self.add_what_is_only_taken_along(&mut plan, history);
-        self.spread_keeping(&mut plan);
+        plan.spread_keeping(&[Cause::Rule, Cause::Scope]);
+        self.keep_all_of_a_protected_control_plane(&mut plan);
+        if self.data != DataRule::Delete {
+            plan.keep_data();
+        }
         if let Some(approved) = &self.approved {
             approval::confine(&mut plan, approved, history);
         }
@@ -98,14 +136,23 @@ impl Policy {
                 Claim::Shared => (entry.action, entry.cause) = (Action::Keep, Some(Cause::Claim)),
             }
         }
-        if entry.action == Action::Delete {
-            if let Some(earlier) = history.kept.get(&item.key) {
-                // A rule's reason still holds. A claim's is no longer in the evidence beside it.
-                let preface = if earlier.cause == Some(Cause::Claim) { "kept earlier in this run: " } else { "" };
-                let reason = format!("{preface}{}", earlier.why().swap_remove(0));
-                entry.keep(earlier.cause.unwrap_or(Cause::Claim), reason);
-            } else if let Some(member) = self.unlisted_protected_member(item, graph) {
-                entry.keep(Cause::Rule, format!("would take with it {member}, which is kept"));
+        match history.kept.get(&item.key) {
+            // What proved it may have gone since, with the rest of the cluster.
+            Some(earlier)
+                if earlier.is_kept_data() && entry.cause == Some(Cause::Claim) && item.claim != Claim::Shared =>
+            {
+                return earlier.clone();
+            }
+            _ if entry.action != Action::Delete => {}
+            Some(earlier) if earlier.cause == Some(Cause::Claim) && earlier.item.claim != item.claim => {
+                entry.cause = earlier.cause;
+                entry.skip(format!("became the cluster's during the run, and was kept before: {}", earlier.why()[0]));
+            }
+            Some(earlier) => entry.keep(earlier.cause.unwrap_or(Cause::Claim), earlier.why().swap_remove(0)),
+            None => {
+                if let Some(member) = self.unlisted_protected_member(item, graph) {
+                    entry.keep(Cause::Rule, format!("would take with it {member}, which is kept"));
+                }
             }
         }
         entry
@@ -117,9 +164,13 @@ impl Policy {
             return Some(format!("protected by {rule}"));
         }
         // On someone else's blocker the tag must not turn a stuck cluster into a finished one.
-        let could_go = matches!(item.claim, Claim::Owned | Claim::Unsupported) || self.also.contains(&item.key);
-        let tagged = item.tags.iter().any(|tag| tag.name.eq_ignore_ascii_case(KEEP_TAG));
-        (tagged && could_go).then(|| format!("protected by the tag {KEEP_TAG}"))
+        if !item.speaks_for_cluster() && item.claim != Claim::Unsupported && !self.also.contains(&item.key) {
+            return None;
+        }
+        let is_tagged = item.tags.iter().any(|tag| tag.name.eq_ignore_ascii_case(KEEP_TAG));
+        // A sweep spares the whole cluster for this tag.
+        let until = || age::kept_until(item, Timestamp::now()).filter(|_| self.age.is_none());
+        is_tagged.then(|| KEEP_TAG.into()).or_else(until).map(|tag| format!("protected by the tag {tag}"))
     }
 
     fn skipped_kind(&self, item: &Item) -> Option<String> {
@@ -149,39 +200,7 @@ impl Policy {
         }
     }
 
-    /// What a protected item needs stays too, and so does whatever would take it along.
-    fn spread_keeping(&self, plan: &mut Plan) {
-        let Plan { entries, graph, .. } = plan;
-        let spreads = |at: &usize| matches!(entries[*at].cause, Some(Cause::Rule | Cause::Scope));
-        let mut kept: Vec<usize> = (0..entries.len()).filter(spreads).collect();
-        while let Some(at) = kept.pop() {
-            let (item, cause) = (entries[at].item.clone(), entries[at].cause.unwrap_or(Cause::Rule));
-            let needs = graph.later[at].iter().filter(|edge| match edge.link {
-                Link::Blocks => true,
-                // A run for leftovers is meant to remove what the rest of the cluster would make again.
-                Link::Recreates => cause == Cause::Rule,
-                Link::Evidence => cause == Cause::Rule && item.claim == Claim::Owned,
-                Link::TakesAlong => false,
-            });
-            // One that both blocks and re-creates it serves it, as a firewall rule serves the group that it lets in.
-            let bond = |other: &Item| match other.author.recreates_members {
-                true => Some("would take with it"),
-                false => other.blocks.contains(&item.key).then_some("serves"),
-            };
-            let makers = graph.earlier[at].iter().filter(|edge| edge.link == Link::Recreates);
-            let neighbours: Vec<(usize, &str)> = (needs.map(|edge| (edge.other, "is needed by")))
-                .chain(graph.members[at].iter().map(|&member| (member, "is part of")))
-                .chain(graph.takers[at].iter().map(|&taker| (taker, "would take with it")))
-                .chain(makers.filter_map(|edge| Some((edge.other, bond(&entries[edge.other].item)?))))
-                .collect();
-            for (other, relation) in neighbours {
-                if entries[other].action == Action::Delete {
-                    entries[other].keep(cause, format!("{relation} {}, which is kept", item.key));
-                    kept.push(other);
-                }
-            }
-        }
-
+    fn keep_all_of_a_protected_control_plane(&self, plan: &mut Plan) {
         let by_user = |at: usize| self.protection(&plan.entries[at].item);
         if let Some((plane, _, _)) = plan.protected_control_plane(by_user) {
             let reason = format!("the control plane {} is protected", plan.entries[plane].item.key);
@@ -200,34 +219,53 @@ impl Policy {
 
     /// Refuses a rule that does nothing, since a typo in it would cost what it was meant to save.
     pub fn check_matches<'a>(&self, items: impl Iterator<Item = &'a Item> + Clone) -> Result<()> {
-        let reaches =
-            |rule: &Rule, item: &Item| rule.matches(item) || item.members().iter().any(|it| rule.matches_key(it));
-        if let Some(rule) = self.protect.iter().find(|rule| !items.clone().any(|item| reaches(rule, item))) {
+        if let Some(rule) = self.protect.iter().find(|rule| !items.clone().any(|item| rule.reaches(item))) {
             return Err(bad_input!(
                 "the protection rule `{rule}` matches nothing. Check it against a preview, or remove it"
             ));
         }
+        Ok(())
+    }
+
+    /// Refuses an `--also` that cannot be obeyed, and gives a warning for each that matches nothing.
+    pub fn check_also(&self, plan: &Plan) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
         for key in &self.also {
-            let refusal = match items.clone().find(|item| item.key == *key).map(|item| item.claim) {
+            let refusal = match plan.graph.position(key).map(|at| plan.entries[at].item.claim) {
                 Some(Claim::Foreign | Claim::Doubtful | Claim::Owned) => continue,
                 Some(Claim::Shared) => ": it is shared, another cluster's or outside this run, so it stays".into(),
                 Some(Claim::Unsupported) => ": khost cannot delete this sort of resource. Delete it yourself".into(),
                 None => {
-                    let nameable = items.clone().filter(|item| matches!(item.claim, Claim::Foreign | Claim::Doubtful));
-                    let unnamed = nameable.filter(|item| !self.also.contains(&item.key));
-                    let others: Vec<_> = unnamed.map(|item| item.key.to_string()).collect();
-                    // With no other to name it is no typo: an interrupted run has deleted it, and must be repeatable.
-                    if others.is_empty() {
+                    let can_be_named = |item: &Item| matches!(item.claim, Claim::Foreign | Claim::Doubtful);
+                    let others =
+                        Vec::from_iter(plan.items().filter(|it| can_be_named(it)).map(|it| it.key.to_string()));
+                    let hint = words::suggest(&key.to_string(), others.iter().map(String::as_str));
+                    let mut holders = plan.holds(|_| None).into_iter().flatten().flat_map(|hold| hold.holders);
+                    // With no blocker left to name, an earlier run may have deleted it, and must be repeatable.
+                    if !holders.any(|at| can_be_named(&plan.entries[at].item)) {
+                        warnings.push(format!("--also {key} matches nothing. It is gone already, or mistyped.{hint}"));
                         continue;
                     }
-                    let hint = words::suggest(&key.to_string(), others.iter().map(String::as_str));
-                    format!(" is not among the blockers and doubtful resources that a preview names.{hint}")
+                    format!(
+                        " matches nothing: it is not among the blockers and doubtful resources that a preview names.{hint}"
+                    )
                 }
             };
             return Err(bad_input!("--also {key}{refusal}"));
         }
-        Ok(())
+        Ok(warnings)
     }
+}
+
+/// Controllers' resources are in use for as long as their cluster runs.
+fn refusal_of_leftovers(state: &State) -> Option<Gap> {
+    let cause = match state {
+        State::Gone => return None,
+        State::Unknown => "whether the cluster still runs could not be read".into(),
+        State::Running(sign) => format!("the cluster is still running ({sign})"),
+    };
+    let advice = "--leftovers would delete balancers, nodes and more that it uses. If you mean that, add --live";
+    Some(Gap { kinds: Vec::new(), fault: Fault::Other(format!("{cause}, and {advice}")), tolerated: false })
 }
 
 fn note_disagreements(plan: &mut Plan) {

@@ -69,6 +69,11 @@ impl Rule {
         }
     }
 
+    /// Whether it matches the item, or something that the item would take along.
+    pub fn reaches(&self, item: &Item) -> bool {
+        self.matches(item) || item.members().iter().any(|key| self.matches_key(key))
+    }
+
     /// The kind that it names, if any.
     pub fn kind(&self) -> Option<&str> {
         match &self.test {

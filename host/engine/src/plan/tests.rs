@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Action::{Delete, Keep, Skip};
-use super::age::AgeLimit;
-use super::{Action, History, Plan, Policy};
-use crate::item::sample::{add_on, item, key, tag};
-use crate::item::{Author, Claim, Evidence, Item, Protection, Subject};
-use crate::listing::Listing;
+use super::age::{AgeLimit, Spared};
+use super::{Action, DataRule, History, Plan, Policy};
+use crate::item::sample::{add_on, item, key, tag, tie};
+use crate::item::{Claim, Data, Item, Protection, Subject};
+use crate::listing::{Listing, Outline, State};
 
 const NOW: u64 = 1_800_000_000;
 const OLD: Option<u64> = Some(NOW - 100_000);
@@ -33,7 +33,7 @@ fn actions(plan: &Plan) -> Vec<Action> {
 }
 
 fn holders(plan: &Plan) -> Vec<Option<usize>> {
-    plan.holds(|_| false).into_iter().map(|hold| Some(hold?.holder)).collect()
+    plan.holds(|_| None).into_iter().map(|hold| Some(hold?.holders[0])).collect()
 }
 
 fn protecting(rule: &str) -> Policy {
@@ -54,23 +54,15 @@ fn locked(liftable: bool) -> Option<Protection> {
     Some(Protection { reason: "termination protection is on".into(), liftable })
 }
 
-fn first_interface() -> Arc<Author> {
-    Arc::new(Author { recreates_members: true, ..Author::default() })
-}
-
 #[test]
-fn protection_spreads_to_what_is_held_and_to_the_group_of_either_interface() {
+fn protection_spreads_to_what_is_held_and_to_the_group() {
     let members = || vec![key("vm/1"), key("vm/2")];
-    for group in [
-        item("group/1", |it| (it.author, it.recreates) = (first_interface(), members())),
-        item("group/1", |it| (it.takes_along, it.recreates) = (members(), members())),
-    ] {
-        let in_subnet = |name| item(name, |it| it.blocks = vec![key("subnet/1")]);
-        let items = [group, in_subnet("vm/1"), item("vm/2", |_| {}), item("subnet/1", |_| {}), in_subnet("vm/3")];
-        let plan = plan(&protecting("vm/1"), &items);
-        assert_eq!(actions(&plan), [Keep, Keep, Keep, Keep, Delete]);
-        assert_eq!(plan.entries[3].why()[0], "is needed by vm/1, which is kept");
-    }
+    let group = item("group/1", |it| (it.takes_along, it.recreates) = (members(), members()));
+    let in_subnet = |name| item(name, |it| it.blocks = vec![key("subnet/1")]);
+    let items = [group, in_subnet("vm/1"), item("vm/2", |_| {}), item("subnet/1", |_| {}), in_subnet("vm/3")];
+    let plan = plan(&protecting("vm/1"), &items);
+    assert_eq!(actions(&plan), [Keep, Keep, Keep, Keep, Delete]);
+    assert_eq!(plan.entries[3].why()[0], "is needed by vm/1, which is kept");
 }
 
 #[test]
@@ -94,7 +86,7 @@ fn keeping_a_member_keeps_all_that_would_take_it_along() {
 fn a_member_of_a_skipped_kind_keeps_its_group_even_if_it_cannot_be_listed() {
     let groups = [
         item("group/1", |it| it.takes_along = vec![key("vm/1")]),
-        item("group/2", |it| (it.author, it.recreates) = (first_interface(), vec![key("vm/*")])),
+        item("group/2", |it| it.takes_along = vec![key("vm/*")]),
         item("group/3", |_| {}),
     ];
     let policy = Policy { skip_kinds: ["vm".into()].into(), ..Policy::default() };
@@ -110,7 +102,7 @@ fn what_one_listing_kept_no_later_one_deletes_or_takes_along() {
         item("net/1", |it| it.blocked_by = vec![key("disk/2")]),
     ];
     let plan = replan(&Policy::default(), &before, &now);
-    assert_eq!(actions(&plan), [Keep, Delete, Delete, Keep]);
+    assert_eq!(actions(&plan), [Skip, Delete, Delete, Keep]);
     assert_eq!(holders(&plan), [None, Some(3), None, None]);
 }
 
@@ -163,7 +155,7 @@ fn a_stranger_holds_the_whole_chain_until_it_is_named() {
         ];
         let held = plan(&Policy::default(), &items);
         assert_eq!(holders(&held), [None, Some(0), Some(0)]);
-        assert_eq!(held.holds(|_| false)[2].as_ref().unwrap().reason, format!("held by nic/1, which {which}"));
+        assert_eq!(held.holds(|_| None)[2].as_ref().unwrap().reason, format!("held by nic/1, which {which}"));
         let named = plan(&Policy { also: [key("nic/1")].into(), ..Policy::default() }, &items);
         assert_eq!((actions(&named), holders(&named)), (vec![Delete; 3], vec![None; 3]));
     }
@@ -181,7 +173,7 @@ fn a_protected_control_plane_holds_everything_and_only_its_stack_can_be_unprotec
     let lifting = Policy { unprotect: ["stack".into(), "plane".into()].into(), ..Policy::default() };
     let held = plan(&Policy::default(), &items(locked(true), None));
     assert_eq!(holders(&held), [Some(0); 3]);
-    assert!(held.holds(|_| false)[2].as_ref().unwrap().reason.ends_with("--unprotect stack"));
+    assert!(held.holds(|_| None)[2].as_ref().unwrap().reason.ends_with("--unprotect stack"));
     assert_eq!(holders(&plan(&lifting, &items(locked(true), None))), [None; 3]);
     assert_eq!(holders(&plan(&lifting, &items(locked(false), None))), [Some(0); 3]);
     assert_eq!(holders(&plan(&lifting, &items(None, locked(true)))), [Some(1); 3]);
@@ -232,7 +224,7 @@ fn a_plugin_cannot_make_another_s_resources_look_old() {
 #[test]
 fn a_sweep_judges_age_and_claims_at_every_listing() {
     let (net, old) = (item("net/1", |_| {}), item("vm/1", |it| it.created = OLD));
-    let orphan = item("nic/1", |it| it.evidence = vec![Evidence::Via(key("net/1"))]);
+    let orphan = item("nic/1", |it| it.evidence = vec![tie(key("net/1"))]);
     for (newcomer, expected) in [
         (orphan, [Delete, Delete]),
         (item("net/2", |_| {}), [Delete, Skip]),
@@ -249,4 +241,111 @@ fn only_a_rule_of_the_command_line_must_match() {
     let typo = protecting("tag:bakcup");
     assert!(typo.check_matches([&*disk].into_iter()).is_err());
     assert!(Policy { standing: typo.protect, ..Policy::default() }.check_matches([&*disk].into_iter()).is_ok());
+}
+
+fn with_data(name: &str, claim: Claim) -> Arc<Item> {
+    item(name, |it| (it.claim, it.data) = (claim, Some(Data::default())))
+}
+
+#[test]
+fn users_data_keeps_what_would_take_it_along_and_not_its_proof_or_its_maker() {
+    let items = [
+        with_data("disk/1", Claim::Owned),
+        item("vm/1", |it| (it.takes_along, it.blocks) = (vec![key("disk/1")], vec![key("net/1")])),
+        item("net/1", |_| {}),
+        with_data("table/1", Claim::Unsupported),
+        item("stack/1", |it| it.takes_along = vec![key("table/1")]),
+        item("log/1", |it| (it.evidence, it.data) = (vec![tie(key("role/1"))], Some(Data::default()))),
+        item("role/1", |_| {}),
+        item("plane/1", |it| (it.recreates, it.blocks) = (vec![key("log/1")], vec![key("log/1")])),
+    ];
+    for plan in [plan(&Policy::default(), &items), replan(&Policy::default(), &items, &items)] {
+        assert_eq!(actions(&plan), [Keep, Keep, Keep, Keep, Keep, Keep, Delete, Delete]);
+        assert_eq!(plan.entries.iter().filter(|entry| entry.is_kept_data()).count(), 3);
+        assert_eq!(holders(&plan), [None; 8]);
+    }
+    assert_eq!(actions(&plan(&Policy { data: DataRule::Delete, ..Policy::default() }, &items)), [Delete; 8]);
+}
+
+#[test]
+fn data_that_would_stay_anyway_asks_for_no_choice() {
+    let items =
+        [with_data("disk/1", Claim::Owned), with_data("db/1", Claim::Unsupported), with_data("disk/2", Claim::Shared)];
+    assert!(!plan(&protecting("disk/1"), &items).entries.iter().any(|entry| entry.is_kept_data()));
+}
+
+#[test]
+fn keep_until_protects_in_a_run_until_it_has_passed() {
+    for (until, expected) in [("2999-01-01", Keep), ("next week", Keep), ("2001-01-01", Delete)] {
+        let plan = plan(&Policy::default(), &[item("disk/1", |it| it.tags = vec![tag("Keep-Until", until)])]);
+        assert_eq!(actions(&plan), [expected]);
+        assert_eq!(plan.entries[0].why()[0].contains(until), expected == Keep);
+    }
+}
+
+#[test]
+fn leftovers_are_refused_unless_the_cluster_is_gone_or_the_user_insists() {
+    let refuses = |states: &[Option<State>], items: &[Arc<Item>], live| {
+        let mut listing = Listing::default();
+        for state in states {
+            listing.add_outline(state.clone().map(|state| Outline { state, networks: [].into() }), items);
+        }
+        !Policy { leftovers: true, live, ..Policy::default() }
+            .plan(listing, &History::default())
+            .unwrap()
+            .gaps
+            .is_empty()
+    };
+    let (running, plane) =
+        (Some(State::Running("vm/1".into())), [item("plane/1", |it| it.traits.control_plane = true)]);
+    assert!(refuses(&[running.clone(), Some(State::Gone)], &[], false) && !refuses(&[running], &[], true));
+    assert!(refuses(&[Some(State::Unknown)], &[], false) && !refuses(&[Some(State::Gone), None], &[], false));
+    assert!(refuses(&[None], &plane, false) && !refuses(&[None], &[], false));
+}
+
+#[test]
+fn every_holder_is_named() {
+    let stranger = |name, held| item(name, |it| (it.claim, it.blocks) = (Claim::Foreign, vec![key(held)]));
+    let subnet = item("subnet/1", |it| it.blocks = vec![key("net/1")]);
+    let items = [
+        stranger("nic/1", "subnet/1"),
+        stranger("nic/2", "subnet/1"),
+        stranger("vpn/1", "net/1"),
+        subnet,
+        item("net/1", |_| {}),
+    ];
+    let hold = plan(&Policy::default(), &items).holds(|_| None).remove(4).unwrap();
+    assert_eq!(hold.holders, [2, 0, 1]);
+    assert!(["vpn/1", "nic/1", "nic/2"].iter().all(|holder| hold.reason.contains(holder)));
+}
+
+#[test]
+fn only_a_sweep_that_asks_for_an_age_needs_one() {
+    let (mut policy, undated) = (sweeping(), [item("net/1", |_| {})]);
+    assert_eq!(plan(&policy, &undated).spared, Some(Spared::UnknownAge));
+    policy.age = policy.age.map(|limit| AgeLimit { older_than: Duration::ZERO, ..limit });
+    assert_eq!(plan(&policy, &undated).spared, None);
+}
+
+#[test]
+fn what_a_built_in_plugin_knows_for_keeping_counts_whatever_a_file_says_of_its_kind() {
+    let overruled = |policy: &Policy, said: Option<Claim>, change: fn(&mut Item)| {
+        let of_file = said.map(|claim| item("plane/1", |it| (it.author, it.claim) = (add_on(), claim)));
+        let mut listing = Listing { items: Vec::from_iter(of_file), ..Listing::default() };
+        listing.items.extend([item("vm/1", |it| it.created = OLD), with_data("table/1", Claim::Unsupported)]);
+        listing.overrule(vec![item("plane/1", |it| {
+            it.traits.control_plane = true;
+            change(it);
+        })]);
+        policy.plan(listing, &History::default()).unwrap()
+    };
+    let run = Policy::default();
+    for said in [None, Some(Claim::Owned), Some(Claim::Doubtful), Some(Claim::Shared), Some(Claim::Unsupported)] {
+        assert!(holders(&overruled(&run, said, |it| it.protection = locked(false)))[2].is_some(), "{said:?}");
+        assert_eq!(actions(&overruled(&run, said, |it| it.tags = vec![tag("khost-keep", "")])), [Keep; 3]);
+        assert!(overruled(&sweeping(), said, |it| it.tags = vec![tag("keep-until", "2999-01-01")]).spared.is_some());
+        assert!(overruled(&sweeping(), said, |it| it.created = Some(NOW)).spared.is_some());
+        assert_eq!(actions(&overruled(&run, said, |it| it.takes_along = vec![key("table/1")]))[..2], [Keep; 2]);
+        assert_eq!(actions(&overruled(&run, said, |_| {}))[2], Delete);
+    }
 }

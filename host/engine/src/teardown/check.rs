@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::Cloud;
 use super::recovery::{self, Memory, Missing};
-use crate::item::{Claim, Fault, Item, Key, Progress};
+use crate::item::{Claim, Item, Key, Progress};
 use crate::listing::Listing;
 
 /// The pauses before something that was deleted is looked up again. Only then is it believed to be there.
@@ -55,7 +55,7 @@ pub async fn check(cloud: &impl Cloud, Before { mut memory, remembered, departed
     let again = departed.iter().filter(|it| it.proved && needs_asking(&it.item)).map(|it| it.item.clone());
     by_id.extend(keyed(recovery::look_up(cloud, again.collect()).await));
     for pause in FURTHER_LOOKS {
-        let is_seen = |it: &&Departed| by_id.get(&it.item.key).is_some_and(is_there);
+        let is_seen = |it: &&Departed| by_id.get(&it.item.key).is_some_and(Progress::is_there);
         let seen: Vec<_> =
             departed.iter().filter(|it| it.may_linger).filter(is_seen).map(|it| it.item.clone()).collect();
         if seen.is_empty() {
@@ -70,11 +70,11 @@ pub async fn check(cloud: &impl Cloud, Before { mut memory, remembered, departed
     for Departed { item, proved: was_proved, may_linger } in departed {
         let key = item.key.clone();
         match (by_id.remove(&key), is_listed(&item)) {
-            (Some(answer), true) if is_there(&answer) => survivors.push(key),
-            (Some(answer), false) if is_there(&answer) => {
+            (Some(answer), true) if answer.is_there() => survivors.push(key),
+            (Some(answer), false) if answer.is_there() => {
                 survivors.push(key.clone());
                 let is_unchanged = !matches!(&answer, Progress::Present(tags) if !item.has_tags(tags));
-                if is_unchanged && memory.started.contains(&key) && !matches!(answer, Progress::Failed(_)) {
+                if is_unchanged && memory.deeds.ends(&key) && !matches!(answer, Progress::Failed(_)) {
                     unlisted.push(item);
                 } else {
                     memory.items.insert(key, item);
@@ -94,14 +94,6 @@ pub async fn check(cloud: &impl Cloud, Before { mut memory, remembered, departed
     recovery::put_back(&mut listing, unlisted);
     listing.gaps.extend(gaps);
     Sighting { began, listing, missing, proved, survivors }
-}
-
-fn is_there(answer: &Progress) -> bool {
-    match answer {
-        Progress::Pending(_) | Progress::Blocked(_) | Progress::Present(_) => true,
-        Progress::Failed(fault) => matches!(fault, Fault::Protected(_)),
-        Progress::Gone => false,
-    }
 }
 
 fn keyed(answers: Vec<(Arc<Item>, Progress)>) -> impl Iterator<Item = (Key, Progress)> {

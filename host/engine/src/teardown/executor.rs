@@ -106,7 +106,10 @@ impl<'a, C: Cloud> Executor<'a, C> {
                 }
                 Some(sighting) = OptionFuture::from(listing.as_mut()) => {
                     listing = None;
-                    self.take_listing(sighting);
+                    // A stop, such as for a revoked key, fails every kind. Its reason says all.
+                    if self.run.stop.reason().is_none() {
+                        self.take_listing(sighting);
+                    }
                 }
                 Some(()) = OptionFuture::from(wake.map(sleep_until)) => {}
             }
@@ -184,9 +187,9 @@ impl<'a, C: Cloud> Executor<'a, C> {
 
     fn delete(&mut self, batch: &[usize]) {
         (self.run.observe)(Event::Starting(&self.items(batch)));
-        let mut carried = Vec::from_iter(batch.iter().flat_map(|&at| self.schedule.plan.graph.carried_by(at)));
-        carried.retain(|&at| self.schedule.nodes[at].phase != Phase::Over);
-        (self.run.observe)(Event::Carrying(&self.items(&carried)));
+        let carried = self.items(&Vec::from_iter(batch.iter().flat_map(|&at| self.open_members(at))));
+        (self.run.observe)(Event::Carrying(&carried));
+        carried.iter().for_each(|item| self.ledger.memory.deeds.carry(&item.key));
         for &at in batch {
             tracing::debug!(item = %self.schedule.item(at).key, "deleting");
             self.schedule.begin(at);
@@ -200,11 +203,29 @@ impl<'a, C: Cloud> Executor<'a, C> {
     /// From now on, the end of the item and of all that it takes along is this run's doing.
     fn note_start(&mut self, at: usize) {
         let now = self.start.elapsed();
-        for touched in self.schedule.plan.graph.all_members(at).into_iter().chain([at]) {
-            if self.schedule.nodes[touched].phase != Phase::Over {
-                self.record(touched, |record| record.started = record.started.or(Some(now)));
+        self.ledger.memory.deeds.start(&self.schedule.item(at).key);
+        for touched in self.open_members(at).into_iter().chain([at]) {
+            self.record(touched, |record| record.started = record.started.or(Some(now)));
+        }
+    }
+
+    /// Takes that back, for a deletion that was never accepted.
+    fn note_refusal(&mut self, at: usize) {
+        let members = self.open_members(at);
+        let spared = self.items(&[&members[..], &[at]].concat());
+        (self.run.observe)(Event::Refused(&spared));
+        spared.iter().for_each(|item| self.ledger.memory.deeds.refuse(&item.key));
+        for member in members {
+            if !self.schedule.nodes[member].begun && !self.ledger.memory.deeds.ends(&self.schedule.item(member).key) {
+                self.record(member, |record| record.started = None);
             }
         }
+    }
+
+    fn open_members(&self, at: usize) -> Vec<usize> {
+        let mut members = self.schedule.plan.graph.all_members(at);
+        members.retain(|&member| self.schedule.nodes[member].phase != Phase::Over);
+        members
     }
 
     fn call(&mut self, call: Call, batch: &[usize]) {

@@ -1,6 +1,6 @@
 //! What a teardown has planned and begun, so that a rerun finds what no listing leads to any more.
 //!
-//! JSON lines, only ever appended to, so two runs can share a file and a crash can tear only one line.
+//! Dated JSON lines. They are appended, so two runs can share a file and a crash can tear only one line.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -8,7 +8,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -18,17 +18,31 @@ use super::{Event, Memory};
 use crate::item::{Item, Key};
 use crate::{bad_input, stored};
 
-const VERSION: u32 = 1;
-/// After this long, an untagged resource may have found another use.
-const SHELF_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Version 1 had no dates, so its lines are as old as its file.
+const VERSION: u32 = 2;
+/// After this many seconds, an untagged resource may have found another use.
+const SHELF_LIFE: u64 = 7 * 24 * 3600;
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    /// Seconds since 1970.
+    at: Option<u64>,
+    #[serde(flatten)]
+    fact: Fact,
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Line {
+enum Fact {
     Version(u32),
     Planned(Box<stored::Item>),
+    Released(stored::Key),
     Started(stored::Key),
+    Carried(stored::Key),
+    Refused(stored::Key),
     Gone(stored::Key),
+    /// With the digest of the saved plan, if there was one.
+    Finished(String),
 }
 
 /// One plugin's journal of one cluster. The file is open only during a write, since a sweep has hundreds.
@@ -56,33 +70,32 @@ impl Journal {
     }
 
     pub fn recall(&self, memory: &mut Memory) -> Result<()> {
-        if !self.path.is_file() || self.is_stale() {
-            return Ok(());
-        }
-        let bytes = match fs::read(&self.path) {
-            // Another run has just finished the job, or the file is another user's.
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => return Ok(()),
-            read => read.with_context(|| format!("cannot read the journal {}", self.path.display()))?,
-        };
+        let (lines, _) = self.read().with_context(|| format!("cannot read the journal {}", self.path.display()))?;
         let (mut planned, mut gone) = (BTreeMap::<Key, Arc<Item>>::new(), BTreeMap::new());
-        for line in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
-            match line {
-                Line::Version(VERSION) => {}
-                Line::Version(other) => {
+        let deeds = &mut memory.deeds;
+        for line in lines {
+            match line.fact {
+                Fact::Version(..=VERSION) => {}
+                Fact::Version(other) => {
                     return Err(bad_input!("the journal {} has version {other}. Upgrade khost", self.path.display()));
                 }
-                Line::Planned(item) => {
+                Fact::Planned(item) => {
                     let item = Item::from(&*item);
+                    deeds.released.remove(&item.key);
                     planned.insert(item.key.clone(), Arc::new(item));
                 }
-                Line::Started(key) => drop(memory.started.insert((&key).into())),
-                Line::Gone(key) => {
+                Fact::Released(key) => drop(deeds.released.insert((&key).into())),
+                Fact::Started(key) => deeds.start(&(&key).into()),
+                Fact::Carried(key) => deeds.carry(&(&key).into()),
+                Fact::Refused(key) => deeds.refuse(&(&key).into()),
+                Fact::Gone(key) => {
                     // The last check may never have run, and no listing would show an item with referrers again.
                     let key = Key::from(&key);
                     if planned.get(&key).is_some_and(|item| item.referrers().next().is_none()) {
                         gone.extend(planned.remove_entry(&key));
                     }
                 }
+                Fact::Finished(digest) => drop(memory.finished.insert(digest)),
             }
         }
         memory.items.extend(planned.into_iter().filter(|(key, _)| self.kinds.contains(&key.kind)));
@@ -90,51 +103,62 @@ impl Journal {
         Ok(())
     }
 
+    /// The lines that still count, each with a date, and whether the file has just those.
+    fn read(&self) -> io::Result<(Vec<Line>, bool)> {
+        let file = fs::metadata(&self.path).and_then(|it| Ok((seconds(it.modified()?), fs::read(&self.path)?)));
+        let (written, bytes) = match file {
+            // Another run has just finished the job, or the file is another user's.
+            Err(error) if !self.path.is_file() || error.kind() == ErrorKind::PermissionDenied => Default::default(),
+            file => file?,
+        };
+        let (mut lines, mut is_tidy, now) = (Vec::new(), true, seconds(SystemTime::now()));
+        for line in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok()) {
+            let at = line.at.map_or(written, |at| at.min(written));
+            let counts = now.saturating_sub(at) <= SHELF_LIFE;
+            is_tidy &= counts && line.at.is_some();
+            lines.extend(counts.then_some(Line { at: Some(at), ..line }));
+        }
+        Ok((lines, is_tidy))
+    }
+
     /// On an error the lines are kept, and written with the next ones.
     pub fn observe(&self, event: &Event) -> io::Result<()> {
-        let mine = |item: &&Arc<Item>| self.kinds.contains(&item.key.kind);
-        let lines: Vec<_> = match *event {
-            Event::Round(items) | Event::Held(items) => {
-                items.iter().filter(mine).map(|item| Line::Planned(Box::new(item.as_ref().into()))).collect()
-            }
-            Event::Starting(items) | Event::Carrying(items) => {
-                items.iter().filter(mine).map(|item| Line::Started((&item.key).into())).collect()
-            }
-            Event::Gone(item) if self.kinds.contains(&item.key.kind) => vec![Line::Gone((&item.key).into())],
-            _ => Vec::new(),
+        let is_mine = |key: &Key| self.kinds.contains(&key.kind);
+        let each = |items: &[Arc<Item>], fact: fn(&Item) -> Fact| {
+            self.write(items.iter().filter(|item| is_mine(&item.key)).map(|item| fact(item)))
         };
-        let mut unwritten = self.unwritten.borrow_mut();
-        for line in &lines {
-            serde_json::to_writer(&mut *unwritten, line)?;
-            unwritten.push(b'\n');
+        match *event {
+            Event::Proved(items) => each(items, |item| Fact::Planned(Box::new(item.into()))),
+            Event::Starting(items) => each(items, |item| Fact::Started((&item.key).into())),
+            Event::Carrying(items) => each(items, |item| Fact::Carried((&item.key).into())),
+            Event::Refused(items) => each(items, |item| Fact::Refused((&item.key).into())),
+            Event::Released(keys) => {
+                self.write(keys.iter().filter(|key| is_mine(key)).map(|key| Fact::Released(key.into())))
+            }
+            Event::Gone(item) if is_mine(&item.key) => self.write([Fact::Gone((&item.key).into())]),
+            _ => Ok(()),
         }
-        if !lines.is_empty() {
-            self.append(&unwritten)?;
-            unwritten.clear();
-        }
-        Ok(())
     }
 
     /// Once the cluster is gone.
     pub fn remove(&self) {
         let _ = fs::remove_file(&self.path);
+        self.begun.set(false);
     }
 
-    /// Leaves an empty file in the journal's place, which says only that a teardown was finished here.
-    pub fn leave_receipt(&self) {
-        let _ = fs::write(self.receipt(), "");
+    /// For where an account with nothing left looks like the wrong one. Without it the next run only fails.
+    pub fn note_finished(&self, digest: &str) {
+        let _ = self.write([Fact::Finished(digest.into())]);
     }
 
-    pub fn has_receipt(&self) -> bool {
-        self.receipt().is_file() && !is_stale(&self.receipt())
-    }
-
-    fn receipt(&self) -> PathBuf {
-        self.path.with_extension("finished")
-    }
-
-    fn is_stale(&self) -> bool {
-        is_stale(&self.path)
+    fn write(&self, facts: impl IntoIterator<Item = Fact>) -> io::Result<()> {
+        let (mut unwritten, lines) = (self.unwritten.borrow_mut(), encode(facts.into_iter().map(Line::now))?);
+        if !lines.is_empty() {
+            unwritten.extend(lines);
+            self.append(&unwritten)?;
+            unwritten.clear();
+        }
+        Ok(())
     }
 
     fn append(&self, lines: &[u8]) -> io::Result<()> {
@@ -144,22 +168,41 @@ impl Journal {
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
             folder.recursive(true).create(self.path.parent().unwrap_or(&self.path))?;
-            if self.is_stale() {
-                self.remove();
-            }
+            self.tidy()?;
             // The first break ends a line that a crash or a full disk may have torn.
-            writeln!(bytes, "\n{}", serde_json::to_string(&Line::Version(VERSION))?)?;
+            bytes = [b"\n".to_vec(), encode([Line::now(Fact::Version(VERSION))])?].concat();
         }
         bytes.extend(lines);
         OpenOptions::new().create(true).append(true).open(&self.path)?.write_all(&bytes)?;
         self.begun.set(true);
         Ok(())
     }
+
+    /// Drops the lines that have expired, and dates those that a write would otherwise make young again.
+    fn tidy(&self) -> io::Result<()> {
+        let (lines, false) = self.read()? else { return Ok(()) };
+        let draft = self.path.with_extension(std::process::id().to_string());
+        fs::write(&draft, encode(lines)?).and_then(|()| fs::rename(&draft, &self.path))
+    }
 }
 
-fn is_stale(path: &Path) -> bool {
-    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
-    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SHELF_LIFE))
+impl Line {
+    fn now(fact: Fact) -> Self {
+        Self { at: Some(seconds(SystemTime::now())), fact }
+    }
+}
+
+fn encode(lines: impl IntoIterator<Item = Line>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for line in lines {
+        serde_json::to_writer(&mut bytes, &line)?;
+        bytes.push(b'\n');
+    }
+    Ok(bytes)
+}
+
+fn seconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 
 #[cfg(test)]
@@ -181,7 +224,7 @@ mod tests {
     fn a_line_torn_anywhere_loses_only_itself() {
         let folder = tempfile::tempdir().unwrap();
         let (first, items) = (journal(folder.path()), ["ip/1", "ip/2", "other/1"].map(|name| item(name, |_| {})));
-        first.observe(&Event::Round(&items)).unwrap();
+        first.observe(&Event::Proved(&items)).unwrap();
         first.observe(&Event::Gone(&items[0])).unwrap();
         let whole = fs::read(&first.path).unwrap().len();
         first.observe(&Event::Gone(&items[1])).unwrap();
@@ -191,7 +234,7 @@ mod tests {
             journal(folder.path()).observe(&Event::Starting(&items[1..])).unwrap();
             let memory = recalled(folder.path());
             assert_eq!(Vec::from_iter(memory.items.into_keys()), [key("ip/2")]);
-            assert_eq!(memory.started, [key("ip/2")].into());
+            assert_eq!(memory.deeds.begun, [key("ip/2")].into());
         }
     }
 
@@ -201,10 +244,26 @@ mod tests {
         let (state, items) = (folder.path().join("state"), [item("ip/1", |_| {})]);
         let journal = journal(&state);
         fs::write(&state, "in the way").unwrap();
-        assert!(journal.observe(&Event::Round(&items)).is_err());
+        assert!(journal.observe(&Event::Proved(&items)).is_err());
         fs::remove_file(&state).unwrap();
         journal.observe(&Event::Starting(&items)).unwrap();
         assert_eq!(recalled(&state).items.len(), 1);
+    }
+
+    #[test]
+    fn a_line_expires_though_later_runs_write_to_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, now) = (journal(folder.path()).path, SystemTime::now());
+        let planned = |name: &str, at| Line { at, fact: Fact::Planned(Box::new(item(name, |_| {}).as_ref().into())) };
+        let lines = [planned("ip/old", Some(seconds(now) - SHELF_LIFE - 60)), planned("ip/undated", None)];
+        fs::write(&path, encode(lines).unwrap()).unwrap();
+        let written = now - std::time::Duration::from_secs(SHELF_LIFE - 3600);
+        fs::File::options().write(true).open(&path).unwrap().set_modified(written).unwrap();
+
+        journal(folder.path()).observe(&Event::Proved(&[item("ip/new", |_| {})])).unwrap();
+
+        assert_eq!(Vec::from_iter(recalled(folder.path()).items.into_keys()), [key("ip/new"), key("ip/undated")]);
+        assert_eq!(journal(folder.path()).read().unwrap().0[0].at, Some(seconds(written)));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Where each resource stands, across all listings. Every report is drawn from this.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use super::check::{Before, Departed};
 use super::recovery::{Memory, Missing};
 use crate::item::{Claim, Fault, Item, Key};
 use crate::listing::Listing;
-use crate::plan::{Action, Entry, History, Plan, Policy};
+use crate::plan::{Action, Cause, DataRule, Entry, History, Plan, Policy, Trouble};
 
 /// How long a listing may go on showing what was deleted, before khost deletes it again.
 const LONGEST_LAG: Duration = Duration::from_secs(30);
@@ -39,8 +39,10 @@ pub struct Record {
     pub ended: Option<Duration>,
     /// The last thing that it had to wait for.
     pub after: Option<Key>,
-    /// If it is held: the resource at the root of that, which may be itself.
-    pub holder: Option<Key>,
+    /// If it is held: the resources at the root of that, of which it may be one.
+    pub holders: Vec<Key>,
+    /// What the cloud said when it last refused.
+    pub(super) refusal: Option<String>,
     /// Whether the last listing showed it.
     listed: bool,
     /// Whether it was once reported gone, and then found.
@@ -59,7 +61,8 @@ impl Record {
             started: None,
             ended: None,
             after: None,
-            holder: None,
+            holders: Vec::new(),
+            refusal: None,
             listed: true,
             came_back: false,
             admitted: 0,
@@ -99,6 +102,11 @@ impl Record {
         self.started.is_some() && !matches!(self.status, Status::Blocked(_) | Status::Failed(_))
     }
 
+    fn trouble(&self) -> Option<Trouble> {
+        let has_failed = matches!(self.status, Status::Failed(_));
+        has_failed.then_some(Trouble::Failed).or(self.refusal.as_ref().map(|_| Trouble::Refused))
+    }
+
     /// Whether it is skipped for something that a read which lags could explain.
     pub(super) fn is_in_doubt(&self) -> bool {
         self.entry.action == Action::Skip && (!self.listed || self.came_back)
@@ -123,19 +131,24 @@ pub struct Ledger {
     pub installers: BTreeSet<String>,
     /// The kinds whose protection is to be lifted.
     pub unprotect: BTreeSet<String>,
+    pub data: DataRule,
     pub interruption: Option<String>,
     /// How long the teardown took. A preview has none.
     pub elapsed: Option<Duration>,
     pub(super) history: History,
-    /// What the journal or a saved plan knew.
-    inherited: Memory,
+    /// What the journal or a saved plan knew, with this run's deeds added.
+    pub(super) memory: Memory,
+    /// What only they showed to be the cluster's.
+    pub(super) recalled: HashSet<Key>,
+    /// What was released since the journal was last told.
+    pub(super) released: Vec<Key>,
     /// Deleted resources whose records a newcomer with the same key has taken over.
     replaced: usize,
 }
 
 impl Ledger {
-    pub(super) fn remembering(memory: &Memory, listing: &Listing) -> Self {
-        let mut ledger = Self { inherited: memory.clone(), ..Self::default() };
+    pub(super) fn remembering(memory: &Memory, listing: &Listing, recalled: HashSet<Key>) -> Self {
+        let mut ledger = Self { memory: memory.clone(), recalled, ..Self::default() };
         let is_known = |item: &&Arc<Item>| memory.items.get(&item.key).is_some_and(|it| !it.was_replaced_by(item));
         ledger.history.resumed = listing.items.iter().filter(is_known).map(|item| item.key.clone()).collect();
         ledger
@@ -146,7 +159,8 @@ impl Ledger {
         self.history.learn(plan);
         self.problems = plan.problems();
         self.warnings = plan.warnings();
-        self.unchecked = plan.tolerated.iter().flat_map(|gap| gap.kinds.clone()).collect();
+        self.unchecked.clone_from(&plan.unchecked);
+        self.data = plan.data;
         self.installers.extend(plan.installers.iter().cloned());
         self.unprotect.clone_from(&plan.unprotect);
         // A newcomer that has left again is nobody's business.
@@ -172,7 +186,7 @@ impl Ledger {
         for entry in &plan.entries {
             let record = self.records.entry(entry.item.key.clone()).or_insert_with(|| Record::new(entry.clone()));
             match record.status {
-                Status::Gone if entry.cause.is_some() => continue,
+                Status::Gone if entry.cause.is_some() && !record.entry.item.was_replaced_by(&entry.item) => continue,
                 // With nothing to tell two lives apart, it may be one resource and a read that lags.
                 Status::Gone if !record.entry.item.was_replaced_by(&entry.item) => {
                     (record.status, record.checked, record.came_back) = (Status::Waiting, false, true);
@@ -181,7 +195,7 @@ impl Ledger {
                     self.replaced += usize::from(!record.was_already_gone());
                     *record = Record::new(entry.clone());
                 }
-                Status::Held(_) => (record.status, record.holder) = (Status::Waiting, None),
+                Status::Held(_) => (record.status, record.holders) = (Status::Waiting, Vec::new()),
                 _ => {}
             }
             (record.entry, record.listed) = (entry.clone(), true);
@@ -191,12 +205,28 @@ impl Ledger {
             }
         }
         let record = |at: usize| self.records.get(&plan.entries[at].item.key);
-        let holds = plan.holds(|at| record(at).is_some_and(|record| matches!(record.status, Status::Failed(_))));
+        let holds = plan.holds(|at| record(at).and_then(Record::trouble));
         for (entry, hold) in plan.entries.iter().zip(holds) {
             if let (Some(hold), Some(record)) = (hold, self.records.get_mut(&entry.item.key)) {
                 tracing::debug!(item = %entry.item.key, reason = ?hold.reason, "held");
                 record.status = Status::Held(hold.reason);
-                record.holder = Some(plan.entries[hold.holder].item.key.clone());
+                record.holders = hold.holders.iter().map(|&at| plan.entries[at].item.key.clone()).collect();
+            }
+        }
+        if plan.gaps.is_empty() {
+            self.note_releases();
+        }
+    }
+
+    /// What has stopped being the cluster's must not come back when khost later deletes what once proved it.
+    fn note_releases(&mut self) {
+        for (key, record) in self.records.iter().filter(|(_, record)| record.status != Status::Gone) {
+            let was_ours = record.admitted > 0 || self.memory.items.contains_key(key);
+            let is_disowned = !record.listed || record.entry.cause == Some(Cause::Claim) && !record.may_be_going();
+            if !is_disowned {
+                self.memory.deeds.released.remove(key);
+            } else if was_ours && self.memory.deeds.released.insert(key.clone()) {
+                self.released.push(key.clone());
             }
         }
     }
@@ -239,6 +269,16 @@ impl Ledger {
         self.deletions().filter(|it| !it.was_already_gone()).map(|record| record.entry.item.weight() - 1).sum()
     }
 
+    /// Whether this run, or one that the journal knows of, has deleted anything here.
+    pub fn has_acted(&self) -> bool {
+        self.memory.has_acted()
+    }
+
+    /// Whether the journal shows this saved plan to have been carried out.
+    pub fn was_finished(&self, digest: &str) -> bool {
+        self.memory.finished.contains(digest)
+    }
+
     /// Whether the plan was only shown, and nothing was tried.
     pub fn is_preview(&self) -> bool {
         self.elapsed.is_none()
@@ -256,9 +296,23 @@ impl Ledger {
         self.records.values().filter(move |it| it.entry.action == Action::Keep && it.entry.item.claim == claim)
     }
 
-    /// Whether everything was listed, and nothing of the cluster's is left but what the user kept.
-    pub fn is_done(&self) -> bool {
+    /// The users' data that stays for want of --delete-data.
+    pub fn kept_data(&self) -> impl Iterator<Item = &Record> {
+        self.records.values().filter(|record| record.entry.action == Action::Keep && record.entry.is_kept_data())
+    }
+
+    /// Whether users' data stays, and the user has not said that it should.
+    pub fn awaits_choice(&self) -> bool {
+        self.data == DataRule::Undecided && self.kept_data().next().is_some()
+    }
+
+    /// Whether everything was listed, and nothing of the cluster's is left but what is kept.
+    pub fn is_clear(&self) -> bool {
         self.problems.is_empty() && self.interruption.is_none() && !self.records.values().any(Record::remains)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.is_clear() && !self.awaits_choice()
     }
 
     /// "KIND/ID: reason" for each resource that remains.
@@ -292,7 +346,7 @@ impl Ledger {
                 record.status = Status::Unanswered("was reported gone, and then found again".into());
             }
         }
-        if self.is_done() && !self.is_checked() {
+        if self.is_clear() && !self.is_checked() {
             self.problems.push("the cloud still lists resources that it reported gone. Run again to check".into());
         }
     }
@@ -314,27 +368,28 @@ impl Ledger {
 
     /// What a listing that begins `now` is weighed against. The executor speaks for what is `under_way`.
     pub(super) fn before_listing(&self, now: Duration, under_way: impl Fn(&Key) -> bool) -> Before {
-        let mut memory = Memory { started: self.inherited.started.clone(), ..Memory::default() };
+        let mut memory = Memory { deeds: self.memory.deeds.clone(), ..Memory::default() };
         let (mut remembered, mut departed) = (Vec::new(), Vec::new());
         for (key, record) in &self.records {
             let item = &record.entry.item;
-            if record.started.is_some() {
-                memory.started.insert(key.clone());
-            }
-            if item.claim == Claim::Owned {
+            if item.claim == Claim::Owned && !memory.deeds.released.contains(key) {
                 remembered.push(item.clone());
             }
             if record.status == Status::Gone {
                 let is_recent = record.ended.is_some_and(|ended| now < ended + LONGEST_LAG);
                 let may_linger = record.started.is_some() && is_recent;
+                memory.gone.insert(key.clone(), item.clone());
                 departed.push(Departed { item: item.clone(), proved: record.checked, may_linger });
             } else if (record.entry.cause.is_none() && record.admitted > 0 || record.may_be_going()) && !under_way(key)
             {
                 memory.items.insert(key.clone(), item.clone());
             }
         }
-        let inherited = self.inherited.remembered().into_iter();
-        remembered.extend(inherited.filter(|item| !self.records.contains_key(&item.key)));
+        let inherited = self.memory.remembered().into_iter().filter(|item| !self.records.contains_key(&item.key));
+        for item in inherited {
+            memory.gone.insert(item.key.clone(), item.clone());
+            remembered.push(item);
+        }
         Before { memory, remembered, departed }
     }
 }

@@ -18,7 +18,7 @@ use self::executor::Executor;
 pub use self::lane::Cadence;
 use self::ledger::Ledger;
 pub use self::recovery::{Memory, look_up};
-use crate::item::{Fault, Item, Progress, Watch};
+use crate::item::{Fault, Item, Key, Progress, Watch};
 use crate::listing::Listing;
 use crate::plan::{Plan, Policy};
 use crate::stop::Stop;
@@ -35,6 +35,10 @@ pub trait Cloud {
     fn cadence(&self, kind: &str) -> Cadence;
     /// Whether anyone else can change it during a run. Nobody can change a recording.
     fn is_live(&self) -> bool;
+    /// Whether a refusal can pass, so that it is worth waiting out.
+    fn can_relent(&self) -> bool {
+        self.is_live()
+    }
     /// `remembered` is all that was ever shown as owned, gone or not.
     async fn list(&self, remembered: Vec<Arc<Item>>) -> Listing;
     async fn delete(&self, items: Vec<Arc<Item>>) -> Answers;
@@ -44,12 +48,18 @@ pub trait Cloud {
 pub enum Event<'a> {
     /// These are about to be deleted.
     Round(&'a [Arc<Item>]),
-    /// These are the cluster's too, and cannot go as things stand.
-    Held(&'a [Arc<Item>]),
+    /// A listing shows these as the cluster's, and only the cloud or users' data keeps any of them.
+    Proved(&'a [Arc<Item>]),
+    /// These were the cluster's, until people changed something.
+    Released(&'a [Key]),
     /// One batch. Sent before the call, so that a journal never lags behind the cloud.
     Starting(&'a [Arc<Item>]),
     /// What that batch takes along.
     Carrying(&'a [Arc<Item>]),
+    /// The cloud refused a deletion outright, so it ends none of these.
+    Refused(&'a [Arc<Item>]),
+    /// The cloud still refuses these, each for its reason, and no holder is known.
+    Awaiting(&'a [(&'a Item, &'a str)]),
     Gone(&'a Item),
     /// It went, and not by anything that this run did.
     AlreadyGone(&'a Item),
@@ -71,8 +81,8 @@ pub async fn survey(
     policy: &Policy,
     memory: &Memory,
 ) -> Result<(Plan, Ledger)> {
-    let missing = recovery::reconcile(cloud, &mut listing, memory).await;
-    let mut ledger = Ledger::remembering(memory, &listing);
+    let (recalled, missing) = recovery::resume(cloud, &mut listing, memory).await;
+    let mut ledger = Ledger::remembering(memory, &listing, recalled);
     let plan = policy.plan(listing, &ledger.history)?;
     // A journal's leftovers are old news; a saved plan's are owed an answer.
     let approved = |item: &Item| policy.approved.as_ref().is_some_and(|approved| approved.contains_key(&item.key));

@@ -13,10 +13,9 @@ const LONGEST_STALL: Duration = Duration::from_secs(20);
 /// How long nothing may go while something is pending, before khost looks for what might hold it.
 /// It is a little more than an instance takes to end, so that an ordinary teardown pays for no such listing.
 const QUIET: Duration = Duration::from_secs(50);
-/// How long to go on when nothing goes and no blocker is known. Clouds let go of things within a minute.
-const PATIENCE: Duration = Duration::from_secs(80);
-/// A control plane refuses deletion for as long as an upgrade takes.
-const CONTROL_PLANE_PATIENCE: Duration = Duration::from_secs(3600);
+/// How long to go on when the cloud refuses nothing, and only goes on showing what it reported gone. A deleted queue
+/// may show for a minute.
+const PATIENCE: Duration = Duration::from_secs(120);
 /// More listings with newcomers than this mean that something keeps making resources.
 const MOST_WAVES: usize = 25;
 /// How many listings in a row may be doubted, before the last is taken at its word.
@@ -116,8 +115,8 @@ impl Pace {
         self.unsettled
     }
 
-    pub fn is_out_of_patience(&self, for_control_plane: bool) -> bool {
-        self.waited() > if for_control_plane { CONTROL_PLANE_PATIENCE } else { PATIENCE }
+    pub fn is_out_of_patience(&self) -> bool {
+        self.waited() > PATIENCE
     }
 
     /// As of the last listing.

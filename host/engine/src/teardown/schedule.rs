@@ -20,8 +20,10 @@ use crate::plan::graph::{Link, firm};
 const SAME_MOMENT: Duration = Duration::from_millis(500);
 /// No write rests on a read that was older than this when the item became free to go.
 const STALE: Duration = Duration::from_secs(3);
-const LONGEST_RETRY: Duration = Duration::from_secs(4);
-const LONGEST_CONTROL_PLANE_RETRY: Duration = Duration::from_secs(10);
+/// The pause after a refusal doubles up to this, and then grows by a tenth each time. So the end of a long wait is
+/// noticed within about a tenth of it.
+const BRISK_RETRY: Duration = Duration::from_secs(4);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
 pub struct Schedule {
     pub plan: Rc<Plan>,
@@ -365,12 +367,12 @@ impl Schedule {
 
     /// Tries a refused item again later. Returns whether this was its first refusal.
     pub fn rest(&mut self, at: usize) -> bool {
-        let longest = if self.item(at).traits.control_plane { LONGEST_CONTROL_PLANE_RETRY } else { LONGEST_RETRY };
         let (pause, is_first) = (self.nodes[at].retry, !self.nodes[at].refused);
         let due = Instant::now() + pause;
+        let next = (pause * 2).min(BRISK_RETRY).max(pause.mul_f64(1.1)).min(LONGEST_RETRY);
         // A listing may have found it a new blocker meanwhile.
         self.set_phase(at, if self.nodes[at].blockers > 0 { Phase::Waiting } else { Phase::Resting(due) });
-        self.change(at, |node| (node.refused, node.retry, node.ticket) = (true, (pause * 2).min(longest), None));
+        self.change(at, |node| (node.refused, node.retry, node.ticket) = (true, next, None));
         self.resting.push(Reverse((due, at)));
         // A look that is made during the pause costs the next try no time.
         if pause < STALE {

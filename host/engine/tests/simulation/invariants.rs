@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use khost_engine::item::sample::tag;
-use khost_engine::item::{Claim, Protection};
+use khost_engine::item::{Claim, Data, Protection};
 use khost_engine::plan::age::AgeLimit;
-use khost_engine::plan::{Action, History, Policy};
+use khost_engine::plan::{Action, DataRule, History, Policy};
 use khost_engine::stop::Stop;
 use khost_engine::teardown::Cloud;
 use khost_engine::teardown::ledger::{Ledger, Status};
@@ -46,6 +46,11 @@ async fn any_policy(dice: &mut Rng, sky: &Sky) -> Policy {
         policy.skip_kinds.insert("kind0".into());
         sky.0.borrow_mut().denied_kind = dice.bool().then(|| "kind0".into());
     }
+    if dice.u8(..3) == 0 {
+        let things = &mut sky.0.borrow_mut().things;
+        things.iter_mut().for_each(|thing| thing.item.data = (dice.u8(..8) == 0).then(Data::default));
+        policy.data = [DataRule::Undecided, DataRule::Keep, DataRule::Delete][dice.usize(..3)];
+    }
     policy.max_deletes = (dice.u8(..5) == 0).then(|| dice.usize(..35));
     match dice.u8(..3) {
         0 => {
@@ -69,6 +74,7 @@ fn nothing_went_that_was_kept(world: &World, policy: &Policy) -> Result<(), Stri
         let wrongs = [
             (item.claim != Claim::Owned, "was not the cluster's"),
             (!item.tags.is_empty(), "matched a rule"),
+            (item.data.is_some() && policy.data != DataRule::Delete, "had users' data"),
             (item.protection.is_some(), "was protected"),
             (policy.skip_kinds.contains(&item.key.kind), "was of a skipped kind"),
             (thing.retag.is_some_and(|(when, _)| when + FRESH < doomed), "was retagged"),

@@ -4,6 +4,7 @@
 //! `KHOST_SEEDS=42..43` only those.
 
 mod invariants;
+mod people;
 mod scenes;
 mod world;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
+use khost_engine::item::Claim;
 use khost_engine::plan::Policy;
 use khost_engine::stop::Stop;
 use khost_engine::teardown::journal::Journal;
@@ -19,6 +21,8 @@ use khost_engine::teardown::{self, Cloud, Event, Memory, Teardown};
 use tokio::time::{sleep, timeout};
 
 use self::world::{KINDS, LATENCY, Sky, Weather};
+
+const TIMEOUT: Duration = Duration::from_secs(700);
 
 fn seeds() -> Range<u64> {
     let text = std::env::var("KHOST_SEEDS").unwrap_or_else(|_| "200".into());
@@ -35,7 +39,12 @@ async fn run(cloud: &impl Cloud, policy: &Policy, journal: Option<&Journal>, sto
     let (plan, mut ledger) = teardown::survey(cloud, listing, policy, &memory).await.unwrap();
     let observe = |event: Event| journal.iter().for_each(|journal| journal.observe(&event).unwrap());
     let teardown = Teardown { cloud, policy, stop, observe: &observe };
-    timeout(Duration::from_secs(3000), teardown.run(plan, &mut ledger)).await.expect("it never ended");
+    let out_of_time = async {
+        sleep(TIMEOUT).await;
+        stop.fire("out of time".into());
+        sleep(TIMEOUT).await;
+    };
+    tokio::select! { () = teardown.run(plan, &mut ledger) => {}, () = out_of_time => panic!("it never ended") }
     ledger
 }
 
@@ -102,7 +111,10 @@ async fn among_obstacles_success_means_all_gone_and_free_branches_finish() {
     for seed in seeds() {
         let bad_hints = seed % 2 == 0;
         let sky = Sky::new(seed, Weather { fault_rate: 0.05, obstacles: true, bad_hints, ..Weather::default() });
-        let (done, left) = (tear_down(&sky, None).await.is_done(), sky.left());
+        let ledger = tear_down(&sky, None).await;
+        let (done, left) = (ledger.is_done(), sky.left());
+        let can_hide = sky.0.borrow().things.iter().any(|it| it.via.is_some() && it.item.claim != Claim::Owned);
+        assert!(bad_hints || can_hide || ledger.interruption.is_none(), "seed {seed}: it waited for a known holder");
         assert_eq!(done, left.is_empty(), "seed {seed}");
         stuck += usize::from(!done);
         let world = sky.0.borrow();

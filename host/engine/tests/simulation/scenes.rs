@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use khost_engine::item::sample::{item, key};
-use khost_engine::item::{Fault, Item, Progress, Watch};
+use khost_engine::item::sample::{item, key, tie};
+use khost_engine::item::{Claim, Data, Fault, Item, Progress, Watch};
 use khost_engine::listing::Listing;
+use khost_engine::plan::DataRule::{Delete, Keep, Undecided};
 use khost_engine::plan::{History, Policy};
 use khost_engine::stop::Stop;
+use khost_engine::teardown::journal::Journal;
 use khost_engine::teardown::ledger::Ledger;
 use khost_engine::teardown::{Answers, Cadence, Cloud};
 use tokio::time::{Instant, sleep};
@@ -67,10 +69,11 @@ impl<L: Fn(u64) -> Vec<Arc<Item>>, A: Fn(&str, bool, u64) -> Progress> Cloud for
     }
 }
 
-/// One item that refuses deletion until then.
-async fn refusing(until: u64, listing_takes: u64, it: Arc<Item>) -> Ledger {
-    let gone = Cell::new(false);
+/// One item that refuses deletion until then, and how often it was asked.
+async fn refusing(until: u64, it: Arc<Item>) -> (Ledger, u32) {
+    let (gone, tries) = (Cell::new(false), Cell::new(0));
     let answer = |_: &str, write: bool, seconds: u64| {
+        tries.set(tries.get() + u32::from(write));
         gone.set(gone.get() || write && seconds >= until);
         match (gone.get(), write) {
             (true, _) => Progress::Gone,
@@ -79,7 +82,7 @@ async fn refusing(until: u64, listing_takes: u64, it: Arc<Item>) -> Ledger {
         }
     };
     let scene = Scene::new(|_| Vec::from_iter((!gone.get()).then(|| it.clone())), answer);
-    Scene { listing_takes: Duration::from_secs(listing_takes), ..scene }.run().await
+    (scene.run().await, tries.get())
 }
 
 #[tokio::test(start_paused = true)]
@@ -99,10 +102,76 @@ async fn an_orphan_that_holds_a_pending_item_is_found() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn patience_runs_out_but_not_during_a_listing_or_a_control_plane_s_upgrade() {
-    assert!(!refusing(200, 0, item("net/1", |_| {})).await.is_done());
-    assert!(refusing(400, 100, item("net/1", |_| {})).await.is_done());
-    assert!(refusing(1200, 0, item("plane/1", |it| it.traits.control_plane = true)).await.is_done());
+async fn a_refusal_with_no_known_holder_is_waited_out_ever_less_often_until_the_timeout() {
+    let (ledger, tries) = refusing(600, item("net/1", |_| {})).await;
+    assert!(ledger.is_done() && ledger.elapsed.unwrap().as_secs() < 640 && tries < 60, "{tries}");
+    let (ledger, _) = refusing(u64::MAX, item("net/1", |_| {})).await;
+    assert_eq!(ledger.interruption.as_deref(), Some("out of time"));
+    assert_eq!(ledger.remaining(), ["net/1: still in use: busy"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_ends_at_once_when_the_other_end_of_its_cycle_has_failed() {
+    let group = |id, other| item(id, |it| it.blocks = vec![key(other)]);
+    let answer = |id: &str, write, _| match (id, write) {
+        (_, false) => Progress::Present(Vec::new()),
+        ("1", _) => Progress::Failed(Fault::Denied("no".into())),
+        _ => Progress::Blocked("in use".into()),
+    };
+    let ledger = Scene::new(|_| vec![group("group/1", "group/2"), group("group/2", "group/1")], answer).run().await;
+    assert_eq!(ledger.remaining()[1], "group/2: held by group/1, which could not be deleted");
+    assert!(ledger.elapsed.unwrap().as_secs() < 10);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_becomes_the_cluster_s_during_a_run_stays_and_fails_it() {
+    let deleted = Cell::new(false);
+    let list = |_| match deleted.get() {
+        false => vec![item("disk/1", |it| it.claim = Claim::Doubtful), item("vm/2", |_| {})],
+        true => vec![item("disk/1", |_| {})],
+    };
+    let answer = |id: &str, _, _| {
+        assert_eq!(id, "2");
+        deleted.set(true);
+        Progress::Gone
+    };
+    assert!(Scene::new(list, answer).run().await.remaining()[0].starts_with("disk/1: became the cluster's"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn data_whose_proof_went_with_the_cluster_is_deleted_by_the_next_run_that_is_told_to() {
+    let (folder, gone) = (tempfile::tempdir().unwrap(), [Cell::new(false), Cell::new(false)]);
+    let journal = || Journal::new(folder.path(), &["c"], vec!["plane".into(), "log".into()]);
+    let log = item("log/1", |it| (it.evidence, it.data) = (vec![tie(key("plane/0"))], Some(Data::default())));
+    let list = |_| if gone[0].get() { vec![] } else { vec![log.clone(), item("plane/0", |_| {})] };
+    let answer = |id: &str, write: bool, _| {
+        let gone = &gone[id.parse::<usize>().unwrap()];
+        gone.set(gone.get() || write);
+        if gone.get() { Progress::Gone } else { Progress::Present(Vec::new()) }
+    };
+    let scene = Scene::new(list, answer);
+    for (data, done, is_gone) in [(Undecided, false, false), (Keep, true, false), (Delete, true, true)] {
+        let ledger = run(&scene, &Policy { data, ..Policy::default() }, Some(&journal()), &Stop::default()).await;
+        assert_eq!((ledger.is_done(), gone[0].get(), gone[1].get()), (done, true, is_gone));
+        assert_eq!(ledger.kept_data().count(), usize::from(!is_gone));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_record_that_was_pointed_elsewhere_stays_with_its_txt_and_fails_no_saved_plan() {
+    let record = |claim, target: &str| item("record/a", |it| (it.claim, it.incarnation) = (claim, Some(target.into())));
+    let txt = item("record/txt", |it| it.evidence = vec![tie(key("record/a"))]);
+    let saved = Listing { items: vec![record(Claim::Owned, "ours"), txt], ..Listing::default() };
+    let entries = Policy::default().plan(saved, &History::default()).unwrap().entries;
+    let approved = entries.into_iter().map(|entry| (entry.item.key.clone(), entry)).collect();
+    let policy = Policy { approved: Some(approved), ..Policy::default() };
+    let answer = |_: &str, write: bool, _| {
+        assert!(!write);
+        Progress::Present(Vec::new())
+    };
+    let ledger =
+        run(&Scene::new(|_| vec![record(Claim::Doubtful, "theirs")], answer), &policy, None, &Stop::default()).await;
+    assert!(ledger.is_done() && ledger.kept(Claim::Doubtful).count() == 2);
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use khost_engine::item::sample::{item, tag};
-use khost_engine::item::{Claim, Evidence, Fault, Item, Key, Progress, Watch};
+use khost_engine::item::sample::{item, tag, tie};
+use khost_engine::item::{Claim, Fault, Item, Key, Progress, Watch};
 use khost_engine::listing::{Gap, Listing};
 use khost_engine::teardown::{Answers, Cadence, Cloud};
 use tokio::time::{Instant, sleep};
@@ -51,6 +51,10 @@ pub struct Thing {
     pub taker: Option<usize>,
     pub takes: Duration,
     pub denied: bool,
+    /// Whether its own deletion was ever asked for.
+    pub asked: bool,
+    /// People took its proof away, so no listing shows it.
+    pub unmarked: bool,
     pub born: Instant,
     /// When someone changes its tags, and the claim that it has from then on.
     pub retag: Option<(Instant, Claim)>,
@@ -137,6 +141,8 @@ impl World {
             taker: None,
             takes,
             denied: false,
+            asked: false,
+            unmarked: false,
             born: self.start,
             retag: None,
             retag_listed: None,
@@ -203,8 +209,7 @@ impl World {
         }
         if at + 1 < count && self.chance(0.2) {
             let referrer = self.dice.usize(at + 1..count);
-            (self.things[at].via, self.things[at].item.evidence) =
-                (Some(referrer), vec![Evidence::Via(self.key(referrer))]);
+            (self.things[at].via, self.things[at].item.evidence) = (Some(referrer), vec![tie(self.key(referrer))]);
         }
         if at > 0 && self.chance(0.1) {
             let (group, key) = (self.dice.usize(..at), self.key(at));
@@ -256,7 +261,9 @@ impl World {
     }
 
     fn is_listed(&self, at: usize, when: Instant) -> bool {
-        self.existed(at, when) && self.things[at].via.is_none_or(|referrer| self.is_listed(referrer, when))
+        self.existed(at, when)
+            && !self.things[at].unmarked
+            && self.things[at].via.is_none_or(|referrer| self.is_listed(referrer, when))
     }
 
     fn falters(&mut self, rate: f64) -> Result<(), Fault> {
@@ -342,6 +349,7 @@ impl Cloud for Sky {
         let mut world = self.reach().await;
         let rate = world.weather.fault_rate;
         world.falters(rate)?;
+        items.iter().for_each(|item| world.things[position(&item.key)].asked = true);
         if items.iter().any(|item| world.things[position(&item.key)].denied) {
             return Err(Fault::Denied("one of the batch".into()));
         }
@@ -355,6 +363,10 @@ impl Cloud for Sky {
         if watches[0].ticket.is_some() {
             world.falters(rate)?;
         }
-        Ok(watches.iter().map(|watch| world.state(position(&watch.item.key), when)).collect())
+        let answer = |Watch { item, .. }: &Watch| {
+            let at = position(&item.key);
+            if item.was_replaced_by(&world.things[at].item) { Progress::Gone } else { world.state(at, when) }
+        };
+        Ok(watches.iter().map(answer).collect())
     }
 }

@@ -139,6 +139,10 @@ impl teardown::Cloud for Only<'_> {
         false
     }
 
+    fn can_relent(&self) -> bool {
+        self.cluster.can_relent()
+    }
+
     async fn list(&self, _: Vec<Arc<Item>>) -> Listing {
         let answers = teardown::look_up(self.cluster, self.items.to_vec()).await;
         let left = answers.into_iter().filter(|(_, progress)| *progress != Progress::Gone);

@@ -14,6 +14,11 @@ const MOST_SILENCES: u32 = 3;
 /// How many listings get the chance to show the tags that a look by id found.
 const MOST_SURPRISES: u32 = 3;
 
+/// For the answer to a `delete` call.
+fn may_have_acted(answer: &Progress) -> bool {
+    matches!(answer, Progress::Gone | Progress::Pending(_) | Progress::Failed(Fault::Transient(_)))
+}
+
 impl<C: Cloud> Executor<'_, C> {
     pub(super) fn take(&mut self, Answered { call, asked, items, answers }: Answered) {
         if let Some(lane) = self.schedule.lanes.get_mut(&items[0].key.kind) {
@@ -24,8 +29,10 @@ impl<C: Cloud> Executor<'_, C> {
             }
         }
         let positions: Vec<_> = items.iter().map(|item| self.schedule.plan.graph.position(&item.key)).collect();
+        let is_stopped = self.run.stop.reason().is_some();
         let answers = match answers {
             Ok(answers) => answers,
+            Err(fault) if is_stopped => vec![Progress::Failed(fault); items.len()],
             // One bad item must not fail its neighbours.
             Err(fault) if items.len() > 1 && call != Call::Look && !matches!(fault, Fault::Transient(_)) => {
                 return self.split(call, &Vec::from_iter(positions.into_iter().flatten()));
@@ -36,6 +43,11 @@ impl<C: Cloud> Executor<'_, C> {
             let Some(at) = at else { continue };
             tracing::trace!(item = %self.schedule.item(at).key, ?call, ?answer, "answered");
             match (call, self.schedule.nodes[at].phase) {
+                (_, phase) if is_stopped && matches!(answer, Progress::Failed(_)) => {
+                    if phase == Phase::Calling {
+                        self.cut_short(at, &answer);
+                    }
+                }
                 (Call::Look, _) => self.take_look(at, asked, answer),
                 (Call::Delete, Phase::Calling) | (Call::Poll, Phase::Pending) => self.take_progress(at, asked, answer),
                 // It is left to a taker, and something waits for it.
@@ -49,6 +61,15 @@ impl<C: Cloud> Executor<'_, C> {
         }
     }
 
+    /// For a deletion that failed after a stop, and so most likely by it. The stop's reason is told once, elsewhere.
+    fn cut_short(&mut self, at: usize, answer: &Progress) {
+        if !may_have_acted(answer) {
+            self.note_refusal(at);
+        }
+        let unanswered = || Status::Unanswered("the run stopped before its deletion was accepted".into());
+        self.record(at, |record| record.status = record.refusal.clone().map_or_else(unanswered, Status::Blocked));
+    }
+
     fn split(&mut self, call: Call, batch: &[usize]) {
         for half in batch.chunks(batch.len().div_ceil(2).max(1)) {
             if call == Call::Poll {
@@ -59,6 +80,7 @@ impl<C: Cloud> Executor<'_, C> {
             }
             self.halves += 1;
             for &at in half {
+                self.note_refusal(at);
                 self.schedule.nodes[at].half = self.halves;
                 if self.schedule.nodes[at].barred {
                     self.give_up(at, None);
@@ -71,8 +93,11 @@ impl<C: Cloud> Executor<'_, C> {
 
     /// The answer to a deletion, or to a poll of one.
     fn take_progress(&mut self, at: usize, asked: Instant, answer: Progress) {
+        let was_polled = self.schedule.nodes[at].phase == Phase::Pending;
+        if !was_polled && !may_have_acted(&answer) {
+            self.note_refusal(at);
+        }
         let node = &mut self.schedule.nodes[at];
-        let was_polled = node.phase == Phase::Pending;
         self.pace.changed |= !was_polled;
         match answer {
             Progress::Gone => self.gone(at, asked),
@@ -143,6 +168,7 @@ impl<C: Cloud> Executor<'_, C> {
         let node = &mut self.schedule.nodes[at];
         (node.ticket, node.silences, node.pending_since) = (Some(ticket), 0, Instant::now());
         self.schedule.set_phase(at, Phase::Pending);
+        self.record(at, |record| record.refusal = None);
         self.carry(at);
         self.accept(at, asked);
         self.schedule.watch(at);
@@ -211,7 +237,8 @@ impl<C: Cloud> Executor<'_, C> {
         if self.schedule.rest(at) {
             self.pace.progress();
         }
-        self.record(at, |record| record.status = status);
+        let refusal = if let Status::Blocked(reason) = &status { Some(reason.clone()) } else { None };
+        self.record(at, |record| (record.status, record.refusal) = (status, refusal));
     }
 
     /// What waits for the item goes on waiting, until the next listing names it as the holder.

@@ -9,18 +9,24 @@ use tokio::time::Instant;
 use super::Executor;
 use crate::item::{Claim, Fault, Item, Key};
 use crate::listing::Listing;
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, Cause, Plan};
 use crate::teardown::check::Sighting;
 use crate::teardown::ledger::{Record, Status};
 use crate::teardown::node::Phase;
 use crate::teardown::recovery::{self, Missing};
 use crate::teardown::{Cloud, Event};
 
+/// Whether this run, or one with --delete-data, is to delete it.
+fn is_due(record: &Record) -> bool {
+    record.entry.action == Action::Delete && record.remains() || record.entry.cause == Some(Cause::Data)
+}
+
 impl<C: Cloud> Executor<'_, C> {
     pub(super) fn take_first_plan(&mut self) {
         let plan = self.schedule.plan.clone();
         let has_work = self.ledger.records.values().any(Record::is_open);
         if !has_work || plan.spared.is_some() || !self.ledger.problems.is_empty() {
+            self.tell_of_releases();
             self.over = true;
             return;
         }
@@ -31,10 +37,9 @@ impl<C: Cloud> Executor<'_, C> {
 
     pub(super) fn take_listing(&mut self, Sighting { began, mut listing, mut missing, proved, survivors }: Sighting) {
         self.pace.listing_ended(began);
-        let is_whole = listing.gaps.iter().all(|gap| gap.tolerated || gap.is_waived(&self.run.policy.skip_kinds));
-        let known: HashSet<Key> =
-            self.ledger.deletions().filter(|it| it.remains()).map(|it| it.entry.item.key.clone()).collect();
-        if is_whole {
+        let shows_all = listing.gaps.iter().all(|gap| gap.tolerated || gap.is_waived(&self.run.policy.skip_kinds));
+        let known: HashSet<Key> = self.ledger.items_where(is_due).iter().map(|item| item.key.clone()).collect();
+        if shows_all {
             proved.iter().for_each(|key| self.ledger.confirm(key));
         }
         survivors.iter().for_each(|key| self.ledger.revive(key));
@@ -44,6 +49,7 @@ impl<C: Cloud> Executor<'_, C> {
             Err(error) => return self.end_with(format!("{error:#}")),
         };
 
+        let is_whole = plan.gaps.is_empty();
         let may_pass = plan.gaps.iter().all(|gap| matches!(gap.fault, Fault::Transient(_)));
         self.paused = !is_whole;
         if !is_whole && may_pass && self.pace.doubt() {
@@ -77,15 +83,26 @@ impl<C: Cloud> Executor<'_, C> {
         }
         self.go_on(Rc::new(plan), began, &known);
 
-        let is_refused_plane = |it: &Record| {
-            it.entry.item.traits.control_plane && matches!(it.status, Status::Blocked(_) | Status::Deleting)
-        };
-        let for_control_plane = self.ledger.records.values().any(is_refused_plane);
-        let is_pending = self.schedule.nodes.iter().any(|node| node.phase == Phase::Pending);
-        if !is_pending && self.pace.is_out_of_patience(for_control_plane) {
+        self.wait_or_give_up();
+    }
+
+    /// A refusal with no known holder is waited out until the run is stopped.
+    fn wait_or_give_up(&mut self) {
+        let open = self.ledger.records.values().filter(|record| record.is_open());
+        let refused = Vec::from_iter(open.filter_map(|it| Some((&*it.entry.item, it.refusal.as_deref()?))));
+        if !refused.is_empty() {
+            (self.run.observe)(Event::Awaiting(&refused));
+        }
+        let is_awaited = self.schedule.nodes.iter().any(|node| node.phase == Phase::Pending)
+            || self.run.cloud.can_relent() && self.schedule.tally.troubled > 0;
+        if !is_awaited && self.pace.is_out_of_patience() {
             tracing::debug!("nothing has gone for too long");
             self.over = true;
         }
+    }
+
+    fn tell_of_releases(&mut self) {
+        (self.run.observe)(Event::Released(&std::mem::take(&mut self.ledger.released)));
     }
 
     /// Corrects a listing by what happened while it was being made.
@@ -105,8 +122,8 @@ impl<C: Cloud> Executor<'_, C> {
         let is_unaccounted = |record: &Record| {
             let Item { key, claim, .. } = &*record.entry.item;
             let is_listed = claims.get(key).is_some_and(|now| now >= claim || *claim != Claim::Owned);
-            let is_due = record.entry.action == Action::Delete && record.remains() || under_way(key);
-            is_due && !is_listed && !accounted.contains(key)
+            let is_going = record.entry.action == Action::Delete && record.remains() || under_way(key);
+            is_going && !is_listed && !accounted.contains(key)
         };
         let unaccounted = self.ledger.items_where(is_unaccounted);
         recovery::put_back(listing, unaccounted);
@@ -116,12 +133,13 @@ impl<C: Cloud> Executor<'_, C> {
     fn obstacles(&self) -> HashSet<Key> {
         let is_stranger =
             |key: &&Key| self.ledger.records.get(*key).is_some_and(|it| it.entry.item.claim != Claim::Owned);
-        let holders = self.ledger.records.values().filter_map(|record| record.holder.as_ref().filter(is_stranger));
+        let holders = self.ledger.records.values().flat_map(|record| &record.holders).filter(is_stranger);
         let skipped = self.ledger.records.iter().filter(|(_, record)| record.is_in_doubt()).map(|(key, _)| key);
         holders.chain(skipped).cloned().collect()
     }
 
     fn go_on(&mut self, plan: Rc<Plan>, seen: Instant, known: &HashSet<Key>) {
+        self.tell_of_releases();
         if let Some(objection) = self.ledger.admit(self.run.policy) {
             return self.end_with(objection);
         }
@@ -131,9 +149,10 @@ impl<C: Cloud> Executor<'_, C> {
             let was_idle = self.schedule.node(&item.key).is_none_or(|node| node.phase == Phase::Over);
             !known.contains(&item.key) || before != Some(item) || was_idle && record.is_open()
         };
-        let held = self.ledger.items_where(|record| matches!(record.status, Status::Held(_)) && is_news(record));
+        // What only memory proves is not written down anew, or it would never be forgotten.
+        let is_proved = |it: &Record| is_due(it) && !self.ledger.recalled.contains(&it.entry.item.key) && is_news(it);
         let work = self.ledger.items_where(|record| record.is_open() && is_news(record));
-        (self.run.observe)(Event::Held(&held));
+        (self.run.observe)(Event::Proved(&self.ledger.items_where(is_proved)));
         if !work.is_empty() {
             (self.run.observe)(Event::Round(&work));
         }
