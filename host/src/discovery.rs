@@ -213,7 +213,7 @@ impl Sources {
                     census.partial.insert(name.clone());
                     continue;
                 };
-                listing.add_outline(None, &finding.items);
+                listing.add_outline(finding.outline, &finding.items);
                 listing.installers.extend(finding.installers);
                 listing.gaps.extend(finding.gaps);
                 for item in finding.items {

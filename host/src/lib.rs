@@ -25,6 +25,9 @@ use std::process::ExitCode;
 
 use khost_engine::{item, plan, teardown};
 
+/// glibc reserves 64 MiB of address space for each.
+const MOST_THREADS: usize = 16;
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let cli = match cli::parse() {
@@ -34,7 +37,9 @@ pub fn main() -> ExitCode {
     if cli.global.verbose {
         log::start();
     }
-    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(command::dispatch(cli));
         // After Ctrl-C or a time-out, a compilation under way is not waited for.
         runtime.shutdown_background();

@@ -119,6 +119,10 @@ pub struct Item {
     pub vouched: bool,
     /// Each resource that its writes can harm.
     pub subjects: Vec<Subject>,
+    /// Every literal of its writes' paths, any of which may be a resource's id.
+    pub spelled: Vec<Subject>,
+    /// What its writes say that it is in, such as its zone.
+    pub inside: Vec<Subject>,
 }
 
 impl Item {

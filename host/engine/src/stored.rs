@@ -241,8 +241,8 @@ impl From<&Item> for item::Item {
             batch: item.batch.clone(),
             state: item.state.clone(),
             author: Arc::new(Author { recreates_members: item.takes_along.is_none(), ..Author::default() }),
-            vouched: false,
             subjects: item.also_names.iter().map(|value| Subject::named(value)).chain(itself).collect(),
+            ..Self::default()
         }
     }
 }

@@ -9,28 +9,48 @@ use crate::item::{Item, Subject};
 struct Name {
     of: usize,
     subject: Subject,
+    sort: Sort,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sort {
+    /// As its own writes name it.
+    Subject,
     /// Its id, for want of a write that says what sort of thing it is.
-    is_bare: bool,
+    Bare,
+    /// What it is in, or a second id that a cloud may take for its name.
+    Indirect,
 }
 
 /// Pairs of a writer and an item that one of its writes can name. Stops once there are more than `most`.
 pub fn overlaps(items: &[Arc<Item>], most: usize) -> Vec<(usize, usize)> {
     let mut names: HashMap<(&str, String), Vec<Name>> = HashMap::new();
+    let has_files = items.iter().any(|item| !item.author.built_in);
     for (of, item) in items.iter().enumerate() {
-        let bare = item.own_subject().is_none().then(|| (Subject::named(&item.key.id), true));
-        for (subject, is_bare) in item.subjects.iter().map(|subject| (subject.clone(), false)).chain(bare) {
-            names.entry((&item.author.provider, subject.key())).or_default().push(Name { of, subject, is_bare });
+        let bare = item.own_subject().is_none().then(|| Subject::named(&item.key.id));
+        let indirect = item.inside.iter().cloned().chain(item.incarnation.as_deref().map(Subject::named));
+        let all = (item.subjects.iter().map(|subject| (subject.clone(), Sort::Subject)))
+            .chain(bare.map(|subject| (subject, Sort::Bare)))
+            .chain(indirect.filter(|_| has_files).map(|subject| (subject, Sort::Indirect)));
+        for (subject, sort) in all {
+            names.entry((&item.author.provider, subject.key())).or_default().push(Name { of, subject, sort });
         }
     }
 
     let mut pairs = Vec::new();
     for (at, writer) in items.iter().enumerate() {
-        // An installer gives one name to things of many sorts, and a built-in plugin is trusted to tell them apart.
-        let is_namesake = |name: &Name| name.is_bare && writer.author.built_in && items[name.of].author.built_in;
+        let is_file = !writer.author.built_in;
+        let spelled = writer.spelled.iter().filter(|_| is_file).map(|subject| (subject, false));
         let mut named = Vec::new();
-        for subject in &writer.subjects {
+        for (subject, is_harmed) in writer.subjects.iter().map(|subject| (subject, true)).chain(spelled) {
+            let counts = |name: &Name| match name.sort {
+                Sort::Subject => true,
+                // An installer gives one name to things of many sorts, and a built-in plugin tells them apart.
+                Sort::Bare => is_file || !items[name.of].author.built_in,
+                Sort::Indirect => is_file && is_harmed,
+            };
             let alike = names.get(&(writer.author.provider.as_str(), subject.key())).into_iter().flatten();
-            let same = alike.filter(|name| name.of != at && !is_namesake(name) && name.subject.overlaps(subject));
+            let same = alike.filter(|name| name.of != at && counts(name) && name.subject.overlaps(subject));
             named.extend(same.map(|name| (at, name.of)));
         }
         named.sort_unstable();
@@ -63,6 +83,18 @@ mod tests {
         ] {
             let writer = item("tags/t-1", |it| (it.author, it.subjects) = (author, vec![Subject::named(value)]));
             assert_eq!(overlaps(&[volume.clone(), writer], 9).contains(&(1, 0)), meets, "{value}");
+        }
+    }
+
+    #[test]
+    fn a_file_s_write_meets_an_id_in_its_path_and_what_is_inside_its_subject() {
+        let named = |value| vec![Subject::named(value)];
+        let record = item("record/r-1", |it| (it.inside, it.incarnation) = (named("zone-1"), Some("77".into())));
+        for (subject, spelled, meets) in
+            [("x", "r-1", true), ("zone-1", "x", true), ("77", "x", true), ("x", "zone-1", false), ("x", "y", false)]
+        {
+            let writer = item("other/x", |it| (it.subjects, it.spelled) = (named(subject), named(spelled)));
+            assert_eq!(overlaps(&[record.clone(), writer], 9).contains(&(1, 0)), meets, "{subject} {spelled}");
         }
     }
 }
