@@ -1,10 +1,11 @@
-//! Resources and answers, as the host sees them whatever the plugin interface's version.
+//! Resources and answers, as the host sees them. What derives `Serialize` is part of saved plans and journals.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 pub use khost_guard::{Field, Subject};
+use serde::{Deserialize, Serialize};
 
 use crate::words::printable;
 
@@ -12,7 +13,7 @@ use crate::words::printable;
 pub const EVERY: &str = "*";
 
 /// Unique in a run.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key {
     pub kind: String,
     pub id: String,
@@ -28,12 +29,7 @@ impl fmt::Display for Key {
 pub enum Evidence {
     Tag(Field),
     Name(String),
-    /// A tie as version 0.1 of the interface gives it, with no reason.
-    Via(Key),
-    Tie {
-        to: Key,
-        reason: String,
-    },
+    Tie { to: Key, reason: String },
     Note(String),
 }
 
@@ -42,14 +38,14 @@ impl fmt::Display for Evidence {
         match self {
             Self::Tag(tag) => write!(out, "tag {}={}", tag.name, tag.value),
             Self::Name(rule) => write!(out, "name: {rule}"),
-            Self::Via(key) => write!(out, "found through {key}"),
             Self::Tie { reason: text, .. } | Self::Note(text) => out.write_str(text),
         }
     }
 }
 
 /// Whose an item is. The greatest wins when reports differ.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Claim {
     Unsupported,
     #[default]
@@ -68,14 +64,14 @@ pub struct Traits {
 }
 
 /// The cloud's own protection against deletion.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Protection {
     pub reason: String,
     pub liftable: bool,
 }
 
 /// What would be lost with a volume, a bucket or the like.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Data {
     pub bytes: Option<u64>,
     pub served: Option<String>,
@@ -89,8 +85,6 @@ pub struct Author {
     pub sha256: String,
     pub provider: String,
     pub built_in: bool,
-    /// Version 0.1 of the interface has no `takes-along`, and says that with `recreates` too.
-    pub recreates_members: bool,
 }
 
 /// One cloud resource; wit/0.2.0/types.wit explains the fields.
@@ -133,9 +127,8 @@ impl Item {
 
     /// The items that prove it to be the cluster's, if it cannot prove that alone.
     pub fn referrers(&self) -> impl Iterator<Item = &Key> {
-        let (tagged, named) = (self.has_tag_evidence(), self.has_name_evidence());
+        let tagged = self.has_tag_evidence();
         self.evidence.iter().filter_map(move |evidence| match evidence {
-            Evidence::Via(key) if !tagged && !named => Some(key),
             Evidence::Tie { to, .. } if !tagged => Some(to),
             _ => None,
         })
@@ -143,15 +136,11 @@ impl Item {
 
     /// Whether a naming rule stands in for a tag.
     pub fn goes_by_name(&self) -> bool {
-        self.has_name_evidence() && !self.has_tag_evidence()
+        self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Name(_))) && !self.has_tag_evidence()
     }
 
     pub(crate) fn has_tag_evidence(&self) -> bool {
         self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Tag(_)))
-    }
-
-    fn has_name_evidence(&self) -> bool {
-        self.evidence.iter().any(|evidence| matches!(evidence, Evidence::Name(_)))
     }
 
     /// The position of the subject that its id or name already shows.
@@ -180,11 +169,6 @@ impl Item {
     /// How many deletions it counts as.
     pub fn weight(&self) -> usize {
         if self.author.built_in { 1 } else { self.subjects.len().max(1) }
-    }
-
-    /// The keys of what its deletion removes too.
-    pub fn members(&self) -> &[Key] {
-        if self.author.recreates_members { &self.recreates } else { &self.takes_along }
     }
 
     /// Whether anything tells it from a later resource with the same key.

@@ -29,7 +29,7 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
         saved.confine(&mut policy)?;
         saved.plan(&policy)?
     };
-    let members = as_saved.items().flat_map(|item| item.members());
+    let members = as_saved.items().flat_map(|item| &item.takes_along);
     let kinds = as_saved.items().map(|item| &item.key).chain(members).map(|key| key.kind.as_str());
     let kind = |typed: &str| {
         Ok(kinds.clone().find(|kind| kind.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed.trim()).to_owned())

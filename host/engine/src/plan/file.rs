@@ -9,7 +9,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{Action, Cause, DataRule, Entry, History, Hold, Plan, Policy};
-use crate::item::{Claim, Item};
+use crate::item::{Claim, Item, Key};
 use crate::listing::{self, Listing};
 pub use crate::stored::Item as Resource;
 use crate::{bad_input, stored, words};
@@ -84,7 +84,7 @@ pub struct PlanFile {
     problems: Vec<String>,
     protect: Vec<String>,
     skip_kinds: BTreeSet<String>,
-    also: BTreeSet<stored::Key>,
+    also: BTreeSet<Key>,
     /// Absent only in the first release's plans.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     installers: Option<BTreeSet<String>>,
@@ -149,7 +149,7 @@ impl PlanFile {
             problems: plan.problems(),
             protect: policy.rules().map(ToString::to_string).collect(),
             skip_kinds: policy.skip_kinds.clone(),
-            also: policy.also.iter().map(stored::Key::from).collect(),
+            also: policy.also.clone(),
             installers: Some(plan.installers.clone()),
             leftovers: policy.leftovers,
             live: policy.live,
@@ -270,7 +270,7 @@ impl PlanFile {
             policy.standing.push(rule.parse().map_err(|error| bad_input!("{error}"))?);
         }
         policy.skip_kinds.extend(self.skip_kinds.iter().cloned());
-        policy.also = self.also.iter().map(Into::into).collect();
+        policy.also.clone_from(&self.also);
         (policy.leftovers, policy.unprotect) = (self.leftovers, self.unprotect.clone());
         policy.approved = Some(self.entries().iter().map(|entry| (entry.item.key.clone(), entry.clone())).collect());
         Ok(())

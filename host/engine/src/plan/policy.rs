@@ -180,7 +180,7 @@ impl Policy {
     /// A member that no listing shows is still known by its key, and a rule may name that.
     fn unlisted_protected_member<'a>(&self, item: &'a Item, graph: &Graph) -> Option<&'a Key> {
         let by_rule = |key: &Key| key.id != EVERY && self.rules().any(|rule| rule.matches_key(key));
-        let mut unlisted = item.members().iter().filter(|key| graph.position(key).is_none());
+        let mut unlisted = item.takes_along.iter().filter(|key| graph.position(key).is_none());
         unlisted.find(|key| self.skip_kinds.contains(&key.kind) || by_rule(key))
     }
 

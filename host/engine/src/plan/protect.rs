@@ -71,7 +71,7 @@ impl Rule {
 
     /// Whether it matches the item, or something that the item would take along.
     pub fn reaches(&self, item: &Item) -> bool {
-        self.matches(item) || item.members().iter().any(|key| self.matches_key(key))
+        self.matches(item) || item.takes_along.iter().any(|key| self.matches_key(key))
     }
 
     /// The kind that it names, if any.

@@ -36,11 +36,11 @@ struct Line {
 enum Fact {
     Version(u32),
     Planned(Box<stored::Item>),
-    Released(stored::Key),
-    Started(stored::Key),
-    Carried(stored::Key),
-    Refused(stored::Key),
-    Gone(stored::Key),
+    Released(Key),
+    Started(Key),
+    Carried(Key),
+    Refused(Key),
+    Gone(Key),
     /// With the digest of the saved plan, if there was one.
     Finished(String),
 }
@@ -84,13 +84,12 @@ impl Journal {
                     deeds.released.remove(&item.key);
                     planned.insert(item.key.clone(), Arc::new(item));
                 }
-                Fact::Released(key) => drop(deeds.released.insert((&key).into())),
-                Fact::Started(key) => deeds.start(&(&key).into()),
-                Fact::Carried(key) => deeds.carry(&(&key).into()),
-                Fact::Refused(key) => deeds.refuse(&(&key).into()),
+                Fact::Released(key) => drop(deeds.released.insert(key)),
+                Fact::Started(key) => deeds.start(&key),
+                Fact::Carried(key) => deeds.carry(&key),
+                Fact::Refused(key) => deeds.refuse(&key),
                 Fact::Gone(key) => {
                     // The last check may never have run, and no listing would show an item with referrers again.
-                    let key = Key::from(&key);
                     if planned.get(&key).is_some_and(|item| item.referrers().next().is_none()) {
                         gone.extend(planned.remove_entry(&key));
                     }
@@ -129,13 +128,13 @@ impl Journal {
         };
         match *event {
             Event::Proved(items) => each(items, |item| Fact::Planned(Box::new(item.into()))),
-            Event::Starting(items) => each(items, |item| Fact::Started((&item.key).into())),
-            Event::Carrying(items) => each(items, |item| Fact::Carried((&item.key).into())),
-            Event::Refused(items) => each(items, |item| Fact::Refused((&item.key).into())),
+            Event::Starting(items) => each(items, |item| Fact::Started(item.key.clone())),
+            Event::Carrying(items) => each(items, |item| Fact::Carried(item.key.clone())),
+            Event::Refused(items) => each(items, |item| Fact::Refused(item.key.clone())),
             Event::Released(keys) => {
-                self.write(keys.iter().filter(|key| is_mine(key)).map(|key| Fact::Released(key.into())))
+                self.write(keys.iter().filter(|key| is_mine(key)).map(|key| Fact::Released(key.clone())))
             }
-            Event::Gone(item) if is_mine(&item.key) => self.write([Fact::Gone((&item.key).into())]),
+            Event::Gone(item) if is_mine(&item.key) => self.write([Fact::Gone(item.key.clone())]),
             _ => Ok(()),
         }
     }

@@ -50,8 +50,6 @@ pub struct Node {
     /// When the last read that showed it began, and how late that must be for a write.
     pub seen: Instant,
     pub needs: Instant,
-    /// Whether it waited for a deletion that took time.
-    pub waited_long: bool,
     pub look: Look,
     /// The tags that a look found in place of the listed ones, and how often that has happened.
     pub other_tags: Option<Vec<Field>>,
@@ -77,7 +75,6 @@ impl Node {
             refused: false,
             seen,
             needs: seen,
-            waited_long: false,
             look: Look::None,
             other_tags: None,
             surprises: 0,

@@ -282,7 +282,7 @@ impl Schedule {
             return graph.carriers_of(at).into_iter().any(is_pending);
         }
         // A group cannot be gone before its members are.
-        let is_member = |other: usize| self.item(at).author.recreates_members || graph.takers[other].contains(&at);
+        let is_member = |other: usize| graph.takers[other].contains(&at);
         let mut recreated = firm(&graph.later[at]).filter(|edge| edge.link == Link::Recreates);
         !recreated.any(|edge| is_pending(edge.other) && is_member(edge.other))
     }
@@ -321,7 +321,7 @@ impl Schedule {
         if std::mem::replace(&mut self.nodes[at].accepted, true) {
             return Vec::new();
         }
-        self.release(at, |link| link == Link::Recreates, ago(asked, SAME_MOMENT), false)
+        self.release(at, |link| link == Link::Recreates, ago(asked, SAME_MOMENT))
     }
 
     /// For an item that is gone, as a call made at `asked` found. Returns the items that this frees.
@@ -340,7 +340,7 @@ impl Schedule {
         }
         let mut freed = self.accept(at, asked);
         let needs = if took_time { asked } else { ago(asked, SAME_MOMENT) };
-        freed.extend(self.release(at, |link| link != Link::Recreates, needs, took_time));
+        freed.extend(self.release(at, |link| link != Link::Recreates, needs));
         // Edges are hints, so any neighbour that was refused gets another try.
         for edge in plan.graph.later[at].iter().chain(&plan.graph.earlier[at]) {
             if matches!(self.nodes[edge.other].phase, Phase::Resting(_)) {
@@ -350,13 +350,12 @@ impl Schedule {
         freed
     }
 
-    fn release(&mut self, at: usize, over: impl Fn(Link) -> bool, needs: Instant, took_time: bool) -> Vec<usize> {
+    fn release(&mut self, at: usize, over: impl Fn(Link) -> bool, needs: Instant) -> Vec<usize> {
         let (plan, mut freed) = (self.plan.clone(), Vec::new());
         for edge in firm(&plan.graph.later[at]).filter(|edge| over(edge.link)) {
             let node = &mut self.nodes[edge.other];
             node.blockers -= 1;
             node.needs = node.needs.max(needs);
-            node.waited_long |= took_time;
             if node.blockers == 0 && node.phase == Phase::Waiting {
                 freed.push(edge.other);
                 self.make_ready(edge.other);

@@ -129,8 +129,6 @@ impl<C: Cloud> Executor<'_, C> {
             Progress::Gone => self.gone(at, asked),
             Progress::Pending(ticket) if outlived_taker => self.pending(at, asked, ticket),
             Progress::Present(tags) if is_retagged => self.retagged(at, asked, tags),
-            // Version 0.1 of the interface tells no tags here, so only a listing can.
-            Progress::Blocked(_) if node.waited_long && self.run.cloud.is_live() => self.ask_listing(at, asked),
             Progress::Present(_) | Progress::Pending(_) | Progress::Blocked(_) => node.seen = node.seen.max(asked),
             Progress::Failed(fault @ Fault::Protected(_)) => self.give_up(at, Some(fault)),
             Progress::Failed(_) => self.ask_listing(at, asked),
@@ -157,7 +155,7 @@ impl<C: Cloud> Executor<'_, C> {
 
     fn ask_listing(&mut self, at: usize, asked: Instant) {
         let node = &mut self.schedule.nodes[at];
-        (node.look, node.needs, node.waited_long) = (Look::ByListing, node.needs.max(asked), false);
+        (node.look, node.needs) = (Look::ByListing, node.needs.max(asked));
         if node.phase == Phase::Queued {
             self.schedule.set_phase(at, Phase::Waiting);
         }
