@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use futures::future::{join_all, try_join_all};
-use khost_guard::Dialect;
 
 use crate::cli::Area;
 use crate::exit::{BadInput, bad_input};
@@ -55,11 +54,7 @@ async fn connect_all(host: &Host) -> Result<(Vec<Session>, Vec<String>)> {
 
 /// Some region has to be asked for the others. It is the user's usual one, or else one that every account has.
 async fn connect_anywhere(host: &Host) -> Result<Session> {
-    let fallback = host.plugins.iter().find_map(|plugin| match plugin.manifest.dialect() {
-        Dialect::Aws => Some("us-east-1"),
-        Dialect::Google => Some("us-central1"),
-        Dialect::Rest => None,
-    });
+    let fallback = host.usual_region();
     match host.connect(None, "").await {
         // A fault that is not the region's shows again.
         Err(error) if fallback.is_some() && error.is::<BadInput>() => host.connect(fallback, "").await,

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Once};
-use std::time::Duration;
 
 use anyhow::Result;
 use khost_engine::listing::Listing;
-use khost_guard::Dialect;
 
 use super::region::Session;
 use crate::discovery::Sought;
@@ -20,16 +18,6 @@ use crate::teardown::journal::Journal;
 use crate::teardown::ledger::{Ledger, Record};
 use crate::teardown::{Answers, Cadence, Cloud, Event, Memory, Teardown};
 use crate::{config, text};
-
-const CADENCE: Cadence = Cadence {
-    share: 0.5,
-    shortest: Duration::from_millis(200),
-    longest: Duration::from_millis(1200),
-    always_pending: false,
-};
-/// Every deletion there is an operation, so delays add up along a chain.
-const GOOGLE_CADENCE: Cadence =
-    Cadence { share: 0.1, longest: Duration::from_millis(700), always_pending: true, ..CADENCE };
 
 pub struct Cluster<'a> {
     pub session: &'a Session,
@@ -151,10 +139,7 @@ impl Cloud for Cluster<'_> {
     }
 
     fn cadence(&self, kind: &str) -> Cadence {
-        match self.session.owner(kind).map(|owner| owner.plugin.manifest.dialect()) {
-            Some(Dialect::Google) => GOOGLE_CADENCE,
-            _ => CADENCE,
-        }
+        self.session.owner(kind).unwrap_or(&self.session.plugins[0]).gateway.cadence()
     }
 
     fn is_live(&self) -> bool {
