@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::index::Index;
+use super::installers::{gke, kops};
 use super::stem::{LIMIT, Stem, is_valid_name};
 use super::vocabulary::{Fact, kind};
-use super::{gke, kops};
 use khost_judge::{Installer, dns};
 
 pub fn names(index: &Index, kops: &kops::Clusters, gke: &gke::Clusters) -> BTreeSet<String> {

@@ -6,9 +6,10 @@
 use std::collections::BTreeSet;
 
 use super::identifier::is_controllers;
+use super::installers::{gke, kops, openshift};
 use super::stem::{Stem, endings_of};
 use super::vocabulary::{Fact, kind};
-use super::{gke, kops, marks, openshift, volumes};
+use super::{marks, volumes};
 use khost_judge::{Installer, Key, Relation, dns};
 
 /// What a listing is for.

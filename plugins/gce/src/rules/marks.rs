@@ -1,7 +1,7 @@
 //! All installers' marks on one fact.
 
+use super::installers::{cluster_api, gke, kops, openshift};
 use super::vocabulary::{Fact, kind};
-use super::{cluster_api, gke, kops, openshift};
 use khost_judge::{Evidence, Installer, Mark, Stance, Tag};
 
 /// Its marks, wherever it is.

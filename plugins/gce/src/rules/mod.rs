@@ -1,20 +1,16 @@
 //! Whose a thing is on Google Cloud.
 //!
 //! A reader fills in facts as [`kind`] says, and keeps those that an [`Interest`] wants. A [`Project`] indexes them
-//! once, and judges any number of names. Each installer has one file, and so have the controllers that run in all.
+//! once, and judges any number of names.
 
 mod census;
-mod cluster_api;
 mod contrary;
-mod controllers;
-mod gke;
 mod identifier;
 mod index;
+mod installers;
 mod interest;
-mod kops;
 mod marks;
 mod nat;
-mod openshift;
 mod orphans;
 mod project;
 mod regions;
@@ -26,7 +22,7 @@ mod tests;
 mod vocabulary;
 mod volumes;
 
-pub use gke::METADATA_KEYS;
+pub use installers::gke::METADATA_KEYS;
 pub use interest::{Interest, Leads};
 pub use marks::node_roles;
 pub use project::{Breadth, Project};

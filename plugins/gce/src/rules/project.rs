@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use super::cluster_api::{self, ClusterApi};
-use super::controllers::{self, Controllers};
-use super::gke::{self, Gke};
 use super::identifier::{Identifier, in_name, is_controllers};
 use super::index::Index;
-use super::kops::{self, Kops};
-use super::openshift::OpenShift;
+use super::installers::cluster_api::{self, ClusterApi};
+use super::installers::controllers::{self, Controllers};
+use super::installers::gke::{self, Gke};
+use super::installers::kops::{self, Kops};
+use super::installers::openshift::OpenShift;
 use super::orphans::{self, Orphans};
 use super::regions::Regions;
 use super::routes::DeadRoutes;

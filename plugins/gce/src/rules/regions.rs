@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::index::Index;
+use super::installers::kops;
+use super::marks;
 use super::stem::Stem;
 use super::vocabulary::{Fact, Inquiry, kind, location_in};
-use super::{kops, marks};
 use khost_judge::{Installer, Stance};
 
 /// Global kinds that only a cluster of another installer can have had.
@@ -67,7 +68,8 @@ impl Regions {
         occupied.extend(named.filter(is_default).map(|subnet| subnet.detail.region.as_str()));
 
         // A template outlives the region that it was for, so it counts only if nothing points here.
-        let templates = inquiry.marked().into_iter().filter(|it| it.is(kind::TEMPLATE) && !super::gke::is_node(it));
+        let templates =
+            inquiry.marked().into_iter().filter(|it| it.is(kind::TEMPLATE) && !super::installers::gke::is_node(it));
         let aimed_at: BTreeSet<_> = templates.flat_map(regions_aimed_at).collect();
         let is_here = occupied.remove(here) || aimed_at.contains(here);
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use data_encoding::{BASE32_NOPAD, HEXLOWER};
 
-use super::identifier::{identifiers, is_controllers, is_hex};
-use super::index::Index;
-use super::routes::{self, DeadRoutes};
-use super::vocabulary::{Detail, Fact, Inquiry, is_machine, kind, location_in, region_of};
+use crate::rules::identifier::{identifiers, is_controllers, is_hex};
+use crate::rules::index::Index;
+use crate::rules::routes::{self, DeadRoutes};
+use crate::rules::vocabulary::{Detail, Fact, Inquiry, is_machine, kind, location_in, region_of};
 use khost_judge::{Evidence, Installer, Key, Mark, Relation, Report, Stance, Stop, Tag};
 
 /// The metadata that any rule reads.
@@ -129,7 +129,7 @@ impl<'a> Gke<'a> {
         let cluster = inquiry.cluster();
         let live = index.named(kind::GKE_CLUSTER, cluster).collect();
         let mut gke = Self { index, cluster, here: BTreeMap::new(), unplaced: Vec::new(), live };
-        let mut marked = super::sign::marked_by(inquiry, &[Installer::Gke]);
+        let mut marked = crate::rules::sign::marked_by(inquiry, &[Installer::Gke]);
         marked.sort_by_key(|fact| (!fact.is(kind::GKE_CLUSTER), !is_machine(fact)));
         for fact in marked {
             if let Some(hash) = hash_of(fact) {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::contrary::{Contrary, Networks};
-use super::index::Index;
-use super::routes::{self, DeadRoutes};
-use super::sign;
-use super::stem::{LIMIT, ROLE_PREFIX, Stem, endings_of};
-use super::vocabulary::{Fact, Inquiry, is_machine, kind};
+use crate::rules::contrary::{Contrary, Networks};
+use crate::rules::index::Index;
+use crate::rules::routes::{self, DeadRoutes};
+use crate::rules::sign;
+use crate::rules::stem::{LIMIT, ROLE_PREFIX, Stem, endings_of};
+use crate::rules::vocabulary::{Fact, Inquiry, is_machine, kind};
 use khost_judge::{Evidence, Installer, Mark, Record, Stance, Stop, Tag, dns};
 
 const LABEL: &str = "k8s-io-cluster-name";

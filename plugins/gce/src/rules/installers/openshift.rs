@@ -4,10 +4,10 @@ use data_encoding::HEXLOWER;
 use md5::{Digest, Md5};
 
 use super::cluster_api;
-use super::identifier::Identifier;
-use super::index::Index;
-use super::sign;
-use super::vocabulary::{Detail, Fact, Inquiry, kind};
+use crate::rules::identifier::Identifier;
+use crate::rules::index::Index;
+use crate::rules::sign;
+use crate::rules::vocabulary::{Detail, Fact, Inquiry, kind};
 use khost_judge::{Evidence, Installer, Mark, Relation, Report, dns};
 
 const PREFIX: &str = "kubernetes-io-cluster-";

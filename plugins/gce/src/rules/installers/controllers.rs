@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identifier::{Identifier, identifiers, in_description, in_key, in_name, is_controllers};
-use super::index::Index;
-use super::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, is_machine, kind};
-use super::{gke, routes, volumes};
+use super::gke;
+use crate::rules::identifier::{Identifier, identifiers, in_description, in_key, in_name, is_controllers};
+use crate::rules::index::Index;
+use crate::rules::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, is_machine, kind};
+use crate::rules::{routes, volumes};
 use khost_judge::{Evidence, Key, Relation, dns};
 
 /// What has instances as members.

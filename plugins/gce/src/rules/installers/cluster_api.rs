@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::contrary::{Contrary, Networks};
-use super::identifier::is_controllers;
-use super::index::Index;
-use super::routes::{self, DeadRoutes};
-use super::sign;
-use super::vocabulary::{Fact, Inquiry, kind, location_in};
+use crate::rules::contrary::{Contrary, Networks};
+use crate::rules::identifier::is_controllers;
+use crate::rules::index::Index;
+use crate::rules::routes::{self, DeadRoutes};
+use crate::rules::sign;
+use crate::rules::vocabulary::{Fact, Inquiry, kind, location_in};
 use khost_judge::{Evidence, Installer, Mark, Stance};
 
 const PREFIX: &str = "capg-cluster-";
@@ -18,7 +18,7 @@ const BALANCER: [&str; 4] = [kind::FORWARDING_RULE, kind::ADDRESS, kind::BACKEND
 pub fn marks(fact: &Fact) -> Vec<Mark> {
     let mut marks: Vec<_> = sign::ownership_labels(fact, PREFIX, Installer::ClusterApi).collect();
     let description = &fact.detail.description;
-    let described = description.strip_prefix(PREFIX).filter(|name| super::stem::is_valid_name(name));
+    let described = description.strip_prefix(PREFIX).filter(|name| crate::rules::stem::is_valid_name(name));
     if let Some(cluster) = described.filter(|_| matches!(fact.key.kind, kind::NETWORK | kind::SUBNET | kind::ROUTER)) {
         let evidence = Evidence::note(format!("its description is {description}"));
         let installer = Some(Installer::ClusterApi);
