@@ -1,7 +1,7 @@
 //! What a list that could not be read means for a cluster.
 
 use crate::rules::{Project, kind};
-use khost_judge::{Installer, Judgement};
+use khost_judge::{Installer, Judge, Judgement, Need, Question};
 use khost_sdk::v0_2::{Error, Gap};
 
 use crate::api::{Api, Cause};
@@ -40,12 +40,13 @@ impl<'r> Gaps<'r> {
 
     pub fn of_cluster(&self, cluster: &str, judgement: &Judgement) -> Vec<Gap> {
         let gaps = self.misses.iter().filter_map(|&(miss, off)| {
-            if miss.kind == kind::GKE_CLUSTER && self.project.has_gke_nodes(cluster) {
+            let need = self.project.need(&Question::new(cluster), judgement, miss.kind);
+            if need == Need::Vital {
                 // Skipping the kind would have the nodes deleted from under a live cluster.
                 return Some(Gap { kinds: Vec::new(), ..gap(miss, off, false) });
             }
-            let is_expected = self.project.expects(cluster, judgement, miss.kind);
-            let is_kops = judgement.installers == [Installer::Kops];
+            let is_expected = need == Need::Expected;
+            let is_kops = judgement.installers == [Installer::KOPS];
             match off {
                 Some(Off::Here) => None,
                 Some(Off::Unknown) => Some(gap(miss, off, true)),

@@ -74,13 +74,13 @@ async fn few(api: &Api<'_>) -> Vec<Listed> {
 
 async fn beyond_compute(api: &Api<'_>, interest: &Interest) -> (Listed, Listed, Listed) {
     let clusters = async { if interest.wants_gke() { gke_cluster::list(api).await } else { Ok(Vec::new()) } };
-    let zones = async { if interest.wants_dns() { dns_zone::list(api).await } else { Ok(Vec::new()) } };
+    let zones = dns_zone::list(api);
     let (accounts, clusters, zones) = join!(service_account::list(api), clusters, zones);
     ((kind::SERVICE_ACCOUNT, false, accounts), (kind::GKE_CLUSTER, true, clusters), (kind::DNS_RECORD, true, zones))
 }
 
 async fn records(api: &Api<'_>, gathered: &Gathered, leads: &Leads) -> Vec<Listed> {
-    let zones = gathered.facts.values().filter(|fact| fact.is(kind::DNS_ZONE) && leads.wants_records(fact));
+    let zones = gathered.facts.values().filter(|fact| fact.is(kind::DNS_ZONE));
     let lists = join_all(zones.map(|zone| dns_record::list(api, zone, |fact| leads.matters(fact)))).await;
     lists.into_iter().map(|list| (kind::DNS_RECORD, true, list)).collect()
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::rules::{Breadth, Interest, is_valid_name};
-use khost_judge::{Judgement, Key, Question, Remembered, Stop};
+use crate::rules::{Interest, is_valid_name};
+use khost_judge::{Judge, Judgement, Key, Question, Remembered, Stop};
 use khost_sdk::v0_2::{Description, Error, Evidence, Finding, Gap, Item, Query, Result, Scope, Survey, Wanted};
 
 use crate::api::Api;
@@ -35,16 +35,18 @@ pub async fn survey(scope: &Scope, query: &Query) -> Result<Survey> {
     let mut findings = Vec::new();
     for wanted in &query.clusters {
         let question = Question {
+            cluster: wanted.name.clone(),
+            by_name: true,
             leftovers: query.leftovers,
             remembered: remembered(&reading, wanted),
             ..Question::new(&wanted.name)
         };
-        findings.push(finding(&wanted.name, reading.project.judge(&question, Breadth::WithOrphans)));
+        findings.push(finding(&wanted.name, reading.project.judge(&question)));
     }
-    let others = if query.others { reading.project.names() } else { BTreeSet::new() };
+    let others = if query.others { reading.project.clusters() } else { Vec::new() };
     for name in others.iter().filter(|name| !names.contains(name.as_str())) {
-        let question = Question { leftovers: query.leftovers, ..Question::new(name) };
-        let judgement = reading.project.judge(&question, Breadth::Cluster);
+        let question = Question { leftovers: query.leftovers, ..Question::listed(name) };
+        let judgement = reading.project.judge(&question);
         if judgement.owned().next().is_some() {
             findings.push(finding(name, judgement));
         }
@@ -64,7 +66,7 @@ fn remembered(reading: &Reading, wanted: &Wanted) -> Vec<Remembered> {
 
 fn items(api: &Api, reading: &Reading, judgement: Judgement) -> Vec<Item> {
     let items = judgement.verdicts.into_iter().filter_map(|verdict| {
-        let (handle, fact) = (reading.handles.get(&verdict.key)?, reading.project.fact(&verdict.key)?);
+        let (handle, fact) = (reading.handles.get(&verdict.key)?, reading.project.inventory().get(&verdict.key)?);
         let mut item = handle.item(fact, verdict);
         // No write can reach it, and its bare name may be that of something in this region too.
         if !fact.global && fact.detail.region != api.region {

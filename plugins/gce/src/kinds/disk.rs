@@ -21,5 +21,5 @@ fn read(record: &Record, resource: &mut Resource) {
     record.refer(&mut resource.fact, Relation::UsedBy, "users");
     // Google's gigabyte is 2^30 bytes.
     let bytes = record.text("sizeGb").parse::<u64>().ok().and_then(|size| size.checked_mul(1 << 30));
-    resource.handle.data = Some(Data { bytes, served: served(record.text("description")) });
+    resource.handle.data = Some(Data { bytes, served: served(&resource.fact) });
 }

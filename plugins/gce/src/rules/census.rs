@@ -11,7 +11,7 @@ use khost_judge::{Installer, dns};
 pub fn names(index: &Index, kops: &kops::Clusters, gke: &gke::Clusters) -> BTreeSet<String> {
     let inventory = &index.inventory;
     let marks = inventory.facts().iter().flat_map(|fact| inventory.marks(fact));
-    let marked = marks.filter(|mark| mark.proves() && mark.installer != Some(Installer::Kops));
+    let marked = marks.filter(|mark| mark.proves() && mark.installer != Some(Installer::KOPS));
     let mut names: BTreeSet<_> =
         marked.map(|mark| mark.cluster.as_str()).chain(gke.names()).map(String::from).collect();
     names.extend(kops_names(index, kops));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, kind};
 use khost_judge::{Key, Relation};
 
-/// Those that the cluster is known to be in. If there are none, any may be its own.
+/// Those that the cluster is known to be in. None is, once it has gone, so what was outside them stays outside.
 pub struct Networks<'a>(BTreeSet<&'a str>);
 
 impl<'a> Networks<'a> {
@@ -17,20 +17,25 @@ impl<'a> Networks<'a> {
         Self(placed.filter_map(|fact| fact.network.as_deref()).collect())
     }
 
+    pub fn has(&self, network: &str) -> bool {
+        self.0.contains(network)
+    }
+
     pub fn why_outside(&self, fact: &Fact) -> Option<String> {
-        let network = fact.network.as_deref().filter(|it| !self.0.is_empty() && !self.0.contains(it))?;
+        let network = fact.network.as_deref().filter(|it| !self.has(it))?;
         Some(format!("it is in the network {network}, where the cluster has nothing"))
     }
 }
 
 pub struct Contrary<'a> {
-    networks: Networks<'a>,
+    /// None if the network does not matter.
+    networks: Option<Networks<'a>>,
     /// What has one of the installer's names.
     named: BTreeSet<&'a Key>,
 }
 
 impl<'a> Contrary<'a> {
-    pub fn new(networks: Networks<'a>, named: impl Iterator<Item = &'a Fact>) -> Self {
+    pub fn new(networks: Option<Networks<'a>>, named: impl Iterator<Item = &'a Fact>) -> Self {
         Self { networks, named: named.map(|fact| &fact.key).collect() }
     }
 
@@ -44,7 +49,8 @@ impl<'a> Contrary<'a> {
             is_telling && !self.may_be_ours(inquiry, other)
         };
         let stranger = served.first().filter(|_| served.iter().all(is_strangers));
-        self.networks.why_outside(fact).or(stranger.map(|other| format!("it serves {}", other.title())))
+        let outside = self.networks.as_ref().and_then(|networks| networks.why_outside(fact));
+        outside.or(stranger.map(|other| format!("it serves {}", other.title())))
     }
 
     fn may_be_ours(&self, inquiry: &Inquiry<'a>, fact: &'a Fact) -> bool {

@@ -3,7 +3,6 @@
 use sha2::{Digest, Sha256};
 
 use super::vocabulary::{BALANCER_PARTS, Fact, kind};
-use khost_judge::Key;
 
 /// The digits of a cluster's id that every name has room for. Fewer prove nothing.
 const SHORT_ID: usize = 8;
@@ -47,10 +46,6 @@ pub fn is_hex(text: &str, length: usize) -> bool {
 /// The identifiers in a firewall rule or in a part of a load balancer.
 pub fn identifiers(fact: &Fact) -> Vec<Identifier> {
     in_name(fact.key.kind, &fact.name).into_iter().chain(in_description(fact)).collect()
-}
-
-pub fn in_key(key: &Key) -> Option<Identifier> {
-    in_name(key.kind, key.id.rsplit('/').next()?)
 }
 
 pub fn in_name(kind: &str, name: &str) -> Option<Identifier> {

@@ -14,7 +14,6 @@ pub struct Index {
     by_identifier: BTreeMap<Identifier, Vec<(Identifier, usize)>>,
     /// The UIDs in endpoint groups' descriptions, by the identifier in their names.
     uids: BTreeMap<Identifier, BTreeSet<Identifier>>,
-    accounts_by_display_name: BTreeSet<(String, usize)>,
 }
 
 impl Index {
@@ -22,7 +21,6 @@ impl Index {
         let mut rules_by_tag = BTreeMap::<_, Vec<_>>::new();
         let mut by_identifier = BTreeMap::<_, Vec<_>>::new();
         let mut uids = BTreeMap::<_, BTreeSet<_>>::new();
-        let mut accounts_by_display_name = BTreeSet::new();
         for (position, fact) in inventory.facts().iter().enumerate() {
             for tag in fact.detail.network_tags.iter().filter(|_| fact.is(kind::FIREWALL_RULE)) {
                 rules_by_tag.entry(tag.clone()).or_default().push(position);
@@ -33,11 +31,8 @@ impl Index {
             if let Some((uid, identifier)) = in_description(fact).zip(in_name(fact.key.kind, &fact.name)) {
                 uids.entry(identifier.short()).or_default().insert(uid);
             }
-            if fact.is(kind::SERVICE_ACCOUNT) {
-                accounts_by_display_name.insert((fact.detail.description.clone(), position));
-            }
         }
-        Self { inventory, region: region.into(), rules_by_tag, by_identifier, uids, accounts_by_display_name }
+        Self { inventory, region: region.into(), rules_by_tag, by_identifier, uids }
     }
 
     fn at(&self, position: usize) -> &Fact {
@@ -83,11 +78,6 @@ impl Index {
         let identifiers = identifiers(part);
         let bearers = identifiers.iter().flat_map(|identifier| self.bearing(identifier));
         bearers.filter(is_claimant).filter(|rule| is_controllers(rule)).collect()
-    }
-
-    pub fn accounts_shown_as<'a>(&'a self, prefix: &str) -> Vec<&'a Fact> {
-        let from_prefix = self.accounts_by_display_name.range((prefix.to_owned(), 0)..);
-        from_prefix.take_while(|(name, _)| name.starts_with(prefix)).map(|&(_, position)| self.at(position)).collect()
     }
 
     /// Whether anything within reach has a mark with this name.

@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 
 use super::identifier::is_controllers;
-use super::installers::{gke, kops, openshift};
+use super::installers::{gardener, gke, kops, openshift};
 use super::stem::{Stem, endings_of};
 use super::vocabulary::{Fact, kind};
 use super::{marks, volumes};
-use khost_judge::{Installer, Key, Relation, dns};
+use khost_judge::{Installer, Key, RecordType, Relation, bears, dns};
 
 /// What a listing is for.
 pub struct Interest {
@@ -30,18 +30,14 @@ impl Interest {
         self.others || self.names.iter().any(|name| gke::allows(name))
     }
 
-    /// Whether DNS zones are.
-    pub fn wants_dns(&self) -> bool {
-        self.others || self.names.iter().any(|name| !name.ends_with(kops::GOSSIP))
-    }
-
     /// What the facts read so far say of those that are still to be read.
     pub fn leads<'f>(&self, facts: impl Iterator<Item = &'f Fact> + Clone) -> Leads {
-        let mut leads = Leads { region: self.region.clone(), others: self.others, ..Leads::default() };
+        let mut leads =
+            Leads { region: self.region.clone(), names: self.names.clone(), others: self.others, ..Leads::default() };
         let mut names = self.names.clone();
         for fact in facts.clone() {
             for mark in marks::seen_from(fact, &self.region) {
-                if self.others && mark.installer == Some(Installer::Kops) {
+                if self.others && mark.installer == Some(Installer::KOPS) {
                     names.insert(kops::label_in(&mark.cluster).unwrap_or(&mark.cluster).into());
                 }
                 if fact.is(kind::DNS_ZONE) && mark.proves() && (self.others || names.contains(&mark.cluster)) {
@@ -51,22 +47,24 @@ impl Interest {
             }
         }
         leads.domains.extend(names.iter().filter_map(|name| dns::domain_of(name)));
-        leads.enclosing = leads.domains.iter().flat_map(|domain| enclosing(domain)).map(String::from).collect();
 
         let stems = names.iter().map(|name| Stem::of(name));
         let endings: BTreeSet<_> = stems.flat_map(|stem| stem.endings()).collect();
         let marked = leads.keys.clone();
         for fact in facts {
             let has_ending = |name: &str| endings.contains(name) || endings_of(name).any(|it| endings.contains(it));
+            let has_fixed_name =
+                || has_ending(&fact.name) || openshift::may_own(fact) || gardener::is_shoot(&fact.name);
             let may_be_ours = match fact.key.kind {
-                kind::NETWORK => has_ending(&fact.name),
-                kind::SUBNET => has_ending(&fact.name) || openshift::SUBNETS.iter().any(|it| fact.name.ends_with(it)),
-                kind::SERVICE_ACCOUNT => {
-                    openshift::may_own(fact) || kops::ACCOUNTS.iter().any(|role| fact.name.starts_with(role))
-                }
+                kind::NETWORK | kind::SUBNET | kind::ROUTER => has_fixed_name(),
+                kind::SERVICE_ACCOUNT => has_fixed_name() || kops::ACCOUNTS.iter().any(|it| fact.name.starts_with(it)),
                 kind::MANAGER => fact.referred(kind::TEMPLATE).any(|template| marked.contains(template)),
                 _ => false,
             };
+            if fact.is(kind::ROUTER) && (may_be_ours || marked.contains(&fact.key)) {
+                let served = if fact.detail.serves_all_subnets { kind::NETWORK } else { kind::SUBNET };
+                leads.keys.extend(fact.referred(served).cloned());
+            }
             if may_be_ours || fact.is(kind::INSTANCE) {
                 leads.keys.insert(fact.key.clone());
             }
@@ -84,10 +82,10 @@ impl Interest {
 #[derive(Default)]
 pub struct Leads {
     region: String,
+    names: BTreeSet<String>,
     others: bool,
-    /// Those under which a record may be a cluster's, and with them all that enclose one.
+    /// Those under which a record may be a cluster's.
     domains: BTreeSet<String>,
-    enclosing: BTreeSet<String>,
     /// What matters, and makes whatever refers to it matter.
     keys: BTreeSet<Key>,
     /// Where records lead.
@@ -100,24 +98,23 @@ fn enclosing(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Leads {
-    /// Whether a zone's records are worth listing.
-    pub fn wants_records(&self, zone: &Fact) -> bool {
-        let domain = &zone.detail.domain;
-        self.others || self.enclosing.contains(domain) || enclosing(domain).any(|it| self.domains.contains(it))
-    }
-
     /// Whether an instance, a disk or a record can matter. Ask of records first, and of disks last.
     pub fn matters(&self, fact: &Fact) -> bool {
+        let is_here = fact.global || fact.detail.region == self.region;
+        if is_here && self.names.iter().any(|name| bears(fact, name).is_some()) {
+            return true;
+        }
         if let Some(record) = fact.record.as_deref() {
-            let is_kops_host = record.name.contains(".internal.")
-                || record.name.starts_with("api.")
-                || record.name.starts_with("bastion.");
-            return self.others && is_kops_host || enclosing(&record.name).any(|domain| self.domains.contains(domain));
+            let is_kops_host = ["api.", "bastion."].iter().any(|host| record.name.starts_with(host));
+            // Under any name, it may lead to an address that the cluster gives up.
+            return matches!(record.sort, RecordType::A | RecordType::Aaaa)
+                || self.others && (is_kops_host || record.name.contains(".internal."))
+                || enclosing(&record.name).any(|domain| self.domains.contains(domain));
         }
         self.keys.contains(&fact.key)
             || fact.references.iter().any(|reference| self.keys.contains(&reference.to))
             || fact.addresses.iter().any(|address| self.addresses.contains(address))
-            || fact.detail.region == self.region && volumes::is_volume(fact)
+            || is_here && volumes::is_volume(fact)
             || !marks::written_on(fact, &self.region).is_empty()
     }
 }

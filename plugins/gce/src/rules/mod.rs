@@ -10,11 +10,13 @@ mod index;
 mod installers;
 mod interest;
 mod marks;
-mod nat;
+mod needs;
 mod orphans;
 mod project;
 mod regions;
 mod routes;
+#[cfg(test)]
+mod scene;
 mod sign;
 mod stem;
 #[cfg(test)]
@@ -25,7 +27,7 @@ mod volumes;
 pub use installers::gke::METADATA_KEYS;
 pub use interest::{Interest, Leads};
 pub use marks::node_roles;
-pub use project::{Breadth, Project};
+pub use project::Project;
 pub use stem::is_valid_name;
 pub use vocabulary::{Detail, Fact, kind, region_of};
-pub use volumes::served;
+pub use volumes::{is_users_data, served};

@@ -3,35 +3,33 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use super::contrary::Networks;
 use super::identifier::{Identifier, in_name, is_controllers};
 use super::index::Index;
-use super::installers::cluster_api::{self, ClusterApi};
-use super::installers::controllers::{self, Controllers};
-use super::installers::gke::{self, Gke};
+use super::installers::controllers::{self, Controllers, Tags};
+use super::installers::gke::{self, GKE, Gke};
 use super::installers::kops::{self, Kops};
-use super::installers::openshift::OpenShift;
+use super::installers::{cluster_api, gardener, openshift};
 use super::orphans::{self, Orphans};
 use super::regions::Regions;
-use super::routes::DeadRoutes;
+use super::routes::{self, DeadRoutes};
+use super::sign::{self, Signed};
 use super::stem::Stem;
-use super::vocabulary::{Detail, Fact, Inquiry, is_machine, kind};
-use super::{census, marks, nat, volumes};
-use khost_judge::{Evidence, Installer, Inventory, Judgement, Key, Question, Relation, Report, Stance, Stop, dns};
+use super::vocabulary::{Detail, Fact, Inquiry, Report, is_machine, kind};
+use super::{census, marks, needs, volumes};
+use khost_judge::{
+    Evidence, Installer, Inventory, Judge, Judgement, Key, Life, Need, Question, Relation, Stance, Stop, dns,
+};
 
 /// What a cluster may use without owning it.
 const LENT: [&str; 6] =
     [kind::NETWORK, kind::SUBNET, kind::SERVICE_ACCOUNT, kind::ADDRESS, kind::DISK, kind::CERTIFICATE];
-/// What always goes before its proof, and so is never taken from memory.
-const NEVER_RECALLED: [&str; 6] =
-    [kind::INSTANCE, kind::MANAGER, kind::DISK, kind::DNS_RECORD, kind::DNS_ZONE, kind::GKE_CLUSTER];
-
-/// How far a judgement looks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Breadth {
-    Cluster,
-    /// Also names, as doubtful, what Kubernetes made for no cluster that can be told.
-    WithOrphans,
-}
+/// What a kOps cluster has only for an Ingress.
+const FOR_INGRESSES: [&str; 6] =
+    [kind::CERTIFICATE, kind::ENDPOINT_GROUP, kind::HTTP_PROXY, kind::HTTPS_PROXY, kind::TCP_PROXY, kind::URL_MAP];
+/// Their deletion ends instances, or whether they may go rests on whose the instances are.
+const NEED_INSTANCES: [&str; 6] =
+    [kind::MANAGER, kind::GKE_CLUSTER, kind::SERVICE_ACCOUNT, kind::DNS_RECORD, kind::ROUTE, kind::ROUTER];
 
 pub struct Project {
     index: Index,
@@ -40,14 +38,17 @@ pub struct Project {
     regions: Regions,
     dead_routes: DeadRoutes,
     orphans: OnceCell<Orphans>,
+    /// Google's refusal, if GKE's API is disabled.
+    pub gke_refusal: Option<String>,
 }
 
 /// Every installer's view of one name.
 struct Rules<'a> {
     kops: Kops<'a>,
     gke: Gke<'a>,
-    cluster_api: Option<ClusterApi<'a>>,
-    openshift: Option<OpenShift<'a>>,
+    cluster_api: Option<Signed<'a>>,
+    openshift: Option<Signed<'a>>,
+    gardener: Option<Signed<'a>>,
     controllers: Controllers<'a>,
     /// False if the name is only a namesake's for all installers but GKE.
     by_name: bool,
@@ -64,21 +65,13 @@ impl Project {
             regions: Regions::of(&index),
             dead_routes: DeadRoutes::of(&index),
             orphans: OnceCell::new(),
+            gke_refusal: None,
             index,
         }
     }
 
-    pub fn fact(&self, key: &Key) -> Option<&Fact> {
-        self.index.inventory.get(key)
-    }
-
     pub fn into_facts(self) -> Vec<Fact> {
         self.index.inventory.into_facts()
-    }
-
-    /// The names under which it may have a cluster. One whose judgement owns nothing has nothing in the region.
-    pub fn names(&self) -> BTreeSet<String> {
-        census::names(&self.index, &self.kops, &self.gke)
     }
 
     /// The groups that only their members could tie to a cluster. Each takes a call to read.
@@ -104,44 +97,132 @@ impl Project {
         marked.flat_map(|disk| disk.referred(kind::INSTANCE)).filter(|key| inventory.get(key).is_none()).collect()
     }
 
-    /// Whether there is a sign that the cluster has things of a kind that kOps' clusters usually lack.
-    pub fn expects(&self, cluster: &str, judgement: &Judgement, kind: &str) -> bool {
-        let by = |installer| judgement.installers.contains(&installer);
-        let has_ingress = || {
-            let mut rules = judgement.owned().map(|verdict| &verdict.key).filter(|it| it.kind == kind::FIREWALL_RULE);
-            rules.any(|Key { kind, id }| {
-                id.starts_with("k8s-fw-l7-") || matches!(in_name(kind, id), Some(Identifier::System(_)))
-            })
+    fn rules<'a>(&'a self, inquiry: &mut Inquiry<'a>, kops: Kops<'a>, gke: Gke<'a>, by_name: bool) -> Rules<'a> {
+        let (index, cluster) = (&self.index, inquiry.cluster());
+        if !by_name {
+            for fact in inquiry.marked().into_iter().filter(|fact| fact.global && !gke::is_node(fact)) {
+                inquiry.spare(fact, "it belongs to a cluster of the same name in another region");
+            }
+        }
+        let signed = |installers| Signed::by(index, inquiry, sign::marked_by(inquiry, installers)).filter(|_| by_name);
+        let cluster_api = signed(&[Installer::CLUSTER_API, Installer::OPENSHIFT][..]);
+        let gardener = signed(&[Installer::GARDENER]);
+        let openshift = openshift::find(index, inquiry).filter(|_| by_name);
+
+        let mut tags: Tags = gke.tags().chain(kops.tags().filter(|_| by_name)).map(|tag| (tag, None)).collect();
+        let mut add = |signed: &Signed<'a>, more: Vec<String>| {
+            tags.extend(more.into_iter().map(|tag| (tag, Some(signed.witness))));
         };
-        match kind {
-            kind::GKE_CLUSTER => by(Installer::Gke),
-            kind::DNS_ZONE | kind::DNS_RECORD => kops::may_publish(cluster) || by(Installer::OpenShift),
-            _ => by(Installer::Gke) || by(Installer::ClusterApi) || by(Installer::OpenShift) || has_ingress(),
+        match (&openshift, &cluster_api) {
+            (Some(signed), _) => add(signed, openshift::tags(cluster)),
+            (None, Some(signed)) => add(signed, cluster_api::controllers_tags(signed, inquiry)),
+            (None, None) => {}
+        }
+        gardener.iter().for_each(|signed| add(signed, gardener::tags(cluster)));
+        let controllers = Controllers::find(index, inquiry, tags, openshift.as_ref().map(openshift::identifier));
+        Rules { kops, gke, cluster_api, openshift, gardener, controllers, by_name }
+    }
+
+    /// One round.
+    fn apply<'a>(&'a self, rules: &Rules<'a>, inquiry: &mut Inquiry<'a>) {
+        if rules.by_name {
+            rules.kops.apply(inquiry, &self.dead_routes);
+        }
+        rules.gke.apply(inquiry, &self.dead_routes);
+        if let Some(signed) = &rules.cluster_api {
+            let is_guests = |prefix: &str| self.kops.has(prefix) || self.index.knows(prefix);
+            cluster_api::apply(signed, inquiry, &self.dead_routes, is_guests);
+            match &rules.openshift {
+                Some(signed) => openshift::apply(signed, inquiry),
+                None => {
+                    let networks = Networks::of(inquiry, &[]);
+                    signed.claim_all(inquiry, &cluster_api::balancers(signed), Some(networks));
+                }
+            }
+        }
+        if let Some(signed) = &rules.gardener {
+            gardener::apply(signed, inquiry, &self.dead_routes);
+        }
+        for (route, hop) in routes::to_instances(inquiry) {
+            if routes::is_described(route) && !rules.kops.names_route(route) {
+                routes::claim_by_hop(inquiry, route, hop);
+            }
+        }
+        self.judge_managers(inquiry);
+        spare_neighbours_accounts(inquiry);
+        rules.controllers.apply(inquiry);
+        dns::apply(inquiry, &|_| None);
+    }
+
+    /// A managed group goes with its template, if the installer made it too.
+    fn judge_managers<'a>(&'a self, inquiry: &mut Inquiry<'a>) {
+        let inventory = &self.index.inventory;
+        for template in inquiry.ours(kind::TEMPLATE) {
+            for manager in inventory.referring(kind::MANAGER, &template.key).filter(|it| self.index.reaches(it)) {
+                // During an update a manager has two templates.
+                let others = inventory.referred(manager, kind::TEMPLATE).find(|it| inquiry.other_mark(it).is_some());
+                if let Some(other) = others {
+                    inquiry.spare(manager, format!("it also uses another cluster's {}", other.title()));
+                } else if inquiry.own_marks(template).any(|mark| marks::is_hand_named(&manager.key, mark)) {
+                    let why =
+                        format!("{} uses the cluster's template, but the installer gives other names", manager.title());
+                    inventory.parts(manager).chain([manager]).for_each(|fact| inquiry.doubt(fact, why.clone()));
+                } else {
+                    inquiry.claim(manager, Evidence::tie("makes instances from", template));
+                }
+            }
+        }
+    }
+
+    /// Keeps what is global, but for the routes to this region.
+    fn leave_global<'a>(&'a self, inquiry: &mut Inquiry<'a>, away: &str) {
+        let is_shared = |fact: &Fact| fact.global && !fact.is(kind::ROUTE);
+        let shared: Vec<_> = inquiry.all_ours().into_iter().filter(|fact| is_shared(fact)).collect();
+        inquiry.narrow(|fact| !is_shared(fact));
+        for fact in shared {
+            inquiry.spare(fact, format!("the cluster is also in {away}; it goes with a run there"));
         }
     }
 
     /// Whether GKE's nodes or their templates bear the name, as those of a live cluster would.
-    pub fn has_gke_nodes(&self, cluster: &str) -> bool {
+    fn has_gke_nodes(&self, cluster: &str) -> bool {
         self.index.inventory.marked(cluster).any(gke::is_node)
     }
+}
 
-    pub fn judge(&self, question: &Question, breadth: Breadth) -> Judgement {
-        let index = &self.index;
-        let spellings = vec![question.cluster.clone(), kops::spelling(&Stem::of(&question.cluster).alone())];
+impl Judge<Detail> for Project {
+    fn inventory(&self) -> &Inventory<Detail> {
+        &self.index.inventory
+    }
+
+    fn clusters(&self) -> Vec<String> {
+        census::names(&self.index, &self.kops, &self.gke).into_iter().collect()
+    }
+
+    fn judge(&self, question: &Question) -> Judgement {
+        let (index, cluster) = (&self.index, &question.cluster);
+        let spellings = vec![cluster.clone(), kops::spelling(&Stem::of(cluster).alone())];
         let mut inquiry = Inquiry::open(&index.inventory, question, spellings);
-        let (kops, gke) = (Kops::find(index, &self.kops, &inquiry), Gke::find(index, &self.gke, &inquiry));
-        let presence = self.regions.presence(index, &inquiry, kops.has_sign);
+        let (gke, kops) = (Gke::find(index, &self.gke, &mut inquiry), Kops::find(index, &self.kops, &inquiry));
+        let presence = self.regions.presence(index, &inquiry, kops.witness.is_some());
         let by_name = presence.is_here || presence.away.is_none() || !gke.is_here();
         let rules = self.rules(&mut inquiry, kops, gke, by_name);
 
         inquiry.settle(|inquiry| self.apply(&rules, inquiry));
-        self.recall(&rules, &mut inquiry);
         check_whole(&rules, &mut inquiry);
-        if let Some(region) = presence.away.filter(|_| by_name) {
-            self.leave_global(&mut inquiry, &region, presence.is_here);
+        if let Some(refusal) = self.gke_refusal.as_ref().filter(|_| self.has_gke_nodes(cluster)) {
+            inquiry.stop(Stop::Unsafe(format!("{cluster} has GKE's nodes, but {refusal}")));
         }
-        let has_anything = !inquiry.all_ours().is_empty() || gke::allows(&question.cluster);
-        if breadth == Breadth::WithOrphans && has_anything {
+        let away = presence.away.as_deref().filter(|_| by_name);
+        if let Some(region) = away {
+            self.leave_global(&mut inquiry, region);
+        }
+        let is_empty = inquiry.all_ours().is_empty();
+        let was_never_here = is_empty && !presence.is_here && question.remembered.is_empty();
+        if let Some(region) = away.or(rules.gke.runs_elsewhere()).filter(|_| was_never_here) {
+            inquiry.stop(Stop::Invalid(format!("{cluster} is in {region}, not {}; check --region", index.region)));
+        }
+        if question.by_name && (!is_empty || gke::allows(cluster)) {
             self.orphans.get_or_init(|| Orphans::of(index)).doubt(&mut inquiry);
         }
 
@@ -158,105 +239,54 @@ impl Project {
         name_holders_of_holders(&mut inquiry);
 
         let mut report = Report::new(&inquiry);
+        report.leave_unnamed(|fact| !index.reaches(fact));
+        // The nodes of a GKE cluster that is being deleted go with it.
+        let is_ending = rules.gke.live.iter().any(|cluster| cluster.life == Life::Ending);
+        report.runs(&[kind::GKE_CLUSTER, kind::INSTANCE], |fact| !(is_ending && gke::is_node(fact)));
         leftovers.into_iter().for_each(|fact| report.leftover(fact));
         link(&rules, &mut report);
-        nat::hold(&mut report);
-        report.conclude()
+        let mut judgement = report.conclude();
+        rules.gke.tie_to_cluster(&mut judgement);
+        judgement
     }
 
-    fn rules<'a>(&'a self, inquiry: &mut Inquiry<'a>, kops: Kops<'a>, gke: Gke<'a>, by_name: bool) -> Rules<'a> {
-        if !by_name {
-            for fact in inquiry.marked().into_iter().filter(|fact| fact.global && !gke::is_node(fact)) {
-                inquiry.spare(fact, "it belongs to a cluster of the same name in another region");
+    fn need(&self, question: &Question, judgement: &Judgement, kind: &str) -> Need {
+        let (cluster, by) = (&question.cluster, |installer| judgement.installers.contains(&installer));
+        let is_ingress_rule = |Key { kind, id }: &Key| {
+            let has_hash = matches!(in_name(kind, id), Some(Identifier::System(_)));
+            *kind == kind::FIREWALL_RULE && (id.starts_with("k8s-fw-l7-") || has_hash)
+        };
+        let has_sign = match kind {
+            // Skipping the kind would have the nodes deleted from under a live cluster.
+            kind::GKE_CLUSTER if self.has_gke_nodes(cluster) => return Need::Vital,
+            kind::GKE_CLUSTER if judgement.installers == [Installer::KOPS] => return Need::None,
+            kind::GKE_CLUSTER => by(GKE),
+            kind::DNS_RECORD if cluster.ends_with(kops::GOSSIP) => return Need::None,
+            kind::DNS_RECORD => cluster.is_empty() || kops::may_publish(cluster) || by(Installer::OPENSHIFT),
+            kind::FILESTORE => false,
+            _ if FOR_INGRESSES.contains(&kind) => {
+                judgement.installers.iter().any(|&it| it != Installer::KOPS)
+                    || judgement.owned().any(|verdict| is_ingress_rule(&verdict.key))
             }
-        }
-        let cluster_api = ClusterApi::find(&self.index, inquiry).filter(|_| by_name);
-        if let Some(cluster_api) = &cluster_api {
-            cluster_api.spare_rules_of_other_networks(inquiry);
-        }
-        let openshift = OpenShift::find(&self.index, inquiry).filter(|_| by_name);
-        let mut tags: BTreeSet<_> = gke.tags().collect();
-        tags.extend(kops.tags().filter(|_| by_name));
-        tags.extend(cluster_api.iter().flat_map(ClusterApi::tags));
-        tags.extend(openshift.iter().flat_map(OpenShift::tags));
-        let controllers = Controllers::find(&self.index, inquiry, tags, openshift.as_ref().map(OpenShift::identifier));
-        Rules { kops, gke, cluster_api, openshift, controllers, by_name }
+            _ => true,
+        };
+        if has_sign { Need::Expected } else { Need::NoSign }
     }
 
-    /// One round.
-    fn apply<'a>(&'a self, rules: &Rules<'a>, inquiry: &mut Inquiry<'a>) {
-        if rules.by_name {
-            rules.kops.apply(inquiry, &self.dead_routes);
-        }
-        rules.gke.apply(inquiry, &self.dead_routes);
-        if let Some(cluster_api) = &rules.cluster_api {
-            cluster_api.apply(inquiry, &self.dead_routes, |prefix| self.kops.has(prefix) || self.index.knows(prefix));
-        }
-        if let Some(openshift) = &rules.openshift {
-            openshift.apply(inquiry);
-        }
-        self.judge_users(inquiry);
-        rules.controllers.apply(inquiry);
-        dns::apply(inquiry, &|_| None);
+    fn relying(&self, _: &Judgement, kind: &str) -> Vec<&'static str> {
+        if kind == kind::INSTANCE { NEED_INSTANCES.into() } else { Vec::new() }
     }
+}
 
-    /// What follows from using a template or an account, under any installer.
-    fn judge_users<'a>(&'a self, inquiry: &mut Inquiry<'a>) {
-        let inventory = &self.index.inventory;
-        for template in inquiry.ours(kind::TEMPLATE) {
-            for manager in inventory.referring(kind::MANAGER, &template.key).filter(|it| self.index.reaches(it)) {
-                // During an update a manager has two templates.
-                match inventory.referred(manager, kind::TEMPLATE).find(|it| inquiry.other_mark(it).is_some()) {
-                    Some(other) => inquiry.spare(manager, format!("it also uses another cluster's {}", other.title())),
-                    None => inquiry.claim(manager, Evidence::tie("makes instances from", template)),
-                }
-            }
-        }
-        // A stranger's instance holds an account. A neighbour that has none just now will need it too.
-        for account in inquiry.ours(kind::SERVICE_ACCOUNT) {
-            let is_neighbours = |machine: &&Fact| inquiry.other_mark(machine).is_some();
-            let template = inventory.referring(kind::TEMPLATE, &account.key).find(is_neighbours);
-            let instance = inventory.referring(kind::INSTANCE, &account.key).find(is_neighbours);
-            if let (Some(template), None) = (template, instance) {
-                inquiry.spare(account, format!("another cluster's {} uses it too", template.title()));
-            }
-        }
-    }
-
-    /// Adds what an earlier listing proved by evidence that has been deleted since.
-    fn recall<'a>(&'a self, rules: &Rules<'a>, inquiry: &mut Inquiry<'a>) {
-        let earlier =
-            inquiry.question.remembered.iter().filter(|it| !it.tagged && !NEVER_RECALLED.contains(&it.key.kind));
-        let mut unproved: Vec<_> = earlier.filter_map(|it| self.fact(&it.key)).collect();
-        unproved.retain(|fact| {
-            let is_a_strangers =
-                |key: &Key| self.fact(key).is_some() && !inquiry.is_ours(key) && !inquiry.was_ours(key);
-            let serves_a_stranger = !fact.is(kind::ADDRESS) && fact.referred(kind::INSTANCE).any(is_a_strangers);
-            let is_contested =
-                serves_a_stranger || !fact.is(kind::FIREWALL_RULE) && rules.controllers.rival(fact).is_some();
-            !inquiry.is_ours(&fact.key) && self.index.reaches(fact) && !is_contested
-        });
-        if !unproved.is_empty() {
-            inquiry.settle(|inquiry| {
-                for fact in &unproved {
-                    inquiry.claim(fact, Evidence::note("an earlier listing proved it, by what has been deleted since"));
-                }
-                self.apply(rules, inquiry);
-            });
-        }
-    }
-
-    /// Keeps what is global, but for the routes to this region.
-    fn leave_global<'a>(&'a self, inquiry: &mut Inquiry<'a>, away: &str, is_here: bool) {
-        let is_shared = |fact: &Fact| fact.global && !fact.is(kind::ROUTE);
-        let (shared, local): (Vec<_>, Vec<_>) = inquiry.all_ours().into_iter().partition(|fact| is_shared(fact));
-        inquiry.narrow(|fact| !is_shared(fact));
-        for fact in shared {
-            inquiry.spare(fact, format!("the cluster is also in {away}; it goes with a run there"));
-        }
-        if local.is_empty() && !is_here && inquiry.question.remembered.is_empty() {
-            let (cluster, region) = (inquiry.cluster(), &self.index.region);
-            inquiry.stop(Stop::Invalid(format!("{cluster} is in {away}, not {region}; check --region")));
+/// A stranger's instance holds an account. A neighbour that has none just now will need it too.
+fn spare_neighbours_accounts(inquiry: &mut Inquiry) {
+    let inventory = inquiry.inventory;
+    for account in inquiry.ours(kind::SERVICE_ACCOUNT) {
+        let is_neighbours = |machine: &&Fact| inquiry.other_mark(machine).is_some();
+        let template = inventory.referring(kind::TEMPLATE, &account.key).find(is_neighbours);
+        let instance = inventory.referring(kind::INSTANCE, &account.key).find(is_neighbours);
+        if let (Some(template), None) = (template, instance) {
+            inquiry.spare(account, format!("another cluster's {} uses it too", template.title()));
         }
     }
 }
@@ -326,12 +356,14 @@ fn name_holders_of_holders(inquiry: &mut Inquiry) {
 }
 
 /// Adds the edges that depend on what runs in the cluster.
-fn link<'a>(rules: &Rules<'a>, report: &mut Report<'_, 'a, Detail>) {
+fn link<'a>(rules: &Rules<'a>, report: &mut Report<'_, 'a>) {
     let inquiry = report.inquiry;
     let left_to_gke = rules.gke.link(report);
-    if let Some(openshift) = &rules.openshift {
-        openshift.link(report);
+    if rules.openshift.is_some() {
+        openshift::link(report);
     }
+    rules.controllers.link(report);
+    needs::hold(report);
     // A group is emptied at once, even while a backend service still holds it.
     for manager in inquiry.ours(kind::MANAGER).into_iter().filter(|manager| !left_to_gke.contains(&manager.key)) {
         for member in inquiry.inventory.parts(manager) {

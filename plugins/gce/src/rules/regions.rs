@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::index::Index;
-use super::installers::kops;
+use super::installers::{gke, kops};
 use super::marks;
 use super::stem::Stem;
 use super::vocabulary::{Fact, Inquiry, kind, location_in};
-use khost_judge::{Installer, Stance};
+use khost_judge::Stance;
 
 /// Global kinds that only a cluster of another installer can have had.
 const NEVER_GKES: [&str; 3] = [kind::NETWORK, kind::SERVICE_ACCOUNT, kind::TCP_PROXY];
@@ -47,7 +47,7 @@ impl Regions {
                 _ => continue,
             };
             let marks = bearers.into_iter().flat_map(|bearer| marks::written_on(bearer, &index.region));
-            for mark in marks.filter(|mark| mark.installer != Some(Installer::Gke) && mark.stance != Stance::Shared) {
+            for mark in marks.filter(|mark| mark.installer != Some(gke::GKE) && mark.stance != Stance::Shared) {
                 places.entry(mark.cluster).or_default().insert(region.clone());
             }
         }
@@ -68,13 +68,12 @@ impl Regions {
         occupied.extend(named.filter(is_default).map(|subnet| subnet.detail.region.as_str()));
 
         // A template outlives the region that it was for, so it counts only if nothing points here.
-        let templates =
-            inquiry.marked().into_iter().filter(|it| it.is(kind::TEMPLATE) && !super::installers::gke::is_node(it));
+        let templates = inquiry.marked().into_iter().filter(|it| it.is(kind::TEMPLATE) && !gke::is_node(it));
         let aimed_at: BTreeSet<_> = templates.flat_map(regions_aimed_at).collect();
         let is_here = occupied.remove(here) || aimed_at.contains(here);
 
         // A trace elsewhere must not begin to count once this run has deleted what was here.
-        let is_gkes = |fact| inquiry.own_marks(fact).any(|mark| mark.installer == Some(Installer::Gke));
+        let is_gkes = |fact| inquiry.own_marks(fact).any(|mark| mark.installer == Some(gke::GKE));
         let was_here = inquiry.question.remembered.iter().any(|earlier| NEVER_GKES.contains(&earlier.key.kind));
         let has_trace_here = inquiry.marked().into_iter().any(|it| !it.global && !is_gkes(it)) || was_here;
         let hinted = aimed_at.first().or(traced.first().filter(|_| !has_trace_here));

@@ -8,6 +8,8 @@ use super::vocabulary::{Fact, Inquiry, kind, location_in, region_of};
 use khost_judge::{Evidence, Key};
 
 const DESCRIPTION: &str = "k8s-node-route";
+/// What a route's name has room for before a hyphen and a UUID.
+pub const ROOM: usize = 26;
 
 pub fn is_described(route: &Fact) -> bool {
     route.detail.description == DESCRIPTION
@@ -21,14 +23,16 @@ pub fn prefix(route: &Fact) -> Option<&str> {
         .then_some(prefix)
 }
 
-/// Claims the routes to the cluster's instances that `is_controllers` accepts.
-pub fn claim_to_instances(inquiry: &mut Inquiry, is_controllers: impl Fn(&Fact) -> bool) {
-    for instance in inquiry.ours(kind::INSTANCE) {
-        for route in inquiry.inventory.referring(kind::ROUTE, &instance.key).filter(|route| is_controllers(route)) {
-            // No tie: a live control plane restores the route, so the instances cannot wait for it.
-            inquiry.claim(route, Evidence::note(format!("its next hop is the cluster's instance {}", instance.name)));
-        }
-    }
+/// Each route that leads to one of the cluster's instances, with that instance.
+pub fn to_instances<'a>(inquiry: &Inquiry<'a>) -> Vec<(&'a Fact, &'a Fact)> {
+    let inventory = inquiry.inventory;
+    let routes_to = |hop: &'a Fact| inventory.referring(kind::ROUTE, &hop.key).map(move |route| (route, hop));
+    inquiry.ours(kind::INSTANCE).into_iter().flat_map(routes_to).collect()
+}
+
+/// For a route that nothing else would prove once its next hop has gone.
+pub fn claim_by_hop<'a>(inquiry: &mut Inquiry<'a>, route: &'a Fact, hop: &Fact) {
+    inquiry.claim(route, Evidence::tie("its next hop is", hop));
 }
 
 /// The routes whose next hop was an instance in the region.

@@ -1,18 +1,20 @@
 //! A name is never enough alone. It needs a sign that the installer made the cluster.
 
-use super::vocabulary::{Fact, Inquiry, kind};
-use khost_judge::{Evidence, Installer, Mark, Stance, Tag};
+use super::contrary::{Contrary, Networks};
+use super::index::Index;
+use super::vocabulary::{Fact, Inquiry, kind, location_in};
+use khost_judge::{Evidence, Installer, Mark};
 
 /// Proof goes last, so the best witness is one that would go last anyway, or that nothing waits for.
 const BEST_FIRST: [&str; 9] = [
     kind::NETWORK,
-    kind::DNS_ZONE,
     kind::TEMPLATE,
     kind::SUBNET,
     kind::ROUTER,
+    kind::SERVICE_ACCOUNT,
+    kind::FIREWALL_RULE,
     kind::DISK,
     kind::FORWARDING_RULE,
-    kind::FIREWALL_RULE,
     kind::INSTANCE,
 ];
 
@@ -33,23 +35,65 @@ pub fn witness<'a>(inquiry: &Inquiry<'a>, marked: impl IntoIterator<Item = &'a F
     })
 }
 
-/// Claims a fact by a naming rule, and makes the witness outlast it.
-pub fn claim_beside<'a>(inquiry: &mut Inquiry<'a>, fact: &'a Fact, rule: &str, witness: &Fact) {
-    inquiry.claim(fact, Evidence::name(rule));
-    if witness.key != fact.key {
-        inquiry.claim(fact, Evidence::tie("the installer left its mark on", witness));
+/// Claims a fact on evidence that counts only beside the witness, which is then to outlast it.
+pub fn claim_beside<'a>(inquiry: &mut Inquiry<'a>, fact: &'a Fact, evidence: Evidence, witness: Option<&Fact>) {
+    inquiry.claim(fact, evidence);
+    if let Some(witness) = witness.filter(|witness| witness.key != fact.key) {
+        inquiry.claim(fact, Evidence::tie("the installer left its sign on", witness));
     }
 }
 
-/// The marks in labels such as `PREFIX-CLUSTER=owned`.
-pub fn ownership_labels<'f>(fact: &'f Fact, prefix: &'f str, installer: Installer) -> impl Iterator<Item = Mark> + 'f {
-    fact.known_tags().iter().filter_map(move |label: &Tag| {
-        let stance = match label.value.as_str() {
-            "owned" => Stance::Owned,
-            "shared" => Stance::Shared,
-            _ => Stance::Unclear,
+/// Where an installer makes a thing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Global,
+    Regional,
+}
+
+/// A thing's kind, its level, and what follows the cluster's name in its own.
+pub type FixedName = (&'static str, Level, &'static str);
+
+/// A cluster of which something bears one installer's mark, so that its fixed names count.
+pub struct Signed<'a> {
+    pub index: &'a Index,
+    pub cluster: &'a str,
+    pub witness: &'a Fact,
+}
+
+impl<'a> Signed<'a> {
+    pub fn by(index: &'a Index, inquiry: &Inquiry<'a>, marked: Vec<&'a Fact>) -> Option<Self> {
+        Some(Self { index, cluster: inquiry.cluster(), witness: witness(inquiry, marked)? })
+    }
+
+    pub fn named(&self, names: &[FixedName]) -> Vec<&'a Fact> {
+        let named = |&(kind, level, ending): &FixedName| {
+            let found = self.index.named(kind, &format!("{}{ending}", self.cluster));
+            found.filter(move |fact| fact.global == (level == Level::Global))
         };
-        let cluster = label.name.strip_prefix(prefix)?.into();
-        Some(Mark { cluster, stance, installer: Some(installer), evidence: Evidence::Tag(label.clone()) })
-    })
+        names.iter().flat_map(named).collect()
+    }
+
+    /// The unmanaged groups that are named `CLUSTER-ROLE-ZONE`, each for its own zone.
+    pub fn groups(&self, role: &str) -> Vec<&'a Fact> {
+        let prefix = format!("{}-{role}-", self.cluster);
+        let is_exact = |group: &&Fact| location_in(&group.key.id) == group.name.strip_prefix(&prefix);
+        let named = self.index.inventory.name_starts(&prefix);
+        named.filter(|fact| fact.is(kind::INSTANCE_GROUP) && self.index.reaches(fact)).filter(is_exact).collect()
+    }
+
+    pub fn claim(&self, inquiry: &mut Inquiry<'a>, fact: &'a Fact) {
+        let rule = Evidence::name(fact.name.replacen(self.cluster, "<cluster>", 1));
+        claim_beside(inquiry, fact, rule, Some(self.witness));
+    }
+
+    /// Claims each, unless it serves only strangers, or is outside `networks`.
+    pub fn claim_all(&self, inquiry: &mut Inquiry<'a>, named: &[&'a Fact], networks: Option<Networks<'a>>) {
+        let contrary = Contrary::new(networks, named.iter().copied());
+        for fact in named {
+            match contrary.against(inquiry, fact) {
+                Some(why) => inquiry.doubt(fact, format!("it has a name that the installer gives, but {why}")),
+                None => self.claim(inquiry, fact),
+            }
+        }
+    }
 }

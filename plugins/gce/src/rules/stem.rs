@@ -1,5 +1,6 @@
 //! How kOps derives the names of Google's resources from a cluster's name.
 
+use super::routes;
 use khost_judge::names;
 
 /// The longest name, label or network tag in Compute Engine.
@@ -7,8 +8,6 @@ pub const LIMIT: usize = 63;
 pub const ROLE_PREFIX: &str = "k8s-io-role-";
 const ROLES: [&str; 5] = ["control-plane", "master", "node", "bastion", "apiserver"];
 const HASH_LENGTH: usize = 6;
-/// What a route's name has room for before a hyphen and a UUID.
-const ROUTE_ROOM: usize = 26;
 
 /// Whether any installer could have given a cluster this name.
 pub fn is_valid_name(cluster: &str) -> bool {
@@ -75,11 +74,11 @@ impl Stem {
 
     /// Routes have no hash, so clusters whose names start alike have routes that are named alike.
     pub fn route_prefix(&self) -> &str {
-        &self.0[..self.0.floor_char_boundary(ROUTE_ROOM)]
+        &self.0[..self.0.floor_char_boundary(routes::ROOM)]
     }
 
     pub fn has_own_route_prefix(&self) -> bool {
-        self.0.len() < ROUTE_ROOM
+        self.0.len() < routes::ROOM
     }
 }
 

@@ -4,6 +4,7 @@ use khost_judge::Tag;
 
 pub type Fact = khost_judge::Fact<Detail>;
 pub(super) type Inquiry<'a> = khost_judge::Inquiry<'a, Detail>;
+pub(super) type Report<'i, 'a> = khost_judge::Report<'i, 'a, Detail>;
 
 /// An id is the name, after the zone or region and a slash if there is one. Labels are a fact's tags.
 /// A fact `Uses` all that Google will not delete before it; other references are given below.
@@ -16,9 +17,11 @@ pub mod kind {
     pub const DISK: &str = "Disk";
     /// `Uses` its zone. A zone's own NS and SOA are left out.
     pub const DNS_RECORD: &str = "DNSRecord";
+    /// A private one `Names` the networks and GKE clusters in which it answers.
     pub const DNS_ZONE: &str = "DNSZone";
     /// `Names` its member instances.
     pub const ENDPOINT_GROUP: &str = "NetworkEndpointGroup";
+    pub const FILESTORE: &str = "FilestoreInstance";
     pub const FIREWALL_RULE: &str = "FirewallRule";
     pub const FORWARDING_RULE: &str = "ForwardingRule";
     /// `Contains` the managers of its node pools.
@@ -80,7 +83,7 @@ pub struct Detail {
     pub network_tags: Vec<String>,
     /// A group has members that its references do not show.
     pub has_unknown_members: bool,
-    /// An internal address, or a private DNS zone.
+    /// An internal address, a private DNS zone, or an instance with no public IPv4 address.
     pub is_internal: bool,
     /// Google warns that a route's next hop does not exist.
     pub is_hop_missing: bool,
@@ -88,6 +91,8 @@ pub struct Detail {
     pub serves_all_subnets: bool,
     /// A GKE cluster's id, in hex.
     pub cluster_id: String,
+    /// The number of its project, where it tells. Refusals name a project by number.
+    pub project_number: Option<String>,
     /// A DNS zone's domain, with no final dot.
     pub domain: String,
 }

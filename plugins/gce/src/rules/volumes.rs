@@ -1,20 +1,35 @@
-//! The disks of Kubernetes' volumes, and what the controllers' descriptions say was served.
+//! Which disks and file shares have users' data, and for which claim.
 
 use serde_json::Value;
 
 use super::vocabulary::{Fact, kind};
+use khost_judge::Life;
 
-const CREATED_FOR: &str = "kubernetes.io/created-for/";
+const ETCD_LABEL: &str = "k8s-io-etcd-";
 
-/// Whether a disk is named or described as Kubernetes' drivers do. That says nothing of which cluster's.
+/// Whether it is named, described or labelled as Kubernetes' drivers do. That says nothing of which cluster's.
 pub fn is_volume(fact: &Fact) -> bool {
     let is_named = fact.name.starts_with("pvc-") || fact.name.contains("-pvc-");
-    fact.is(kind::DISK) && (is_named || fact.detail.description.contains(CREATED_FOR))
+    matches!(fact.key.kind, kind::DISK | kind::FILESTORE) && (is_named || has_origin(fact))
 }
 
-/// The claim that a disk was made for, such as "claim shop/postgres-0".
-pub fn served(description: &str) -> Option<String> {
-    let description: Value = serde_json::from_str(description).ok()?;
-    let claim = |part: &str| description[format!("{CREATED_FOR}pvc/{part}")].as_str();
+/// Whether a driver says what it was made for.
+pub fn has_origin(fact: &Fact) -> bool {
+    fact.detail.description.contains("kubernetes.io/created-for/") || served(fact).is_some()
+}
+
+/// All is, but for etcd's disks and a machine's own.
+pub fn is_users_data(fact: &Fact, ends_with_machine: bool) -> bool {
+    let is_etcds = fact.known_tags().iter().any(|label| label.name.starts_with(ETCD_LABEL));
+    fact.life == Life::Live && (is_volume(fact) || !is_etcds && !ends_with_machine)
+}
+
+/// The claim that it was made for, such as "claim shop/postgres-0".
+pub fn served(fact: &Fact) -> Option<String> {
+    let description: Value = serde_json::from_str(&fact.detail.description).unwrap_or_default();
+    let claim = |part: &str| {
+        let described = description[format!("kubernetes.io/created-for/pvc/{part}")].as_str();
+        described.or_else(|| fact.tag(&format!("kubernetes_io_created-for_pvc_{part}")))
+    };
     Some(format!("claim {}/{}", claim("namespace")?, claim("name")?))
 }

@@ -3,13 +3,16 @@
 //! Their load balancers bear no cluster's name. A firewall rule for the cluster's tags claims those that share an
 //! identifier with it. Where the rules are gone, a balancer's members still tell.
 
+#[cfg(test)]
+mod cases;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::gke;
-use crate::rules::identifier::{Identifier, identifiers, in_description, in_key, in_name, is_controllers};
+use crate::rules::identifier::{Identifier, identifiers, in_description, in_name, is_controllers};
 use crate::rules::index::Index;
-use crate::rules::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, is_machine, kind};
-use crate::rules::{routes, volumes};
+use crate::rules::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, Report, is_machine, kind};
+use crate::rules::{sign, volumes};
 use khost_judge::{Evidence, Key, Relation, dns};
 
 /// What has instances as members.
@@ -17,63 +20,51 @@ const GROUPS: [&str; 3] = [kind::TARGET_POOL, kind::INSTANCE_GROUP, kind::ENDPOI
 /// What a Service or an Ingress can name, though another one made it.
 const BORROWABLE: [&str; 2] = [kind::ADDRESS, kind::CERTIFICATE];
 
+/// The cluster's network tags, each with what shows that it is the cluster's, unless its name does.
+pub type Tags<'a> = BTreeMap<String, Option<&'a Fact>>;
+
 pub struct Controllers<'a> {
     index: &'a Index,
-    /// The firewall rules that controllers made for the cluster's tags.
+    tags: Tags<'a>,
+    /// The firewall rules that controllers made for those tags.
     rules: Vec<&'a Fact>,
-    /// The cluster's tags, and any other that its machines have or its rules had.
+    /// Those tags, and any other that the cluster's machines have.
     worn: BTreeSet<String>,
     /// The identifiers that are known to be the cluster's, each with the reason.
     known: BTreeMap<Identifier, Evidence>,
-    /// Those that its endpoint groups bore in an earlier listing.
-    had_groups: BTreeSet<Identifier>,
 }
 
 impl<'a> Controllers<'a> {
-    /// `tags` are the cluster's network tags, and `given` an identifier that its installer derives from the name.
+    /// `given` is an identifier that the installer derives from the cluster's name.
     pub fn find(
         index: &'a Index,
         inquiry: &Inquiry<'a>,
-        tags: BTreeSet<String>,
+        tags: Tags<'a>,
         given: Option<(Identifier, Evidence)>,
     ) -> Self {
-        let mut rules = index.rules_for(&tags);
+        let mut worn: BTreeSet<_> = tags.keys().cloned().collect();
+        let mut rules = index.rules_for(&worn);
         rules.retain(|rule| is_controllers(rule) && inquiry.objection(rule).is_none());
         let mut known = BTreeMap::new();
-        for rule in &rules {
-            for identifier in identifiers(rule) {
-                known.entry(identifier).or_insert_with(|| Evidence::tie("is claimed by", rule));
-            }
-        }
-        // A controller may have made more between the first listing and the end of its cluster.
-        let remembered = inquiry.question.remembered.iter().filter_map(|earlier| {
-            let Key { kind, id } = &earlier.key;
-            let identifier = in_key(&earlier.key)?;
-            let proves = *kind == kind::FIREWALL_RULE
-                || matches!(identifier, Identifier::System(_)) && !BORROWABLE.contains(kind);
-            proves
-                .then(|| (identifier, Evidence::note(format!("shares its identifier with the cluster's {kind} {id}"))))
-        });
-        for (identifier, evidence) in given.into_iter().chain(remembered) {
+        let claims =
+            |rule: &'a Fact| identifiers(rule).into_iter().map(|it| (it, Evidence::tie("is claimed by", rule)));
+        for (identifier, evidence) in rules.iter().copied().flat_map(claims).chain(given) {
             known.entry(identifier).or_insert(evidence);
         }
         let machines = inquiry.marked().into_iter().filter(|it| is_machine(it) && inquiry.objection(it).is_none());
-        let earlier = inquiry.question.remembered.iter().filter_map(|earlier| index.inventory.get(&earlier.key));
-        let wearers = machines.chain(earlier.filter(|fact| fact.is(kind::FIREWALL_RULE)));
-        let worn = wearers.flat_map(|wearer| wearer.detail.network_tags.iter().cloned()).chain(tags).collect();
-        let groups = inquiry.question.remembered.iter().filter(|earlier| earlier.key.kind == kind::ENDPOINT_GROUP);
-        let had_groups = groups.filter_map(|group| Some(in_key(&group.key)?.short())).collect();
-        Self { index, rules, worn, known, had_groups }
+        worn.extend(machines.flat_map(|machine| machine.detail.network_tags.iter().cloned()));
+        Self { index, tags, rules, worn, known }
     }
 
     pub fn apply(&self, inquiry: &mut Inquiry<'a>) {
         for &rule in &self.rules {
-            let tags = rule.detail.network_tags.join(", ");
-            inquiry.claim(rule, Evidence::note(format!("targets only the cluster's tags: {tags}")));
+            let targets = &rule.detail.network_tags;
+            let note = Evidence::note(format!("targets only the cluster's tags: {}", targets.join(", ")));
+            sign::claim_beside(inquiry, rule, note, targets.iter().find_map(|tag| *self.tags.get(tag)?));
         }
         let mut claimed = BTreeSet::new();
         for (identifier, evidence) in &self.known {
-            let is_disputed = self.is_disputed(inquiry, identifier);
+            let is_disputed = self.index.has_two_bearers(identifier);
             for part in self.parts_bearing(identifier) {
                 if is_disputed {
                     inquiry.doubt(part, "it has the cluster's identifier, which another cluster uses too");
@@ -89,20 +80,22 @@ impl<'a> Controllers<'a> {
         let ours: Vec<_> = BALANCER_PARTS.iter().flat_map(|kind| inquiry.ours(kind)).collect();
         self.follow_identifiers(inquiry, &ours);
         self.follow_references(inquiry, &ours);
-        routes::claim_to_instances(inquiry, routes::is_described);
+    }
+
+    /// A rule whose identifier two clusters use goes before our endpoint groups. Without them, it would claim the other's.
+    pub fn link(&self, report: &mut Report<'_, 'a>) {
+        let inquiry = report.inquiry;
+        for &rule in &self.rules {
+            for identifier in identifiers(rule).iter().filter(|it| self.index.has_two_bearers(it)) {
+                let groups = self.index.bearing(identifier).filter(|part| part.is(kind::ENDPOINT_GROUP));
+                groups.filter(|it| inquiry.is_ours(&it.key)).for_each(|group| report.link(rule, Relation::Uses, group));
+            }
+        }
     }
 
     fn parts_bearing(&self, identifier: &Identifier) -> Vec<&'a Fact> {
         let bearers = self.index.bearing(identifier);
         bearers.filter(|fact| !fact.is(kind::FIREWALL_RULE) && self.index.reaches(fact)).collect()
-    }
-
-    /// Whether another cluster's endpoint groups bear it too. They may be all that is left once ours have gone.
-    fn is_disputed(&self, inquiry: &Inquiry<'a>, identifier: &Identifier) -> bool {
-        let had_groups = self.had_groups.contains(&identifier.short());
-        let has_unknown_uid = |group| in_description(group).is_some_and(|uid| !self.known.contains_key(&uid));
-        let is_newcomer = |group: &'a Fact| !inquiry.was_ours(&group.key) && has_unknown_uid(group);
-        self.index.has_two_bearers(identifier) || had_groups && self.index.bearing(identifier).any(is_newcomer)
     }
 
     /// Claims a part, unless a rule for other machines claims it too.
@@ -116,7 +109,7 @@ impl<'a> Controllers<'a> {
         }
     }
 
-    pub fn rival(&self, part: &Fact) -> Option<&'a Fact> {
+    fn rival(&self, part: &Fact) -> Option<&'a Fact> {
         let is_rival = |rule: &&Fact| !rule.detail.network_tags.iter().any(|tag| self.worn.contains(tag));
         self.index.claimants(part).into_iter().find(is_rival)
     }
@@ -135,7 +128,7 @@ impl<'a> Controllers<'a> {
     }
 
     /// Whether a pool or group has a member that is not the cluster's. Only a pool lists those that are gone.
-    pub fn holds_a_stranger(&self, inquiry: &Inquiry<'a>, group: &Fact) -> bool {
+    fn holds_a_stranger(&self, inquiry: &Inquiry<'a>, group: &Fact) -> bool {
         let counts = |member: &&Key| !group.is(kind::TARGET_POOL) || self.index.inventory.get(member).is_some();
         let mut members = group.referred(kind::INSTANCE).filter(counts);
         GROUPS.contains(&group.key.kind) && (group.detail.has_unknown_members || members.any(|it| !inquiry.is_ours(it)))
@@ -146,14 +139,7 @@ impl<'a> Controllers<'a> {
             return inquiry.doubt(group, "it holds machines of the cluster, and others too");
         }
         let Some(member) = self.index.inventory.referred(group, kind::INSTANCE).next() else { return };
-        let how = "holds only the cluster's machines, such as";
-        // GKE's nodes cannot wait: until their cluster's deletion has begun, its controllers restore the group.
-        let evidence = if gke::is_node(member) {
-            Evidence::note(format!("{how} {}", member.name))
-        } else {
-            Evidence::tie(how, member)
-        };
-        self.claim(inquiry, group, evidence);
+        self.claim(inquiry, group, Evidence::tie("holds only the cluster's machines, such as", member));
     }
 
     /// What the cluster's parts tell of others that bear the same identifier.
@@ -185,12 +171,12 @@ impl<'a> Controllers<'a> {
 
     /// What else has the identifier in a part's name. Only the hash of a UID is surely one cluster's alone.
     fn follow_name(&self, inquiry: &mut Inquiry<'a>, part: &'a Fact, identifier: &Identifier) {
-        let shares = format!("shares its identifier with the cluster's {}", part.title());
         for other in self.index.bearing(identifier).filter(|other| self.index.reaches(other)) {
             if matches!(identifier, Identifier::System(_)) && !other.is(kind::FIREWALL_RULE) {
-                self.claim(inquiry, other, Evidence::note(shares.clone()));
+                self.claim(inquiry, other, Evidence::tie("shares its identifier with", part));
             } else {
-                inquiry.doubt(other, format!("it {shares}, and nothing else shows whose it is"));
+                let why = format!("it shares its identifier with {}, and nothing else shows whose it is", part.title());
+                inquiry.doubt(other, why);
             }
         }
     }
@@ -247,7 +233,7 @@ pub fn is_leftover(inquiry: &Inquiry, fact: &Fact) -> bool {
         return !subjects.is_empty() && subjects.iter().all(|subject| is_leftover(inquiry, subject));
     }
     match fact.key.kind {
-        kind::DISK => volumes::is_volume(fact) && inventory.wholes(fact).next().is_none(),
+        kind::DISK | kind::FILESTORE => volumes::is_volume(fact) && inventory.wholes(fact).next().is_none(),
         kind::ENDPOINT_GROUP => true,
         // A node that stays needs its route.
         kind::ROUTE => inventory.referred(fact, kind::INSTANCE).next().is_none(),

@@ -1,14 +1,18 @@
 //! kOps labels machines, disks and forwarding rules. All else has only its name.
 
+#[cfg(test)]
+mod cases;
+mod routes;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::rules::contrary::{Contrary, Networks};
 use crate::rules::index::Index;
-use crate::rules::routes::{self, DeadRoutes};
+use crate::rules::routes::DeadRoutes;
 use crate::rules::sign;
 use crate::rules::stem::{LIMIT, ROLE_PREFIX, Stem, endings_of};
 use crate::rules::vocabulary::{Fact, Inquiry, is_machine, kind};
-use khost_judge::{Evidence, Installer, Mark, Record, Stance, Stop, Tag, dns};
+use khost_judge::{Evidence, Installer, Key, Mark, Record, Stance, Stop, Tag, dns};
 
 const LABEL: &str = "k8s-io-cluster-name";
 const METADATA: &str = "cluster-name";
@@ -45,7 +49,7 @@ pub fn add_marks(fact: &Fact, reads_metadata: bool, marks: &mut Vec<Mark>) {
     let mark = |cluster: String, proves: bool, name: &str, value: &str| Mark {
         cluster,
         stance: if proves { Stance::Owned } else { Stance::Hint },
-        installer: Some(Installer::Kops),
+        installer: Some(Installer::KOPS),
         evidence: Evidence::Tag(Tag::new(name, value)),
     };
     let label = fact.tag(LABEL);
@@ -56,11 +60,11 @@ pub fn add_marks(fact: &Fact, reads_metadata: bool, marks: &mut Vec<Mark>) {
         let has_role_tag = stem.role_tags().any(|tag| fact.detail.network_tags.contains(&tag));
         // A node that kOps adds through Cluster API has that provider's label for the stem, and none of kOps'.
         let added =
-            marks.iter().position(|it| it.installer == Some(Installer::ClusterApi) && it.cluster == stem.as_str());
+            marks.iter().position(|it| it.installer == Some(Installer::CLUSTER_API) && it.cluster == stem.as_str());
         let is_kops = name.contains('.') || has_both || has_role_tag;
         if let Some(added) = added.filter(|_| is_kops) {
             marks[added].cluster = name.into();
-            marks[added].installer = Some(Installer::Kops);
+            marks[added].installer = Some(Installer::KOPS);
         }
         if is_kops {
             marks.push(mark(name.into(), fact.is(kind::TEMPLATE) && !has_both, METADATA, name));
@@ -75,6 +79,23 @@ pub fn roles(labels: &[Tag]) -> Vec<String> {
 
 pub fn is_control_plane(instance: &Fact) -> bool {
     roles(instance.known_tags()).iter().any(|role| role == "control-plane" || role == "master")
+}
+
+/// Whether kOps could have named a managed group so: the zone's letter, its own name, and the stem, shortened as a whole.
+pub fn names_group(spelling: &str, manager: &Key) -> bool {
+    let (zone, name) = manager.id.split_once('/').unwrap_or_default();
+    let stem = Stem::of(label_in(spelling).unwrap_or(spelling));
+    let has_letter = zone.rsplit('-').next() == name.split('-').next();
+    has_letter && (name.len() == LIMIT || name.ends_with(&format!("-{}", stem.as_str())))
+}
+
+/// Whether a name is longer than a domain that people register, such as `example.com` or `example.co.uk`.
+/// A short label before a country's code may be a registry's, so it is taken for one.
+fn is_below_a_domain(cluster: &str) -> bool {
+    match cluster.rsplit('.').collect::<Vec<_>>()[..] {
+        [country, registry, _] if country.len() == 2 => registry.len() > 3,
+        ref labels => labels.len() > 2,
+    }
 }
 
 /// Whether a cluster of this name could have public records.
@@ -101,7 +122,7 @@ impl Clusters {
     pub fn of<'m>(index: &Index, machines: impl Iterator<Item = &'m Mark>) -> Self {
         let mut clusters = Self::default();
         let mut stems: BTreeSet<_> = index.target_tags().filter_map(Stem::in_tag).collect();
-        for mark in machines.filter(|mark| mark.installer == Some(Installer::Kops)) {
+        for mark in machines.filter(|mark| mark.installer == Some(Installer::KOPS)) {
             let label = label_in(&mark.cluster);
             let stem = Stem::of(label.unwrap_or(&mark.cluster));
             if label.is_none() {
@@ -141,9 +162,8 @@ pub struct Kops<'a> {
     rules: Vec<&'a Fact>,
     /// What has one of kOps' exact names, with the prefix that it has.
     exact: Vec<(&'a Fact, String)>,
-    witness: Option<&'a Fact>,
-    /// Whether names count.
-    pub has_sign: bool,
+    /// What shows that kOps made the cluster. Names count only beside it.
+    pub witness: Option<&'a Fact>,
 }
 
 impl<'a> Kops<'a> {
@@ -152,12 +172,12 @@ impl<'a> Kops<'a> {
         let tagged = index.rules_for(&stem.role_tags().collect());
         // The tags are exact, so they settle which cluster a rule's name ends with.
         let rules: Vec<_> = tagged.iter().copied().filter(|rule| stem.prefix_of(&rule.name).is_some()).collect();
-        let mut marked = sign::marked_by(inquiry, &[Installer::Kops]);
+        let mut marked = sign::marked_by(inquiry, &[Installer::KOPS]);
         marked.extend(if rules.is_empty() { &tagged } else { &rules });
         let witness = sign::witness(inquiry, marked);
-        let mut kops = Self { index, clusters, cluster, stem, rules, exact: Vec::new(), witness, has_sign: false };
+        let mut kops = Self { index, clusters, cluster, stem, rules, exact: Vec::new(), witness };
         kops.exact = kops.exact_names();
-        kops.has_sign = witness.is_some() || kops.has_telltale_name();
+        kops.witness = witness.or_else(|| kops.telltale(inquiry));
         kops
     }
 
@@ -188,16 +208,25 @@ impl<'a> Kops<'a> {
 
     /// With no mark, only a name that no one but kOps would choose shows a cluster.
     /// People do name a network, a router or an address after their domain, and a balancer after `api.` and any host.
-    fn has_telltale_name(&self) -> bool {
-        let dots = self.cluster.matches('.').count();
-        let is_telltale = |prefix: &str| match prefix {
+    fn is_telltale(&self, prefix: &str) -> bool {
+        match prefix {
             "api" => self.cluster.ends_with(GOSSIP),
-            "" | "nat" | "node" | "bastion" => dots > 1,
-            _ => true,
-        };
-        let under = self.index.inventory.name_ends(&format!(".internal.{}", self.cluster));
-        let mut published = dns::records(under).filter_map(|(_, record)| cluster_publishing(record));
-        dots > 0 && (self.exact.iter().any(|(_, it)| is_telltale(it)) || published.any(|name| name == self.cluster))
+            "" | "nat" | "node" | "bastion" => is_below_a_domain(self.cluster),
+            _ => self.cluster.contains('.'),
+        }
+    }
+
+    fn telltale(&self, inquiry: &Inquiry<'a>) -> Option<&'a Fact> {
+        let named = self.exact.iter().filter(|(_, prefix)| self.is_telltale(prefix)).map(|(fact, _)| *fact);
+        let mut records = dns::records(self.index.inventory.name_ends(&format!(".internal.{}", self.cluster)));
+        let published =
+            records.find(|(_, it)| self.cluster.contains('.') && cluster_publishing(it) == Some(self.cluster));
+        sign::witness(inquiry, named).or(published.map(|(fact, _)| fact))
+    }
+
+    fn networks(&self, inquiry: &Inquiry<'a>) -> Networks<'a> {
+        let signs = self.exact.iter().map(|(fact, _)| *fact).filter(|fact| shows_a_network(fact));
+        Networks::of(inquiry, &Vec::from_iter(signs.chain(self.rules.iter().copied())))
     }
 
     pub fn apply(&self, inquiry: &mut Inquiry<'a>, dead_routes: &DeadRoutes) {
@@ -207,29 +236,30 @@ impl<'a> Kops<'a> {
             inquiry.claim(rule, Evidence::note(format!("targets only the cluster's tags: {tags}")));
             inquiry.claim(rule, Evidence::name("<purpose>-<cluster>"));
         }
-        let exact = || self.exact.iter().map(|(fact, _)| *fact);
-        let signs: Vec<_> = exact().filter(|fact| fact.is(kind::NETWORK) || fact.is(kind::SUBNET)).collect();
-        let contrary = Contrary::new(Networks::of(inquiry, &[signs, self.rules.clone()].concat()), exact());
+        let contrary = Contrary::new(Some(self.networks(inquiry)), self.exact.iter().map(|(fact, _)| *fact));
         for (fact, prefix) in &self.exact {
+            // What is in a network needs something else to show that the cluster is there too.
+            let proves_itself = self.is_telltale(prefix) && (fact.network.is_none() || shows_a_network(fact));
             match contrary.against(inquiry, fact) {
                 Some(why) => inquiry.doubt(fact, format!("it has a name that kOps gives, but {why}")),
-                None => self.claim_by_name(inquiry, fact, prefix),
+                None => self.claim_by_name(inquiry, fact, prefix, proves_itself),
             }
         }
-        if self.has_sign {
-            inquiry.found(Installer::Kops);
+        if self.witness.is_some() {
+            inquiry.found(Installer::KOPS);
+            self.judge_free_names(inquiry);
         }
         self.claim_unlabelled_instances(inquiry);
-        self.judge_free_names(inquiry);
         self.judge_routes(inquiry, dead_routes);
         self.spare_neighbours_records(inquiry);
     }
 
-    fn claim_by_name(&self, inquiry: &mut Inquiry<'a>, fact: &'a Fact, prefix: &str) {
+    /// The witness is to outlast it, unless it has other proof that will.
+    fn claim_by_name(&self, inquiry: &mut Inquiry<'a>, fact: &'a Fact, prefix: &str, has_lasting_proof: bool) {
         let rule = if prefix.is_empty() { "<cluster>".into() } else { format!("{prefix}-<cluster>") };
-        match self.witness.filter(|_| !self.cluster.contains('.')) {
-            Some(witness) => sign::claim_beside(inquiry, fact, &rule, witness),
-            None => inquiry.claim_by_name(fact, &rule, self.has_sign),
+        match self.witness.filter(|_| !has_lasting_proof) {
+            Some(witness) => sign::claim_beside(inquiry, fact, Evidence::name(rule), Some(witness)),
+            None => inquiry.claim_by_name(fact, &rule, self.witness.is_some()),
         }
     }
 
@@ -246,7 +276,8 @@ impl<'a> Kops<'a> {
     /// Older kOps put no label on instances.
     fn claim_unlabelled_instances(&self, inquiry: &mut Inquiry<'a>) {
         for instance in inquiry.marked().into_iter().filter(|fact| fact.is(kind::INSTANCE)) {
-            let has_metadata = instance.detail.metadata(METADATA) == Some(self.cluster);
+            let is_a_strangers = instance.referred(kind::MANAGER).any(|manager| !names_group(self.cluster, manager));
+            let has_metadata = instance.detail.metadata(METADATA) == Some(self.cluster) && !is_a_strangers;
             let template = self.index.inventory.referred(instance, kind::TEMPLATE).find(|it| inquiry.is_ours(&it.key));
             if let Some(template) = template.filter(|_| has_metadata) {
                 inquiry.claim(instance, Evidence::tie("has the cluster's name and was made from", template));
@@ -268,7 +299,7 @@ impl<'a> Kops<'a> {
         let named = endings.iter().flat_map(|ending| self.index.inventory.name_ends(&format!("-{ending}")));
         for fact in named.filter(|fact| !fact.global && self.index.reaches(fact)) {
             let is_candidate = fact.is(kind::SUBNET) || fact.is(kind::ADDRESS) && fact.detail.is_internal;
-            if !is_candidate || !self.has_sign || self.is_exact(fact) || inquiry.is_ours(&fact.key) {
+            if !is_candidate || self.is_exact(fact) || inquiry.is_ours(&fact.key) {
                 continue;
             }
             let Some(prefix) = self.prefix_of(&fact.name) else { continue };
@@ -279,7 +310,7 @@ impl<'a> Kops<'a> {
             };
             match agreement {
                 Some(evidence) => {
-                    self.claim_by_name(inquiry, fact, prefix);
+                    self.claim_by_name(inquiry, fact, prefix, fact.is(kind::SUBNET));
                     inquiry.claim(fact, evidence);
                 }
                 None => inquiry.doubt(fact, "its name ends like the cluster's, but so could a longer cluster name"),
@@ -314,28 +345,6 @@ impl<'a> Kops<'a> {
         by_subnet.or_else(|| Some(Evidence::tie("is used by", rule()?)))
     }
 
-    fn judge_routes(&self, inquiry: &mut Inquiry<'a>, dead_routes: &DeadRoutes) {
-        let prefix = self.stem.route_prefix();
-        routes::claim_to_instances(inquiry, |route| routes::prefix(route) == Some(prefix));
-        for route in dead_routes.named(self.index, prefix) {
-            let network = route.network.as_deref().unwrap_or_default();
-            let is_own_network = network == self.stem.alone();
-            let is_a_clusters = network.starts_with(prefix) || self.clusters.has(network);
-            if !route.detail.is_hop_missing && !is_own_network {
-                // A neighbour's new node may be missing from a list that lags. Google's warning is sure.
-                continue;
-            }
-            if is_a_clusters && !is_own_network && !self.stem.has_own_route_prefix() {
-                inquiry.spare(route, format!("it is in the network of another cluster, {network}"));
-            } else if self.has_sign || self.cluster.contains('.') && self.stem.has_own_route_prefix() {
-                inquiry.claim(route, Evidence::name("<cluster>-<uuid>"));
-                inquiry.claim(route, Evidence::note("its next hop no longer exists"));
-            } else {
-                inquiry.doubt(route, "its next hop no longer exists, and only its name speaks for the cluster");
-            }
-        }
-    }
-
     /// `api.internal.C` is also the `api` of a cluster named `internal.C`.
     fn spare_neighbours_records(&self, inquiry: &mut Inquiry<'a>) {
         let below = format!("internal.{}", self.cluster);
@@ -348,4 +357,8 @@ impl<'a> Kops<'a> {
             }
         }
     }
+}
+
+fn shows_a_network(fact: &Fact) -> bool {
+    fact.is(kind::NETWORK) || fact.is(kind::SUBNET)
 }

@@ -2,6 +2,7 @@
 
 pub mod cluster_api;
 pub mod controllers;
+pub mod gardener;
 pub mod gke;
 pub mod kops;
 pub mod openshift;

@@ -1,12 +1,10 @@
 //! Facts as a reader gives them, and whole clusters as their installers make them.
 
-use super::REGION;
 use crate::rules::kind::*;
+use crate::rules::scene::{IN_ZONE as ZONE, REGION};
 use crate::rules::{Fact, region_of};
 use khost_judge::names::{hash, hyphenated, shorten};
 use khost_judge::{Record, Reference, Relation, Tag};
-
-pub const ZONE: &str = "us-central1-a";
 
 pub fn global(kind: &'static str, name: &str) -> Fact {
     let fact = Fact { global: true, ..Fact::new(kind, name) };
@@ -60,12 +58,6 @@ pub fn route(prefix: &str, network: &Fact, hop: &Fact) -> Fact {
     let uuid = [8, 4, 4, 4, 12].map(|length| hex(&format!("{length}{}{}", hop.name, network.name), length)).join("-");
     let route = global(ROUTE, &format!("{}-{uuid}", &prefix[..prefix.len().min(26)]));
     route.uses(network).names(hop).described("k8s-node-route")
-}
-
-pub fn dead_route(prefix: &str, network: &Fact) -> Fact {
-    let mut route = route(prefix, network, &zonal(INSTANCE, &format!("vanished-{prefix}")));
-    route.detail.is_hop_missing = true;
-    route
 }
 
 pub trait Build: Sized {
@@ -131,10 +123,6 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn of(&self, kind: &str) -> &Fact {
-        self.facts.iter().find(|fact| fact.is(kind)).unwrap()
-    }
-
     /// An external Service: its health check, pool, forwarding rule and, last, its firewall rule.
     pub fn service(&self, service: &str) -> Vec<Fact> {
         let (name, region) = (balancer_name(&format!("{}{service}", self.tag)), &self.node.detail.region);
@@ -154,10 +142,6 @@ impl Cluster {
         let rules = [format!("k8s-fw-{name}"), format!("k8s-{id}-node-hc")].map(|name| rule(&name, &[&self.tag]));
         [vec![check, group, backend, front], rules.into()].concat()
     }
-}
-
-pub fn kops(name: &str) -> Cluster {
-    kops_in(name, REGION, None)
 }
 
 pub fn kops_in(name: &str, region: &str, borrowed: Option<&Fact>) -> Cluster {

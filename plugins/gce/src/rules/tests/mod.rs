@@ -1,86 +1,76 @@
-//! Tables of cases for each installer, and the invariants on seeded projects.
+//! Whole clusters as their installers make them, and the invariants on seeded projects.
 
 mod build;
-mod cluster_api;
-mod controllers;
-mod gke;
-mod kops;
-mod nat;
-mod openshift;
 mod properties;
 
-use super::{Breadth, Fact, Project};
-use khost_judge::{Claim, Evidence, Judgement, Key, Question, Remembered, Verdict};
-
-const REGION: &str = "us-central1";
-
-/// The claim that a fact should get, if it should be reported at all.
-type Expected = Option<Claim>;
-const OURS: Expected = Some(Claim::Owned);
-const SHARED: Expected = Some(Claim::Shared);
-const HOLDER: Expected = Some(Claim::Foreign);
-const DOUBTFUL: Expected = Some(Claim::Doubtful);
-const UNSEEN: Expected = None;
-
-/// A rule in words, and the facts that show it.
-type Case = (&'static str, Vec<(Fact, Expected)>);
-
-fn ask(question: &Question, facts: Vec<Fact>) -> Judgement {
-    Project::new(facts, REGION).judge(question, Breadth::WithOrphans)
-}
+use super::kind::*;
+use super::scene::{Google, REGION};
+use super::{Fact, Project, is_users_data, served};
+use build::*;
+use khost_judge::{Judge, Judgement, Key, Question, scene};
 
 fn judge(cluster: &str, facts: Vec<Fact>) -> Judgement {
-    ask(&Question::new(cluster), facts)
-}
-
-/// Judges each case by itself beside `base`. A case's fact replaces one of the same key.
-fn check(cluster: &str, base: &[Fact], cases: Vec<Case>) {
-    for (rule, rows) in cases {
-        let judgement = judge(cluster, base.iter().chain(rows.iter().map(|(fact, _)| fact)).cloned().collect());
-        assert_eq!(judgement.stops, [], "{rule}");
-        for (fact, expected) in rows {
-            let verdict = judgement.verdict(&fact.key);
-            assert_eq!(verdict.map(|verdict| verdict.claim), expected, "{rule}: {} is {verdict:?}", fact.key);
-        }
-    }
-}
-
-fn all(facts: Vec<Fact>, expected: Expected) -> Vec<(Fact, Expected)> {
-    facts.into_iter().map(|fact| (fact, expected)).collect()
+    Project::new(facts, REGION).judge(&Question::new(cluster))
 }
 
 fn without(facts: &[Fact], kinds: &[&str]) -> Vec<Fact> {
     facts.iter().filter(|fact| !kinds.contains(&fact.key.kind)).cloned().collect()
 }
 
-fn keys(facts: &[Fact]) -> Vec<Key> {
-    let mut keys: Vec<_> = facts.iter().map(|fact| fact.key.clone()).collect();
-    keys.sort();
-    keys.dedup();
-    keys
+fn fact(line: &str) -> Fact {
+    scene::fact::<Google>(&Vec::from_iter(line.split_whitespace()), "dev.k8s.local")
 }
 
-fn owned(judgement: &Judgement) -> Vec<Key> {
-    judgement.owned().map(|verdict| verdict.key.clone()).collect()
+#[test]
+fn a_whole_cluster_is_ours_whatever_the_shape_of_its_name() {
+    let long = "payments-settlement-reconciliation-production-east.in-any-region.example.com";
+    let others = [("shop", gke("shop", REGION, 'a')), ("prod", cluster_api("prod"))];
+    let others = others.into_iter().chain([("demo-x7k2p", openshift("demo-x7k2p", "demo.example.com"))]);
+    let names = ["dev.example.com", "dev.k8s.local", "example.com", "dev", long];
+    for (name, cluster) in names.map(|name| (name, kops_in(name, REGION, None))).into_iter().chain(others) {
+        let facts = [cluster.service("web"), cluster.facts].concat();
+        let judgement = judge(name, facts.clone());
+        let left: Vec<_> = facts.iter().map(|fact| &fact.key).filter(|key| !judgement.owns(key)).collect();
+        assert_eq!(left, [] as [&Key; 0], "{name}");
+        scene::assert_can_be_carried_out(&judgement);
+    }
 }
 
-fn verdict<'j>(judgement: &'j Judgement, fact: &Fact) -> &'j Verdict {
-    judgement.verdict(&fact.key).unwrap_or_else(|| panic!("{} has no verdict", fact.key))
+#[test]
+fn only_groups_that_no_rule_claims_are_read() {
+    let lines = [
+        "vm/node kops meta=dev.k8s.local in=corp",
+        "group/by-hand unread in=corp",
+        "group/k8s-ig--<ID1> unread in=corp",
+        "group/k8s-ig--<ID2> unread in=corp",
+        "rule/k8s-<ID1>-node-hc tags=any",
+    ];
+    assert_eq!(Project::new(lines.map(fact).into(), REGION).groups_to_read(), [&fact(lines[3]).key]);
 }
 
-fn ties(verdict: &Verdict) -> Vec<&Key> {
-    verdict.evidence.iter().filter_map(|it| if let Evidence::Tie { to, .. } = it { Some(to) } else { None }).collect()
+#[test]
+fn all_is_users_data_but_for_etcds_disks_and_a_machines_own() {
+    let table = [
+        ("disk/pvc-1", true, true),
+        ("disk/restored claim", true, true),
+        ("disk/pvc-1 #k8s-io-etcd-main=a", false, true),
+        ("disk/saved-boot-disk", false, true),
+        ("share/assets", false, true),
+        ("disk/boot", true, false),
+        ("disk/a-etcd-main #k8s-io-etcd-main=a", false, false),
+        ("disk/boot ending", false, false),
+    ];
+    for (line, ends_with_machine, expected) in table {
+        assert_eq!(is_users_data(&fact(line), ends_with_machine), expected, "{line}");
+    }
 }
 
-/// The question of a later listing in the same run.
-fn later(cluster: &str, first: &Judgement) -> Question {
-    let remember = |verdict: &Verdict| Remembered {
-        key: verdict.key.clone(),
-        tagged: verdict.evidence.iter().any(|evidence| matches!(evidence, Evidence::Tag(_))),
-    };
-    Question { remembered: first.owned().map(remember).collect(), ..Question::new(cluster) }
-}
-
-fn stop_of(cluster: &str, facts: Vec<Fact>) -> String {
-    format!("{:?}", judge(cluster, facts).stops)
+#[test]
+fn a_description_or_labels_name_the_claim() {
+    let about = r#"{"kubernetes.io/created-for/pvc/name":"db-0","kubernetes.io/created-for/pvc/namespace":"shop"}"#;
+    let labelled = "share/x #kubernetes_io_created-for_pvc_name=db-0 #kubernetes_io_created-for_pvc_namespace=shop";
+    for volume in [zonal(DISK, "x").described(about), fact(labelled)] {
+        assert_eq!(served(&volume).as_deref(), Some("claim shop/db-0"));
+    }
+    assert_eq!(served(&fact("disk/x about=by_hand")), None);
 }

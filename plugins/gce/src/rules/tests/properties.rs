@@ -2,16 +2,12 @@
 
 use fastrand::Rng;
 
-use super::build::*;
-use super::gke::ingress_of;
 use super::*;
-use crate::rules::kind::*;
-use crate::rules::{Detail, Interest};
+use crate::rules::Detail;
+use crate::rules::scene::{IN_ZONE as ZONE, SYSTEMS, as_read};
 use khost_judge::invariants::{self, Cloud, World};
 
 const LONG: &str = "payments-settlement-reconciliation-production-east-and-more";
-
-struct Google;
 
 /// A cluster with what its controllers made, some of whose rules may be lost. `which` sets its identifiers apart.
 fn lived_in(rng: &mut Rng, name: &str, which: usize) -> Vec<Fact> {
@@ -25,7 +21,8 @@ fn lived_in(rng: &mut Rng, name: &str, which: usize) -> Vec<Fact> {
     };
     let mut made = [cluster.service("web"), cluster.internal_service(&hex(name, 16))].concat();
     if installer == 1 && which < 2 {
-        made.extend(ingress_of(&cluster, which));
+        let (id, uid) = (hex(&format!("ingress{name}"), 16), format!("uid-{}", which + 1));
+        made.extend(ingress(&cluster, &id, &uid, SYSTEMS[which]));
     }
     made.retain(|fact| !fact.is(FIREWALL_RULE) || rng.u8(..3) > 0);
     let mut facts = [cluster.facts, made].concat();
@@ -97,14 +94,8 @@ fn what_a_reader_drops_changes_no_verdict() {
     for seed in 0..40 {
         let World { cluster, own, others } = Google::world(&mut Rng::with_seed(seed));
         let facts = [own, others].concat();
-        let interest = Interest::new([cluster.as_str()], false, REGION);
-        let numerous = [DNS_RECORD, INSTANCE, DISK];
-        let mut kept = without(&facts, &numerous);
-        for kind in numerous {
-            let leads = interest.leads(kept.iter());
-            kept.extend(facts.iter().filter(|fact| fact.is(kind) && leads.matters(fact)).cloned());
-        }
-        assert!(kept.iter().all(|fact| fact.name != "unrelated" && !fact.name.ends_with("-backup")), "seed {seed}");
+        let kept = as_read(&facts, &cluster);
+        assert!(kept.iter().all(|fact| fact.name != "unrelated"), "seed {seed}");
         assert_eq!(judge(&cluster, kept), judge(&cluster, facts), "seed {seed}");
     }
 }
