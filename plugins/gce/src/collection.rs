@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use crate::rules::{Fact, region_of};
-use khost_judge::Relation;
-use khost_sdk::v0_2::cloud::Request;
-use khost_sdk::v0_2::{Description, Error, Item, Permit, Result, Value, try_join_all};
+use khost_kit::judge::Relation;
+use khost_kit::rest::{self, Failure, damaged};
+use khost_kit::sdk::{Description, Error, Item, Permit, Progress, Result, Scope, Value, Watch, json, try_join_all};
+use khost_kit::{Kind, Task, each};
 
-use crate::api::{self, Api, COMPUTE, Failure};
-use crate::link::{Level, Link, Place};
-use crate::record::{self, Record};
-use crate::resource::{Handle, Resource};
+use crate::api::{self, Api, BATCH, COMPUTE};
+use crate::link::{Level, Link, Place, last_segment, name_filters, reachable};
+use crate::operation;
+use crate::record::{Record, Resource};
+use crate::rules::{Detail, Fact, region_of};
 
-/// Items in one `delete` call. Each takes a request of its own, and they are sent side by side.
-pub const BATCH: u32 = 50;
+const AGGREGATED: &str = "aggregated";
+/// What is read of one that is looked up, if its kind has it.
+const STATE: [&str; 4] = ["labels", "properties/labels", "deletionProtection", "status"];
 
 pub struct Collection {
     pub kind: &'static str,
@@ -26,6 +28,30 @@ pub struct Collection {
     pub fields: &'static [&'static str],
     /// Adds what only this kind has.
     pub read: fn(&Record, &mut Resource),
+    /// Where one stands that still exists, if the kind knows better than its state and ticket tell.
+    pub stands: fn(&Watch, &Resource) -> Option<Progress>,
+    pub members: Option<Members>,
+}
+
+/// How a zonal group's members are read.
+pub struct Members {
+    pub verb: &'static str,
+    pub permissions: &'static [&'static str],
+    /// Where an entry names its instance, and what is read of one.
+    pub instance: &'static str,
+    pub fields: &'static str,
+}
+
+impl Members {
+    /// The id of each member's instance, if it has one.
+    pub async fn of(&self, api: &Api<'_>, group: Link<'_>) -> Result<Vec<Option<String>>, Failure> {
+        let request = api.request(COMPUTE, "POST", &format!("{}/{}", group.path(), self.verb)).json(&json!({}));
+        let id = |entry: rest::Record| {
+            entry.ids(self.instance).pop().map(|instance| format!("{}/{}", group.place.name, last_segment(&instance)))
+        };
+        let request = request.query("fields", &format!("nextPageToken,items/{}", self.fields));
+        api::list_if_exists(request, "items", |entry| Ok(Some(id(entry)))).await
+    }
 }
 
 /// A level at which a kind exists.
@@ -38,13 +64,11 @@ pub struct Home {
     extra: &'static [&'static str],
     /// One list covers all regions.
     is_wide: bool,
-    /// The first release's role may not list it, and kOps' clusters do without.
-    pub is_optional: bool,
 }
 
 impl Home {
     pub const fn global(iam: &'static str) -> Self {
-        Self { level: Level::Global, iam, extra: &[], is_wide: false, is_optional: false }
+        Self { level: Level::Global, iam, extra: &[], is_wide: false }
     }
 
     pub const fn regional(iam: &'static str) -> Self {
@@ -60,10 +84,6 @@ impl Home {
         Self { is_wide: true, ..self }
     }
 
-    pub const fn optional(self) -> Self {
-        Self { is_optional: true, ..self }
-    }
-
     pub const fn needing(self, extra: &'static [&'static str]) -> Self {
         Self { extra, ..self }
     }
@@ -71,9 +91,19 @@ impl Home {
 
 impl Collection {
     /// For a kind that has nothing but its name and what it holds.
-    pub const PLAIN: Self = Self { kind: "", path: "", homes: &[], holds: &[], fields: &[], read: |_, _| {} };
+    pub const PLAIN: Self = Self {
+        kind: "",
+        path: "",
+        homes: &[],
+        holds: &[],
+        fields: &[],
+        read: |_, _| {},
+        stands: |_, _| None,
+        members: None,
+    };
 
-    pub fn describe(&self, mut manifest: Description, mut permits: Vec<Permit>, max_batch: u32) -> Description {
+    /// Adds the kind to a manifest, with its own permits and these.
+    pub fn declare(&self, mut manifest: Description, mut permits: Vec<Permit>, max_batch: u32) -> Description {
         for home in self.homes {
             let path = format!("{}/{}", home.level.template(), self.path);
             let [list, delete] = ["list", "delete"].map(|verb| format!("compute.{}.{verb}", home.iam));
@@ -88,6 +118,10 @@ impl Collection {
                 .subject("name", selector(home.level));
             permits.push(if home.level == Level::Zonal { permit.parent("zone", "zone") } else { permit });
         }
+        if let Some(Members { verb, permissions, .. }) = &self.members {
+            let path = format!("zones/{{zone}}/{}/{{name}}/{verb}", self.path);
+            manifest = manifest.read(COMPUTE.operation("POST", &path, permissions));
+        }
         manifest.kind(self.kind, max_batch, permits)
     }
 
@@ -97,59 +131,52 @@ impl Collection {
         self.homes.iter().filter(move |home| !has_zones || home.level != Level::Regional)
     }
 
-    fn mask(&self, more: &[&str]) -> String {
-        [&["selfLink", "id", "creationTimestamp"], self.holds, self.fields, more].concat().join(",")
+    fn mask(&self) -> String {
+        [&["selfLink", "id", "creationTimestamp"], self.holds, self.fields].concat().join(",")
     }
 
     /// One list. What `keep` does not want is dropped page by page.
-    pub async fn list(
+    pub async fn all(
         &self,
         api: &Api<'_>,
         home: &Home,
         keep: impl Fn(&Fact) -> bool,
     ) -> Result<Vec<Resource>, Failure> {
-        let fields = self.mask(&[]);
-        let (place, mask) = if home.is_wide {
-            let mask = format!("nextPageToken,unreachables,items/*/warning/code,items/*/{}({fields})", self.path);
-            ("aggregated".into(), mask)
-        } else {
-            (Place { level: home.level, name: api.region }.path(), format!("nextPageToken,items({fields})"))
-        };
-        let mut request = api.request(COMPUTE, "GET", &format!("{place}/{}", self.path)).query("fields", &mask);
-        if home.is_wide {
-            // Otherwise an outage in any zone of the world fails the list.
-            request = request.query("returnPartialSuccess", "true");
-        }
-        let read = |record: Record| Some(self.resource(&record)).filter(|resource| keep(&resource.fact));
-        self.read_pages(api, request, home.is_wide, read).await
+        let place = if home.is_wide { AGGREGATED.into() } else { Place { level: home.level, name: api.region }.path() };
+        let pick = |record: Record| Some(self.resource(&record)).filter(|resource| keep(&resource.fact));
+        self.pages(api, &place, Some(&self.mask()), None, pick).await
     }
 
-    async fn read_pages<T>(
+    async fn pages<T>(
         &self,
         api: &Api<'_>,
-        request: Request,
-        is_wide: bool,
-        read: impl Fn(Record) -> Option<T>,
+        place: &str,
+        fields: Option<&str>,
+        filter: Option<&str>,
+        pick: impl Fn(Record) -> Option<T>,
     ) -> Result<Vec<T>, Failure> {
-        let mut kept = Vec::new();
-        api::each_page(request, |mut page| {
-            let entries = if is_wide { self.by_place(api, page)? } else { api::take_list(&mut page, "items")? };
-            for entry in entries {
-                kept.extend(read(Record::new(entry)?));
-            }
-            Ok(())
-        })
-        .await?;
-        Ok(kept)
+        let is_wide = place == AGGREGATED;
+        let mask = fields.map(|fields| match is_wide {
+            true => format!("nextPageToken,unreachables,items/*/warning/code,items/*/{}({fields})", self.path),
+            false => format!("nextPageToken,items({fields})"),
+        });
+        // Without the last, an outage in any zone of the world fails the list.
+        let query =
+            [("fields", mask.as_deref()), ("filter", filter), ("returnPartialSuccess", is_wide.then_some("true"))];
+        let request = api.request(COMPUTE, "GET", &format!("{place}/{}", self.path));
+        let given = query.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let request = given.fold(request, |request, (name, value)| request.query(name, value));
+        let entries = |page: &mut Value| if is_wide { self.by_place(api, page) } else { api::items(page) };
+        api::pages(request, entries, |entry| Ok(pick(Record::new(entry)?))).await
     }
 
     /// The entries of a page of all regions. A zone that did not answer is not an empty one.
-    fn by_place(&self, api: &Api<'_>, mut page: Value) -> Result<Vec<Value>> {
-        let mut silent: Vec<_> = api::take_list(&mut page, "unreachables")?;
+    fn by_place(&self, api: &Api<'_>, page: &mut Value) -> Result<Vec<Value>> {
+        let mut silent: Vec<_> = api::take_list(page, "unreachables")?;
         let places = match page["items"].take() {
             Value::Null => Default::default(),
             Value::Object(places) => places,
-            _ => return Err(api::damaged("its `items` is not by zone")),
+            _ => return Err(damaged("its `items` is not by zone")),
         };
         let mut entries = Vec::new();
         for (place, mut list) in places {
@@ -173,62 +200,81 @@ impl Collection {
         links: &[Link<'_>],
         fields: Option<&str>,
     ) -> Result<BTreeMap<String, Record>> {
-        let lists = api::name_filters(links).into_iter().map(|(place, filter)| {
-            let mut request = api.request(COMPUTE, "GET", &format!("{}/{}", place.path(), self.path));
-            if let Some(fields) = fields {
-                request = request.query("fields", &format!("nextPageToken,items({fields})"));
-            }
-            self.read_pages(api, request.query("filter", &filter), false, Some)
-        });
-        Ok(try_join_all(lists).await?.into_iter().flatten().map(|record| (record.link().id(), record)).collect())
+        // One list of all zones is cheaper than several of one.
+        let mut zones = links.iter().map(|link| link.place).filter(|place| place.level == Level::Zonal);
+        let is_spread = zones.next().is_some_and(|first| zones.any(|zone| zone != first));
+        let filters = name_filters(links, |link| if is_spread { AGGREGATED.into() } else { link.place.path() });
+        let lists = filters.iter().map(|(place, filter)| self.pages(api, place, fields, Some(filter), Some));
+        let found = try_join_all(lists).await?.into_iter().flatten();
+        let mut found: BTreeMap<_, _> = found.map(|record| (record.link().id(), record)).collect();
+        Ok(links.iter().filter_map(|link| found.remove_entry(&link.id())).collect())
     }
 
     /// The resources at these links, as a listing would give them.
     pub async fn fetch(&self, api: &Api<'_>, links: &[Link<'_>]) -> Result<Vec<Resource>> {
-        let records = self.find(api, links, Some(&self.mask(&[]))).await?;
+        let records = self.find(api, links, Some(&self.mask())).await?;
         Ok(records.values().map(|record| self.resource(record)).collect())
     }
 
-    /// Those of the items that still exist, in the same order, with their labels and state.
-    pub async fn look_up(&self, api: &Api<'_>, items: &[&Item]) -> Result<Vec<Option<Record>>> {
-        let urls = items.iter().map(|item| item.state()).collect::<Result<Vec<String>>>()?;
-        let links = urls.iter().map(|url| reachable(api, url)).collect::<Result<Vec<_>>>()?;
-        let wanted = ["labels", "properties/labels", "deletionProtection", "status"];
-        let fields = wanted.into_iter().filter(|field| self.fields.contains(field));
-        let mask = Vec::from_iter(["selfLink", "id"].into_iter().chain(fields)).join(",");
-        let mut found = self.find(api, &links, Some(&mask)).await?;
-        let same = |item: &Item, record: &Record| self.resource(record).handle.is_of(item);
-        Ok(items.iter().map(|item| found.remove(&item.key.id).filter(|record| same(item, record))).collect())
-    }
-
-    pub fn resource(&self, record: &Record) -> Resource {
-        let mut resource = self.resource_at(record.link());
+    fn resource(&self, record: &Record) -> Resource {
+        let labels = [record.tags("labels"), record.tags("properties/labels")].concat();
+        let resource = self.resource_at(record.link()).tagged(labels).unique(record.text("id"));
+        let mut resource = resource.made(record.time("creationTimestamp"));
         let fact = &mut resource.fact;
-        fact.tags = khost_judge::Tags::Read(record.labels());
-        fact.created = record::time(&record.0["creationTimestamp"]);
         fact.network = record.network("network");
         fact.detail.description = record.text("description").into();
         for path in self.holds {
             record.refer(fact, Relation::Uses, path);
         }
-        resource.handle.incarnation = record.0["id"].as_str().map(Into::into);
         (self.read)(record, &mut resource);
         resource.fact.references.sort();
         resource.fact.references.dedup();
         resource
     }
 
-    /// A resource of which only the link is known.
+    /// A resource of which only the link is known. That is its item's state.
     pub fn resource_at(&self, link: Link) -> Resource {
         let mut fact = Fact::new(self.kind, link.id()).named(link.name);
         fact.global = link.place.level == Level::Global;
         fact.detail.region = link.place.region().unwrap_or_default().into();
-        let mut handle = Handle { url: Some(link.url()), ..Handle::default() };
-        handle.select(selector(link.place.level), link.name);
-        if link.place.level == Level::Zonal {
-            handle.select("zone", link.place.name);
-        }
-        Resource { fact, handle }
+        let zone = (link.place.level == Level::Zonal).then_some(link.place.name);
+        Resource::of(fact).select(selector(link.place.level), [link.name]).select("zone", zone).remembering(link.url())
+    }
+}
+
+impl Kind<Detail> for Collection {
+    fn name(&self) -> &'static str {
+        self.kind
+    }
+
+    fn describe(&self, manifest: Description) -> Description {
+        self.declare(manifest, Vec::new(), BATCH)
+    }
+
+    fn look<'a>(&'a self, scope: &'a Scope, items: &'a [&'a Item]) -> Task<'a, Result<Vec<Resource>>> {
+        Box::pin(async move {
+            let api = Api::new(scope)?;
+            let urls = items.iter().map(|item| item.state()).collect::<Result<Vec<String>>>()?;
+            let links = urls.iter().map(|url| reachable(url, api.region)).collect::<Result<Vec<_>>>()?;
+            let fields = STATE.into_iter().filter(|field| self.fields.contains(field));
+            let mask = Vec::from_iter(["selfLink", "id"].into_iter().chain(fields)).join(",");
+            let setback = || Some("its operation is unknown, and it still exists".into());
+            let found = self.find(&api, &links, Some(&mask)).await?.into_values();
+            Ok(found.map(|record| self.resource(&record).set_back(setback()).raw(record.0.0)).collect())
+        })
+    }
+
+    fn delete<'a>(&'a self, scope: &'a Scope, items: &'a [Item]) -> Task<'a, Result<Vec<Progress>>> {
+        each(items, async move |item| operation::delete(&Api::new(scope)?, item).await)
+    }
+
+    fn operations<'a>(&'a self, scope: &'a Scope, urls: &'a [&'a str]) -> Task<'a, Result<BTreeMap<String, Progress>>> {
+        Box::pin(async move { operation::read(&Api::new(scope)?, urls).await })
+    }
+
+    fn standing(&self, watch: &Watch, found: Option<&Resource>) -> Progress {
+        let same = found.filter(|found| found.handle.is_of(&watch.item));
+        same.and_then(|found| (self.stands)(watch, found)).unwrap_or_else(|| khost_kit::standing(watch, found))
     }
 }
 
@@ -237,13 +283,5 @@ fn selector(level: Level) -> &'static str {
         Level::Global => "global-name",
         Level::Regional => "regional-name",
         Level::Zonal => "name",
-    }
-}
-
-/// The link in an item's state, if this run may act on it.
-pub fn reachable<'a>(api: &Api, url: &'a str) -> Result<Link<'a>> {
-    match Link::parse(url) {
-        Some(link) if link.place.is_within_reach(api.region) => Ok(link),
-        _ => Err(Error::Other(format!("{url} is outside the region {}; delete it where it is", api.region))),
     }
 }

@@ -3,33 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::rules::{kind, node_roles};
-use khost_sdk::v0_2::{Claim, Item, Result, Value, json, try_join, try_join_all};
+use khost_kit::sdk::{Claim, Item, Result, Scope, Value, json, try_join, try_join_all};
 
 use crate::api::Api;
-use crate::collection::reachable;
-use crate::kinds::{self, disk, dns_record, dns_zone, gke_cluster, instance, service_account};
-use crate::link::{Link, last_segment};
+use crate::kinds::{self, disk, instance};
+use crate::link::{Link, last_segment, reachable};
 use crate::record::Record;
 
 /// Records are read afresh: an item's state is saved in plans, so it holds no metadata.
-pub async fn dump(api: &Api<'_>, items: &[Item]) -> Result<Value> {
-    let shown = shown(items);
+pub async fn dump(scope: &Scope, items: &[Item]) -> Result<Value> {
+    let (api, shown) = (&Api::new(scope)?, shown(items));
     let compute = kinds::COMPUTE.iter().map(async |collection| -> Result<Vec<_>> {
         let of_kind = shown.iter().filter(|item| item.key.kind == collection.kind);
         let urls = of_kind.map(|item| item.state()).collect::<Result<Vec<String>>>()?;
-        let links: Vec<_> = urls.iter().filter_map(|url| reachable(api, url).ok()).collect();
+        let links: Vec<_> = urls.iter().filter_map(|url| reachable(url, api.region).ok()).collect();
         let records = collection.find(api, &links, None).await?;
         Ok(records.into_values().map(|record| (collection.kind, record)).collect())
     });
-    let others = shown.iter().map(async |item| -> Result<_> {
-        let raw = match item.key.kind.as_str() {
-            kind::DNS_RECORD => dns_record::read(api, item).await?,
-            kind::DNS_ZONE => dns_zone::read(api, item).await?,
-            kind::GKE_CLUSTER => gke_cluster::read(api, item).await?,
-            kind::SERVICE_ACCOUNT => service_account::read(api, item).await?,
-            _ => None,
-        };
-        Ok(raw.map(|raw| entry(&item.key.kind, &item.key.id, &raw)))
+    let others = kinds::beyond_compute().into_iter().map(async |kind| -> Result<Vec<_>> {
+        let of_kind: Vec<_> = shown.iter().copied().filter(|item| item.key.kind == kind.name()).collect();
+        Ok(kind.look(scope, &of_kind).await?.iter().map(|it| entry(kind.name(), it.id(), &it.handle.raw)).collect())
     });
     let (compute, others) = try_join!(try_join_all(compute), try_join_all(others))?;
     let records: Vec<(&str, Record)> = compute.into_iter().flatten().collect();
@@ -37,7 +30,7 @@ pub async fn dump(api: &Api<'_>, items: &[Item]) -> Result<Value> {
 
     let boot_disks: Vec<_> = of(kind::INSTANCE).filter_map(boot_disk).collect();
     let boot_disks = disk::COLLECTION.find(api, &boot_disks, Some("selfLink,sourceImage")).await?;
-    let resources = records.iter().map(|(kind, record)| entry(kind, &record.link().id(), &record.0));
+    let resources = records.iter().map(|(kind, record)| entry(kind, &record.link().id(), &record.0.0));
     // A rule has no DNS name of its own; its address serves wherever a host name does.
     let balancer = |rule: &Record| json!({"name": rule.name(), "dnsName": rule.text("IPAddress")});
     let mut dump = json!({
@@ -78,11 +71,11 @@ fn summary(instance: &Record, boot_disks: &BTreeMap<String, Record>) -> Value {
         "name": instance.name(),
         "publicAddresses": public,
         "privateAddresses": private,
-        "roles": node_roles(&instance.labels()),
+        "roles": node_roles(&instance.tags("labels")),
     });
-    if let Some(image) = boot_disk(instance).and_then(|disk| boot_disks.get(&disk.id())?.0["sourceImage"].as_str()) {
+    if let Some(image) = boot_disk(instance).and_then(|disk| boot_disks.get(&disk.id())?.ids("sourceImage").pop()) {
         // kOps registers its key for `admin`, except on Ubuntu, where a group has taken that name.
-        summary["sshUser"] = json!(if last_segment(image).starts_with("ubuntu") { "ubuntu" } else { "admin" });
+        summary["sshUser"] = json!(if last_segment(&image).starts_with("ubuntu") { "ubuntu" } else { "admin" });
     }
     summary
 }

@@ -1,7 +1,7 @@
 //! The gcloud commands that set the label `khost-keep`.
 
 use crate::rules::kind;
-use khost_sdk::v0_2::Item;
+use khost_kit::sdk::Item;
 
 const LABEL: &str = "khost-keep=true";
 

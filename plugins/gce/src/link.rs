@@ -1,8 +1,13 @@
 //! The URLs by which Compute Engine's resources refer to each other.
 
-use crate::rules::kind;
-use khost_judge::Key;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::rules::kind;
+use khost_kit::judge::Key;
+use khost_kit::sdk::{Error, Result};
+
+/// Names in one filter. Forty of the longest keep a URL under 4 KiB.
+const NAMES_PER_FILTER: usize = 40;
 /// The kind of each collection that a link can lead to. A managed group has its manager's name, and goes with it.
 const KINDS: [(&str, &str); 23] = [
     ("addresses", kind::ADDRESS),
@@ -117,6 +122,11 @@ impl<'a> Link<'a> {
         }
     }
 
+    /// Its id as a resource of `project` sees it. That of a Shared VPC has its own project in front.
+    pub fn id_from(self, project: &str) -> String {
+        if self.project == project { self.id() } else { format!("{}/{}", self.project, self.id()) }
+    }
+
     /// The resources that it may stand for.
     pub fn keys(self) -> impl Iterator<Item = Key> {
         let kinds = KINDS.iter().filter(move |(collection, _)| *collection == self.collection);
@@ -135,4 +145,25 @@ impl<'a> Link<'a> {
 
 pub fn last_segment(url: &str) -> &str {
     url.rsplit('/').next().unwrap_or(url)
+}
+
+/// Filters that let only these links' names through, each with the path of the list to ask.
+pub fn name_filters<'a>(links: &[Link<'a>], list_of: impl Fn(Link<'a>) -> String) -> Vec<(String, String)> {
+    let mut lists = BTreeMap::<_, BTreeSet<_>>::new();
+    for &link in links {
+        lists.entry(list_of(link)).or_default().insert(format!("(name = \"{}\")", link.name));
+    }
+    let mut filters = Vec::new();
+    for (list, terms) in lists {
+        filters.extend(Vec::from_iter(terms).chunks(NAMES_PER_FILTER).map(|terms| (list.clone(), terms.join(" OR "))));
+    }
+    filters
+}
+
+/// The link in an item's state, if this run may act on it.
+pub fn reachable<'a>(url: &'a str, region: &str) -> Result<Link<'a>> {
+    match Link::parse(url) {
+        Some(link) if link.place.is_within_reach(region) => Ok(link),
+        _ => Err(Error::Other(format!("{url} is outside the region {region}; delete it where it is"))),
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use khost_sdk::v0_2::{Description, Error, Item, Progress, Result, Value, try_join_all};
+use khost_kit::rest::{Cause, Record, damaged};
+use khost_kit::sdk::{Description, Error, Item, Progress, Result, try_join_all};
 
-use crate::api::{self, Api, COMPUTE, Cause};
-use crate::collection::reachable;
-use crate::link::{Level, Link, Place};
+use crate::api::{self, Api, COMPUTE};
+use crate::link::{Level, Link, name_filters, reachable};
+use crate::refusal;
 
 /// The ticket of an instance that its manager is deleting, for which there is no operation to watch.
 pub const LEAVING: &str = "leaving its group";
@@ -22,42 +23,39 @@ pub fn describe(manifest: Description) -> Description {
 
 pub async fn delete(api: &Api<'_>, item: &Item) -> Result<Progress> {
     let url: String = item.state()?;
-    let link = reachable(api, &url)?;
+    let link = reachable(&url, api.region)?;
     let failure = match api::call(api.request(COMPUTE, "DELETE", &link.path())).await {
         Ok(started) => return Ok(progress(&started)),
         Err(failure) => failure,
     };
-    match (&failure.cause, &item.incarnation) {
-        (Cause::NotFound, _) => Ok(Progress::Gone),
-        // A lost reply, an earlier run or a controller may have started the deletion: watch that one.
-        (Cause::NotReady, Some(id)) => {
-            let operations = list(api, link.place, format!("targetId = \"{id}\"")).await?;
-            let running = operations.iter().find(|it| it["operationType"] == "delete" && it["status"] != "DONE");
-            Ok(running.map_or_else(|| Progress::Blocked(failure.message().into()), progress))
+    // A lost reply, an earlier run or a controller may have started the deletion: watch that one.
+    let is_busy = failure.cause == Cause::Blocked && !refusal::is_in_use(&failure);
+    if let Some(id) = item.incarnation.as_ref().filter(|_| is_busy) {
+        let operations = list(api, link.place.path(), format!("targetId = \"{id}\"")).await?;
+        if let Some(running) = operations.iter().find(|it| is_deletion(it) && it.text("status") != "DONE") {
+            return Ok(progress(running));
         }
-        (Cause::InUse | Cause::NotReady, _) => Ok(Progress::Blocked(failure.message().into())),
-        _ => Err(failure.error),
     }
+    Ok(failure.progress())
+}
+
+fn is_deletion(operation: &Record) -> bool {
+    operation.text("operationType") == "delete"
 }
 
 /// What an operation says of its item.
-pub fn progress(operation: &Value) -> Progress {
-    if operation["status"] != "DONE" {
-        return match ticket(operation) {
-            Some(ticket) => Progress::Pending(ticket),
-            None => Progress::Failed(api::damaged("it has no operation")),
-        };
+pub fn progress(operation: &Record) -> Progress {
+    if operation.text("status") != "DONE" {
+        return ticket(operation).map_or_else(|| Progress::Failed(damaged("it has no operation")), Progress::Pending);
     }
-    if operation["error"].is_null() {
+    if operation.0["error"].is_null() {
         // A manager's `deleteInstances` is done as soon as the instances are marked.
-        return if operation["operationType"] == "delete" { Progress::Gone } else { Progress::Pending(LEAVING.into()) };
+        return if is_deletion(operation) { Progress::Gone } else { Progress::Pending(LEAVING.into()) };
     }
-    let errors = operation["error"]["errors"].as_array().into_iter().flatten();
-    let texts = |field: &str| errors.clone().filter_map(|error| error[field].as_str()).collect::<Vec<_>>().join("; ");
-    let (code, message) = (texts("code"), texts("message"));
+    let [code, message] = ["error/errors/code", "error/errors/message"].map(|path| operation.texts(path).join("; "));
     let failed = format!("the operation failed with {code}: {message}");
-    match (code.split(';').next().unwrap_or_default(), operation["httpErrorStatusCode"].as_u64()) {
-        ("RESOURCE_NOT_FOUND", _) if operation["operationType"] == "delete" => Progress::Gone,
+    match (operation.text("error/errors/code"), operation.number("httpErrorStatusCode")) {
+        ("RESOURCE_NOT_FOUND", _) if is_deletion(operation) => Progress::Gone,
         ("RESOURCE_NOT_FOUND" | "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE" | "RESOURCE_NOT_READY", _) => {
             Progress::Blocked(message)
         }
@@ -69,19 +67,19 @@ pub fn progress(operation: &Value) -> Progress {
     }
 }
 
-fn ticket(operation: &Value) -> Option<String> {
-    Some(Link::parse(operation["selfLink"].as_str()?)?.url())
+fn ticket(operation: &Record) -> Option<String> {
+    Some(Link::parse(operation.text("selfLink"))?.url())
 }
 
-async fn list(api: &Api<'_>, place: Place<'_>, filter: String) -> Result<Vec<Value>> {
-    let request = api.request(COMPUTE, "GET", &format!("{}/operations", place.path()));
-    Ok(api::list(request.query("fields", FIELDS).query("filter", &filter), "items", |it| Ok(Some(it))).await?)
+async fn list(api: &Api<'_>, place: String, filter: String) -> Result<Vec<Record>> {
+    let request = api.request(COMPUTE, "GET", &format!("{place}/operations"));
+    Ok(api::pages(request.query("fields", FIELDS).query("filter", &filter), api::items, |it| Ok(Some(it))).await?)
 }
 
 /// What these tickets' operations say, with one call for each zone or region. Google forgets old operations.
-pub async fn read(api: &Api<'_>, tickets: impl Iterator<Item = &str>) -> Result<BTreeMap<String, Progress>> {
-    let links: Vec<_> = tickets.filter_map(Link::parse).collect();
-    let lists = api::name_filters(&links).into_iter().map(|(place, filter)| list(api, place, filter));
-    let operations = try_join_all(lists).await?;
+pub async fn read(api: &Api<'_>, tickets: &[&str]) -> Result<BTreeMap<String, Progress>> {
+    let links: Vec<_> = tickets.iter().copied().filter_map(Link::parse).collect();
+    let filters = name_filters(&links, |link| link.place.path());
+    let operations = try_join_all(filters.into_iter().map(|(place, filter)| list(api, place, filter))).await?;
     Ok(operations.iter().flatten().filter_map(|it| Some((ticket(it)?, progress(it)))).collect())
 }

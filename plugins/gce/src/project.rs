@@ -1,8 +1,9 @@
 //! The project itself: its name, its number and its regions.
 
-use khost_sdk::v0_2::{Description, Error, Result, Value};
+use khost_kit::rest::Record;
+use khost_kit::sdk::{Description, Error, Result};
 
-use crate::api::{self, Api, COMPUTE, Cause, RESOURCE_MANAGER};
+use crate::api::{self, Api, COMPUTE, RESOURCE_MANAGER};
 
 pub fn describe(manifest: Description) -> Description {
     manifest
@@ -15,33 +16,39 @@ pub fn describe(manifest: Description) -> Description {
 pub async fn check_region(api: &Api<'_>) -> Result<()> {
     let request = api.request(COMPUTE, "GET", &format!("regions/{}", api.region)).query("fields", "name");
     let Err(failure) = api::call(request).await else { return Ok(()) };
-    let (project, region, message) = (api.project, api.region, failure.message());
-    Err(match failure.cause {
-        Cause::NotFound | Cause::BadRequest if message.contains("regions/") || message.contains("'region'") => {
+    let (project, region, message) = (api.project, api.region, failure.error.message());
+    Err(match failure.status {
+        _ if failure.body.text("error/message").is_empty() => failure.error,
+        400 | 404 if message.contains("regions/") || message.contains("'region'") => {
             Error::Invalid(format!("the project {project} has no region {region}; check --region: {message}"))
         }
-        Cause::NotFound | Cause::BadRequest => {
-            Error::Invalid(format!("there is no project {project}; check --project: {message}"))
-        }
+        400 | 404 => Error::Invalid(format!("there is no project {project}; check --project: {message}")),
         _ => failure.error,
     })
 }
 
 pub async fn regions(api: &Api<'_>) -> Result<Vec<String>> {
     let request = api.request(COMPUTE, "GET", "regions").query("fields", "nextPageToken,items/name");
-    Ok(api::list(request, "items", |region| Ok(Some(api::required(&region, "name")?.to_owned()))).await?)
+    Ok(api::pages(request, api::items, |region| region.required("name").map(Some)).await?)
 }
 
 /// Nothing depends on it, so a role or a project that does not allow the call is no error.
-async fn details(api: &Api<'_>) -> Option<Value> {
+async fn details(api: &Api<'_>) -> Option<Record> {
     api::call(api.request(RESOURCE_MANAGER, "GET", "").query("fields", "name,projectNumber")).await.ok()
 }
 
 /// The name that the console shows, unless it only repeats the id.
 pub async fn display_name(api: &Api<'_>) -> Option<String> {
-    details(api).await?["name"].as_str().filter(|&name| name != api.project).map(String::from)
+    details(api).await?.ids("name").pop().filter(|name| name != api.project)
 }
 
-pub async fn number(api: &Api<'_>) -> Option<String> {
-    details(api).await?["projectNumber"].as_str().map(String::from)
+/// Whether `other`, a number or an id, is this project, if that can be told. `number` is its own, if known.
+pub async fn is(api: &Api<'_>, other: Option<&str>, number: Option<&str>) -> Option<bool> {
+    let (other, is_number) = (other?, |project: &str| project.parse::<u64>().is_ok());
+    match number {
+        _ if is_number(other) == is_number(api.project) => Some(other == api.project),
+        _ if !is_number(other) => None,
+        Some(number) => Some(other == number),
+        None => Some(other == details(api).await?.ids("projectNumber").pop()?),
+    }
 }

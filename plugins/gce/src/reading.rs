@@ -3,208 +3,218 @@
 //! The kinds that quotas keep few come first, and say which records, instances and disks can matter. The order also
 //! makes "its instance is gone" safe: an instance is listed after whatever names it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
-use crate::rules::{Fact, Interest, Leads, Project, kind};
-use khost_judge::{Key, Reference, Relation};
-use khost_sdk::v0_2::{Data, Result, join, join_all};
+use khost_kit::judge::{Key, Reference, Relation};
+use khost_kit::rest::Failure;
+use khost_kit::sdk::{Error, Query, Result, join, join_all};
+use khost_kit::{Extent, Outlined, Stock};
 
-use crate::api::{Api, Failure};
+use crate::api::Api;
 use crate::collection::Collection;
-use crate::kinds::{self, disk, dns_record, dns_zone, endpoint_group, gke_cluster, instance, instance_group};
-use crate::kinds::{service_account, subnet};
+use crate::kinds::{self, disk, dns_record, dns_zone, gke_cluster, instance, service_account, subnet};
 use crate::link::{Level, Link, Place};
-use crate::project;
-use crate::resource::{Handle, Resource};
+use crate::record::Resource;
+use crate::rules::{Detail, Fact, Interest, Project, is_valid_name, kind, region_of};
+use crate::{project, refusal};
 
-/// A list that could not be read.
-pub struct Miss {
-    pub kind: &'static str,
-    /// kOps' clusters do without it.
-    pub is_optional: bool,
-    pub failure: Failure,
+/// What a project may do without, and so leave disabled.
+const OPTIONAL_APIS: [&str; 2] = [kind::DNS_RECORD, kind::GKE_CLUSTER];
+
+type Listed = (&'static str, Result<Vec<Resource>, Failure>);
+
+struct Reading<'a> {
+    api: &'a Api<'a>,
+    stock: Stock<Detail>,
+    disabled: Vec<(&'static str, Failure)>,
 }
 
-pub struct Reading {
-    pub project: Project,
-    pub handles: BTreeMap<Key, Handle>,
-    pub misses: Vec<Miss>,
-}
-
-#[derive(Default)]
-struct Gathered {
-    facts: BTreeMap<Key, Fact>,
-    handles: BTreeMap<Key, Handle>,
-    misses: Vec<Miss>,
-}
-
-type Listed = (&'static str, bool, Result<Vec<Resource>, Failure>);
-
-pub async fn read(api: &Api<'_>, interest: &Interest) -> Result<Reading> {
-    let mut gathered = Gathered::default();
-    let (checked, few, (accounts, clusters, zones)) =
-        join!(project::check_region(api), few(api), beyond_compute(api, interest));
-    checked?;
-    gathered.take(few.into_iter().chain([accounts, clusters, zones]));
-
-    gathered.take(records(api, &gathered, &gathered.leads(interest)).await);
-    for collection in [&instance::COLLECTION, &disk::COLLECTION] {
-        let leads = gathered.leads(interest);
-        gathered.take(lists(api, collection, |fact| leads.matters(fact)).await);
+pub async fn survey(api: &Api<'_>, query: &Query) -> Result<Outlined> {
+    let names = query.clusters.iter().map(|wanted| wanted.name.as_str());
+    if let Some(name) = names.clone().find(|name| !is_valid_name(name)) {
+        return Err(Error::Invalid(format!(
+            "`{name}` is not a cluster name: use up to 253 lower-case letters, digits, hyphens and inner dots"
+        )));
     }
-    gathered.add_unlisted(api);
-    gathered.join_managed_groups();
-
-    let Gathered { facts, handles, misses } = gathered;
-    Ok(Reading { project: Project::new(facts.into_values().collect(), api.region), handles, misses }
-        .complete(api)
-        .await)
+    let mut reading = Reading { api, stock: Stock::new(&kinds::all()), disabled: Vec::new() };
+    reading.list(&Interest::new(names, query.others, api.region)).await?;
+    reading.add_unlisted();
+    reading.join_managed_groups();
+    let gke_refusal = reading.weigh_disabled().await;
+    let mut project = reading.complete().await;
+    project.gke_refusal = gke_refusal;
+    Ok(reading.stock.survey(query, |_| project))
 }
 
 async fn lists(api: &Api<'_>, collection: &Collection, keep: impl Fn(&Fact) -> bool) -> Vec<Listed> {
-    let list = async |home| (home, collection.list(api, home, &keep).await);
-    let lists = join_all(collection.lists().map(list)).await;
-    lists.into_iter().map(|(home, list)| (collection.kind, home.is_optional, list)).collect()
-}
-
-async fn few(api: &Api<'_>) -> Vec<Listed> {
-    let collections = kinds::COMPUTE.iter().filter(|it| !matches!(it.kind, kind::INSTANCE | kind::DISK));
-    join_all(collections.map(|it| lists(api, it, |fact| !fact.implicit))).await.into_iter().flatten().collect()
-}
-
-async fn beyond_compute(api: &Api<'_>, interest: &Interest) -> (Listed, Listed, Listed) {
-    let clusters = async { if interest.wants_gke() { gke_cluster::list(api).await } else { Ok(Vec::new()) } };
-    let zones = dns_zone::list(api);
-    let (accounts, clusters, zones) = join!(service_account::list(api), clusters, zones);
-    ((kind::SERVICE_ACCOUNT, false, accounts), (kind::GKE_CLUSTER, true, clusters), (kind::DNS_RECORD, true, zones))
-}
-
-async fn records(api: &Api<'_>, gathered: &Gathered, leads: &Leads) -> Vec<Listed> {
-    let zones = gathered.facts.values().filter(|fact| fact.is(kind::DNS_ZONE));
-    let lists = join_all(zones.map(|zone| dns_record::list(api, zone, |fact| leads.matters(fact)))).await;
-    lists.into_iter().map(|list| (kind::DNS_RECORD, true, list)).collect()
+    join_all(collection.lists().map(async |home| (collection.kind, collection.all(api, home, &keep).await))).await
 }
 
 /// The link to a zonal or regional resource of which only the id is known.
 fn link_to<'a>(api: &'a Api, collection: &'a Collection, id: &'a str) -> Option<Link<'a>> {
     let (location, name) = id.split_once('/')?;
-    let is_region = crate::rules::region_of(location) == location;
-    let place = Place { level: if is_region { Level::Regional } else { Level::Zonal }, name: location };
-    Some(Link { project: api.project, place, collection: collection.path, name })
+    let level = if region_of(location) == location { Level::Regional } else { Level::Zonal };
+    Some(Link { project: api.project, place: Place { level, name: location }, collection: collection.path, name })
 }
 
-impl Gathered {
-    fn leads(&self, interest: &Interest) -> Leads {
-        interest.leads(self.facts.values())
-    }
+impl Reading<'_> {
+    async fn list(&mut self, interest: &Interest) -> Result<()> {
+        let api = self.api;
+        let few = kinds::COMPUTE.iter().filter(|it| !matches!(it.kind, kind::INSTANCE | kind::DISK));
+        let few = join_all(few.map(|collection| lists(api, collection, |fact| !fact.implicit)));
+        // Without its zones, no record is known.
+        let mut others = vec![(kind::SERVICE_ACCOUNT, &service_account::KIND), (kind::DNS_RECORD, &dns_zone::KIND)];
+        others.extend(interest.wants_gke().then_some((kind::GKE_CLUSTER, &gke_cluster::KIND)));
+        let others = join_all(others.into_iter().map(async |(kind, entity)| (kind, entity.all(api).await)));
+        let (checked, few, others) = join!(project::check_region(api), few, others);
+        checked?;
+        self.take(few.into_iter().flatten().chain(others));
 
-    fn add(&mut self, Resource { fact, handle }: Resource) {
-        self.handles.insert(fact.key.clone(), handle);
-        self.facts.insert(fact.key.clone(), fact);
+        let leads = interest.leads(self.stock.facts.values());
+        let zones = self.stock.facts.values().filter(|fact| fact.is(kind::DNS_ZONE));
+        let records = join_all(zones.map(|zone| dns_record::list(api, zone, |fact| leads.matters(fact)))).await;
+        self.take(records.into_iter().map(|list| (kind::DNS_RECORD, list)));
+        for collection in [&instance::COLLECTION, &disk::COLLECTION] {
+            let leads = interest.leads(self.stock.facts.values());
+            self.take(lists(api, collection, |fact| leads.matters(fact)).await);
+        }
+        Ok(())
     }
 
     fn take(&mut self, lists: impl IntoIterator<Item = Listed>) {
-        for (kind, is_optional, list) in lists {
+        for (kind, list) in lists {
             match list {
                 Ok(resources) => resources.into_iter().for_each(|resource| self.add(resource)),
-                Err(failure) => self.misses.push(Miss { kind, is_optional, failure }),
+                Err(it) if refusal::is_disabled(&it) && OPTIONAL_APIS.contains(&kind) => self.disabled.push((kind, it)),
+                Err(failure) => self.stock.miss(kind, failure, Extent::Kind),
             }
         }
     }
 
+    fn add(&mut self, mut resource: Resource) {
+        // No write can reach it, and its bare name may be that of something in this region too.
+        if !resource.fact.global && resource.fact.detail.region != self.api.region {
+            resource.handle.selector.clear();
+        }
+        self.stock.add(resource);
+    }
+
+    fn has_missed(&self, kind: &str) -> bool {
+        self.stock.misses.iter().any(|miss| miss.kind == kind)
+    }
+
     /// The references from one kind to another.
     fn references(&self, from: &str, to: &str) -> Vec<(Key, Reference)> {
-        let facts = self.facts.values().filter(|fact| fact.is(from));
+        let facts = self.stock.facts.values().filter(|fact| fact.is(from));
         let references = facts.flat_map(|fact| fact.references.iter().map(move |it| (fact.key.clone(), it.clone())));
         references.filter(|(_, reference)| reference.to.kind == to).collect()
     }
 
     /// Adds what only a link shows: subnets of a region that did not answer, and the disks of instances if disks may
     /// not be listed.
-    fn add_unlisted(&mut self, api: &Api) {
+    fn add_unlisted(&mut self) {
+        let api = self.api;
         for (network, Reference { relation, to }) in self.references(kind::NETWORK, kind::SUBNET) {
-            let elsewhere =
-                link_to(api, &subnet::COLLECTION, &to.id).filter(|it| !it.place.is_within_reach(api.region));
-            let is_listed = self.facts.contains_key(&to);
-            if let Some(link) = elsewhere.filter(|_| !is_listed) {
-                let Resource { fact, handle } = subnet::COLLECTION.resource_at(link);
-                let fact = fact.within(network.id.as_str()).refer(Relation::Uses, kind::NETWORK, [&network.id]);
-                self.add(Resource { fact, handle });
+            let link = link_to(api, &subnet::COLLECTION, &to.id).filter(|it| !it.place.is_within_reach(api.region));
+            if let Some(link) = link.filter(|_| !self.stock.facts.contains_key(&to)) {
+                let subnet = subnet::COLLECTION.resource_at(link).within(&network.id);
+                self.add(subnet.refer(Relation::Uses, kind::NETWORK, [&network.id]));
             }
-            if let Some(subnet) = self.facts.get_mut(&to) {
-                subnet.implicit = relation == Relation::Contains;
-            }
+            self.stock.facts.entry(to).and_modify(|subnet| subnet.implicit = relation == Relation::Contains);
         }
-        if self.misses.iter().any(|miss| miss.kind == kind::DISK) {
+        if self.has_missed(kind::DISK) {
             for (_, Reference { to, .. }) in self.references(kind::INSTANCE, kind::DISK) {
                 if let Some(link) = link_to(api, &disk::COLLECTION, &to.id) {
-                    let mut disk = disk::COLLECTION.resource_at(link);
-                    disk.handle.data = Some(Data { bytes: None, served: None });
-                    self.add(disk);
+                    self.add(disk::COLLECTION.resource_at(link).storing(None, None));
                 }
             }
         }
         // An internal address names only its subnet.
         for (address, Reference { to, .. }) in self.references(kind::ADDRESS, kind::SUBNET) {
-            let network = self.facts.get(&to).and_then(|subnet| subnet.network.clone());
-            self.facts.entry(address).and_modify(|address| address.network = network);
+            let network = self.stock.facts.get(&to).and_then(|subnet| subnet.network.clone());
+            self.stock.facts.entry(address).and_modify(|address| address.network = network);
         }
     }
 
     /// A managed group has its manager's name and goes with it, so the manager holds what the group does.
     fn join_managed_groups(&mut self) {
-        let managers: Vec<_> = self.facts.keys().filter(|key| key.kind == kind::MANAGER).cloned().collect();
+        let facts = &mut self.stock.facts;
+        let managers: Vec<_> = facts.keys().filter(|key| key.kind == kind::MANAGER).cloned().collect();
         for manager in managers {
-            if let Some(group) = self.facts.remove(&Key::new(kind::INSTANCE_GROUP, &manager.id)) {
-                self.facts.entry(manager).and_modify(|manager| {
+            if let Some(group) = facts.remove(&Key::new(kind::INSTANCE_GROUP, &manager.id)) {
+                facts.entry(manager).and_modify(|manager| {
                     manager.references.extend(group.references);
                     manager.network = group.network;
                 });
             }
         }
     }
-}
 
-impl Reading {
+    /// Google checks an API in the credentials' quota project, so "disabled" means "none" only if it names this one.
+    /// Gives GKE's refusal, if that may be so.
+    async fn weigh_disabled(&mut self) -> Option<String> {
+        let number = self.stock.facts.values().find_map(|fact| fact.detail.project_number.clone());
+        let mut gke_refusal = None;
+        for (kind, failure) in take(&mut self.disabled) {
+            let message = failure.error.message();
+            let is_here = project::is(self.api, refusal::consumer(&failure), number.as_deref()).await;
+            if kind == kind::GKE_CLUSTER && is_here != Some(false) {
+                gke_refusal = Some(message.into());
+            }
+            let (whose, extent) = match is_here {
+                Some(true) => continue,
+                Some(false) => ("in", Extent::Kind),
+                None => ("here or in", Extent::Part),
+            };
+            let advice = format!(
+                "the API is disabled {whose} the credentials' quota project, so this project may still have such \
+                 things; enable it there, or run `gcloud auth application-default set-quota-project`: {message}"
+            );
+            self.stock.miss(kind, Error::Denied(advice), extent);
+        }
+        gke_refusal
+    }
+
+    fn index(&mut self) -> Project {
+        Project::new(take(&mut self.stock.facts).into_values().collect(), self.api.region)
+    }
+
     /// Makes the reads that cost a call each, for the few resources that need them.
-    async fn complete(mut self, api: &Api<'_>) -> Self {
-        let may_list_instances = self.misses.iter().all(|miss| miss.kind != kind::INSTANCE);
-        let holders: BTreeSet<_> = self.project.missing_holders().into_iter().filter(|_| may_list_instances).collect();
-        let holders: Vec<_> = holders.iter().filter_map(|key| link_to(api, &instance::COLLECTION, &key.id)).collect();
-        let groups = self.project.groups_to_read();
+    async fn complete(&mut self) -> Project {
+        let (api, project) = (self.api, self.index());
+        let holders = project.missing_holders().into_iter().filter(|_| !self.has_missed(kind::INSTANCE));
+        let holders: Vec<_> = holders.filter_map(|key| link_to(api, &instance::COLLECTION, &key.id)).collect();
+        let groups = project.groups_to_read();
         if holders.is_empty() && groups.is_empty() {
-            return self;
+            return project;
         }
         let members = join_all(groups.into_iter().map(async |group| (group.clone(), members(api, group).await)));
         let (holders, members) = join!(instance::COLLECTION.fetch(api, &holders), members);
 
-        let facts = self.project.into_facts().into_iter().map(|fact| (fact.key.clone(), fact)).collect();
-        let mut gathered = Gathered { facts, handles: self.handles, misses: self.misses };
-        gathered.take([(kind::INSTANCE, false, holders.map_err(Failure::from))]);
+        self.stock.facts = project.into_facts().into_iter().map(|fact| (fact.key.clone(), fact)).collect();
+        self.take([(kind::INSTANCE, holders.map_err(Failure::from))]);
         for (group, members) in members {
-            match (members, gathered.facts.remove(&group)) {
-                (Ok(members), Some(fact)) => {
-                    let mut fact = fact.refer(Relation::Names, kind::INSTANCE, members.iter().flatten());
-                    fact.detail.has_unknown_members = members.contains(&None);
-                    gathered.facts.insert(group, fact);
+            match (members, self.stock.get(&group)) {
+                (Ok(members), Some(mut group)) => {
+                    group.fact.detail.has_unknown_members = members.contains(&None);
+                    self.add(group.refer(Relation::Names, kind::INSTANCE, members.iter().flatten()));
                 }
-                (members, fact) => {
-                    // The first release's role may not read any group's members.
-                    let miss = |failure| Miss { kind: group.kind, is_optional: true, failure };
-                    gathered.misses.extend(members.err().map(miss));
-                    gathered.facts.extend(fact.map(|fact| (group, fact)));
+                // The group then stays, and is named.
+                (Err(failure), _) if matches!(failure.error, Error::Denied(_)) => {
+                    self.stock.miss(group.kind, failure, Extent::Part);
                 }
+                (members, _) => self.stock.take(group.kind, members.map(|_| Vec::new())),
             }
         }
-        self.project = Project::new(gathered.facts.into_values().collect(), api.region);
-        Self { project: self.project, handles: gathered.handles, misses: gathered.misses }
+        self.index()
     }
 }
 
 async fn members(api: &Api<'_>, group: &Key) -> Result<Vec<Option<String>>, Failure> {
-    let Some(link) = link_to(api, kinds::collection(group.kind)?, &group.id) else { return Ok(vec![None]) };
-    match group.kind {
-        kind::ENDPOINT_GROUP => endpoint_group::members(api, link).await,
-        _ => instance_group::members(api, link).await,
+    let collection = kinds::COMPUTE.iter().find(|collection| collection.kind == group.kind);
+    let found = collection.and_then(|it| Some((it.members.as_ref()?, link_to(api, it, &group.id)?)));
+    match found.filter(|(_, link)| link.place.level == Level::Zonal) {
+        Some((members, link)) => members.of(api, link).await,
+        None => Ok(vec![None]),
     }
 }

@@ -1,48 +1,42 @@
 //! One resource of Compute Engine, as the API shows it.
 
-use crate::rules::{Fact, METADATA_KEYS, kind};
-use chrono::DateTime;
-use khost_judge::{Reference, Relation, Tag};
-use khost_sdk::v0_2::{Result, Value};
+use std::ops::Deref;
 
-use crate::api::damaged;
+use khost_kit::judge::{Reference, Relation, Tag};
+use khost_kit::rest::{self, damaged};
+use khost_kit::sdk::Result;
+
 use crate::link::{Link, Place};
+use crate::rules::{Detail, Fact, METADATA_KEYS, kind};
 
-pub struct Record(pub Value);
+pub type Resource = khost_kit::Resource<Detail>;
+
+pub struct Record(pub rest::Record);
+
+impl Deref for Record {
+    type Target = rest::Record;
+
+    fn deref(&self) -> &rest::Record {
+        &self.0
+    }
+}
 
 impl Record {
     /// Refuses a record that cannot be named, since leaving it out would hide a leak.
-    pub fn new(value: Value) -> Result<Self> {
-        match value["selfLink"].as_str().and_then(Link::parse) {
-            Some(_) => Ok(Self(value)),
-            None => Err(damaged(&format!("it lists {} with no usable selfLink", value["name"]))),
+    pub fn new(record: rest::Record) -> Result<Self> {
+        match Link::parse(record.text("selfLink")) {
+            Some(_) => Ok(Self(record)),
+            None => Err(damaged(&format!("it lists {} with no usable selfLink", record.0["name"]))),
         }
     }
 
     pub fn link(&self) -> Link<'_> {
         const NONE: Link = Link { project: "", place: Place::GLOBAL, collection: "", name: "" };
-        self.0["selfLink"].as_str().and_then(Link::parse).unwrap_or(NONE)
+        self.0.0["selfLink"].as_str().and_then(Link::parse).unwrap_or(NONE)
     }
 
     pub fn name(&self) -> &str {
         self.link().name
-    }
-
-    pub fn values(&self, path: &str) -> Vec<&Value> {
-        values(&self.0, path)
-    }
-
-    pub fn texts(&self, path: &str) -> Vec<&str> {
-        self.values(path).into_iter().filter_map(Value::as_str).collect()
-    }
-
-    /// The text at a path, or nothing: Google leaves out what is empty.
-    pub fn text(&self, path: &str) -> &str {
-        self.texts(path).first().copied().unwrap_or_default()
-    }
-
-    pub fn flag(&self, name: &str) -> bool {
-        self.0[name] == true
     }
 
     /// The links at a path that stay in this project. Another project may use the same names.
@@ -63,16 +57,9 @@ impl Record {
         fact.addresses = Fact::new(fact.key.kind, "").at(addresses).addresses;
     }
 
-    /// The id of the network at a path. That of a Shared VPC has its project in front.
+    /// The id of the network at a path.
     pub fn network(&self, path: &str) -> Option<String> {
-        let network = Link::parse(self.text(path))?;
-        let is_local = network.project == self.link().project;
-        Some(if is_local { network.id() } else { format!("{}/{}", network.project, network.name) })
-    }
-
-    /// An instance's labels, or those that a template gives to its instances.
-    pub fn labels(&self) -> Vec<Tag> {
-        labels(self.0.get("properties").map_or(&self.0["labels"], |properties| &properties["labels"]))
+        Some(Link::parse(self.text(path))?.id_from(self.link().project))
     }
 
     /// Reads what instances and templates have in common. `root` leads to their settings.
@@ -80,13 +67,13 @@ impl Record {
     pub fn read_machine(&self, fact: &mut Fact, root: &str, relation: Relation) {
         let entries = METADATA_KEYS.iter().filter_map(|&key| Some(Tag::new(key, self.metadata(root, key)?)));
         fact.detail.metadata = entries.collect();
-        fact.detail.network_tags = self.texts(&format!("{root}tags/items")).into_iter().map(String::from).collect();
+        fact.detail.network_tags = self.ids(&format!("{root}tags/items"));
         fact.network = self.network(&format!("{root}networkInterfaces/network"));
         for place in ["network", "subnetwork"] {
             self.refer(fact, relation, &format!("{root}networkInterfaces/{place}"));
         }
         let accounts = self.texts(&format!("{root}serviceAccounts/email"));
-        let keys = accounts.into_iter().map(|email| khost_judge::Key::new(kind::SERVICE_ACCOUNT, email));
+        let keys = accounts.into_iter().map(|email| khost_kit::judge::Key::new(kind::SERVICE_ACCOUNT, email));
         fact.references.extend(keys.map(|to| Reference { relation, to }));
     }
 
@@ -96,24 +83,6 @@ impl Record {
     }
 }
 
-/// Every value at a path such as `networkInterfaces/network`, looking through lists.
-pub fn values<'v>(root: &'v Value, path: &str) -> Vec<&'v Value> {
-    path.split('/').fold(vec![root], |values, name| {
-        let fields = values.into_iter().filter_map(|value| value.get(name));
-        fields.flat_map(|field| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)).collect()
-    })
-}
-
 pub fn refer<'l>(fact: &mut Fact, relation: Relation, links: impl IntoIterator<Item = Link<'l>>) {
     fact.references.extend(links.into_iter().flat_map(Link::keys).map(|to| Reference { relation, to }));
-}
-
-pub fn labels(object: &Value) -> Vec<Tag> {
-    let labels = object.as_object().into_iter().flatten();
-    labels.map(|(name, value)| Tag::new(name, value.as_str().unwrap_or_default())).collect()
-}
-
-/// Seconds since 1970.
-pub fn time(text: &Value) -> Option<u64> {
-    DateTime::parse_from_rfc3339(text.as_str()?).ok()?.timestamp().try_into().ok()
 }

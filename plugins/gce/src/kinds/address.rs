@@ -1,22 +1,22 @@
 //! Reserved addresses. Those of other regions are read too, since a DNS record may lead to one.
 
 use crate::rules::kind;
-use khost_judge::Relation;
+use khost_kit::judge::Relation;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ADDRESS,
     path: "addresses",
     homes: &[
         Home::regional("addresses").wide().needing(&["compute.addresses.deleteInternal"]),
-        Home::global("globalAddresses").optional().needing(&["compute.globalAddresses.deleteInternal"]),
+        Home::global("globalAddresses").needing(&["compute.globalAddresses.deleteInternal"]),
     ],
     holds: &["network", "subnetwork"],
     fields: &["address", "addressType", "labels", "users"],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

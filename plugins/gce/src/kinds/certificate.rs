@@ -7,6 +7,6 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::CERTIFICATE,
     path: "sslCertificates",
-    homes: &[Home::global("sslCertificates").optional(), Home::regional("regionSslCertificates").optional()],
+    homes: &[Home::global("sslCertificates"), Home::regional("regionSslCertificates")],
     ..Collection::PLAIN
 };

@@ -1,25 +1,47 @@
 //! The record sets of Cloud DNS. An id is `ZONE/NAME` for an A record, and `ZONE/NAME/TYPE` for any other.
 
-use crate::rules::{Fact, kind};
-use khost_judge::{Record, RecordType, Relation};
-use khost_sdk::v0_2::cloud::Request;
-use khost_sdk::v0_2::{Description, Item, Progress, Result, Value};
+use khost_kit::judge::{Record, RecordType, Relation};
+use khost_kit::rest::{self, Failure};
+use khost_kit::sdk::cloud::Request;
+use khost_kit::sdk::{Description, Item, Progress, Result, Scope, Value, try_join_all};
+use khost_kit::{Kind, Task, each};
 
-use crate::api::{self, Api, DNS, Failure};
-use crate::collection::BATCH;
-use crate::resource::{Handle, Resource};
+use crate::api::{self, Api, BATCH, DNS};
+use crate::record::Resource;
+use crate::rules::{Detail, Fact, kind};
 
-pub fn describe(manifest: Description) -> Description {
-    const RECORDS: &str = "managedZones/{managedZone}/rrsets";
-    let permissions = ["dns.changes.create", "dns.resourceRecordSets.delete"];
-    let delete = |sort: &str, selector: &str| {
-        let operation = DNS.operation("DELETE", &format!("{RECORDS}/{{name}}/{sort}"), &permissions);
-        operation.subject("name", selector).parent("managedZone", "managed-zone")
-    };
-    // The first release's plans and journals have A records only, with no type in their selectors.
-    let permits = vec![delete("A", "name"), delete("{type}", "typed-name").subject("type", "type")];
-    let list = DNS.operation("GET", RECORDS, &["dns.resourceRecordSets.list"]);
-    manifest.read(list).kind(kind::DNS_RECORD, BATCH, permits)
+pub struct Records;
+
+impl Kind<Detail> for Records {
+    fn name(&self) -> &'static str {
+        kind::DNS_RECORD
+    }
+
+    fn describe(&self, manifest: Description) -> Description {
+        const RECORDS: &str = "managedZones/{managedZone}/rrsets";
+        let permissions = ["dns.changes.create", "dns.resourceRecordSets.delete"];
+        let delete = DNS.operation("DELETE", &format!("{RECORDS}/{{name}}/{{type}}"), &permissions);
+        let permit = delete.subject("name", "typed-name").subject("type", "type").parent("managedZone", "managed-zone");
+        let list = DNS.operation("GET", RECORDS, &["dns.resourceRecordSets.list"]);
+        manifest.read(list).kind(kind::DNS_RECORD, BATCH, vec![permit])
+    }
+
+    fn look<'a>(&'a self, scope: &'a Scope, items: &'a [&'a Item]) -> Task<'a, Result<Vec<Resource>>> {
+        let one = async move |item: &&Item| -> Result<_> {
+            let [zone, name, sort] = place(item);
+            let request = listing(&Api::new(scope)?, zone).query("name", name).query("type", sort);
+            Ok(api::list_if_exists(request, "rrsets", |entry| Ok(Some(resource(zone, &entry)?.raw(entry.0)))).await?)
+        };
+        Box::pin(async move { Ok(try_join_all(items.iter().map(one)).await?.concat()) })
+    }
+
+    fn delete<'a>(&'a self, scope: &'a Scope, items: &'a [Item]) -> Task<'a, Result<Vec<Progress>>> {
+        each(items, async move |item| {
+            let [zone, name, sort] = place(item);
+            let request = Api::new(scope)?.request(DNS, "DELETE", &format!("managedZones/{zone}/rrsets/{name}/{sort}"));
+            Ok(api::call(request).await.map_or_else(Failure::progress, |_| Progress::Gone))
+        })
+    }
 }
 
 fn listing(api: &Api, zone: &str) -> Request {
@@ -34,24 +56,17 @@ pub async fn list(api: &Api<'_>, zone: &Fact, keep: impl Fn(&Fact) -> bool) -> R
     api::list_if_exists(request, "rrsets", |entry| Ok(Some(resource(&zone.name, &entry)?).filter(is_kept))).await
 }
 
-fn resource(zone: &str, entry: &Value) -> Result<Resource> {
-    let (name, sort) = (api::required(entry, "name")?, api::required(entry, "type")?);
+fn resource(zone: &str, entry: &rest::Record) -> Result<Resource> {
+    let (name, sort) = (entry.required("name")?, entry.required("type")?);
     let mut values = Vec::new();
-    gather_values(entry, &mut values);
+    gather_values(&entry.0, &mut values);
     values.sort_unstable();
+    let id = if sort == "A" { format!("{zone}/{name}") } else { format!("{zone}/{name}/{sort}") };
+    let fact = Fact::new(kind::DNS_RECORD, id).publishing(Record::new(zone, &name, &sort, &values));
+    let mut resource = Resource::of(fact).labelled(&name).refer(Relation::Uses, kind::DNS_ZONE, [zone]);
     // A record has no id, but one that leads elsewhere is no longer the record that was judged.
-    let mut handle = Handle { label: Some(name.into()), incarnation: Some(values.join(" ")), ..Handle::default() };
-    handle.select("managed-zone", zone);
-    let id = if sort == "A" {
-        handle.select("name", name);
-        format!("{zone}/{name}")
-    } else {
-        handle.select("typed-name", name);
-        handle.select("type", sort);
-        format!("{zone}/{name}/{sort}")
-    };
-    let fact = Fact::new(kind::DNS_RECORD, id).publishing(Record::new(zone, name, sort, values));
-    Ok(Resource { fact: fact.refer(Relation::Uses, kind::DNS_ZONE, [zone]), handle })
+    resource.handle.incarnation = Some(values.join(" "));
+    Ok(resource.select("managed-zone", [zone]).select("typed-name", [name]).select("type", [sort]))
 }
 
 /// A routing policy nests its values, and the addresses of its load balancers, at several depths.
@@ -66,26 +81,7 @@ fn gather_values<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
 }
 
 /// Its zone, name and type.
-fn place(item: &Item) -> (&str, &str, &str) {
-    let name = item.selected("name").or(item.selected("typed-name")).unwrap_or_default();
-    (item.selected("managed-zone").unwrap_or_default(), name, item.selected("type").unwrap_or("A"))
-}
-
-/// What has the item's name and type now.
-pub async fn read(api: &Api<'_>, item: &Item) -> Result<Option<Value>> {
-    let (zone, name, sort) = place(item);
-    let request = listing(api, zone).query("name", name).query("type", sort);
-    let is_it = |entry: &Value| entry["name"] == name && entry["type"] == sort;
-    Ok(api::list_if_exists(request, "rrsets", |entry| Ok(Some(entry).filter(is_it))).await?.pop())
-}
-
-pub async fn delete(api: &Api<'_>, item: &Item) -> Result<Progress> {
-    let (zone, name, sort) = place(item);
-    api::call_if_exists(api.request(DNS, "DELETE", &format!("managedZones/{zone}/rrsets/{name}/{sort}"))).await?;
-    Ok(Progress::Gone)
-}
-
-pub async fn poll(api: &Api<'_>, item: &Item) -> Result<Progress> {
-    let found = read(api, item).await?.map(|entry| resource(place(item).0, &entry)).transpose()?;
-    Ok(Resource::progress(found.as_ref(), item))
+fn place(item: &Item) -> [&str; 3] {
+    let (zone, rest) = item.key.id.split_once('/').unwrap_or_default();
+    [zone, &item.label, rest.strip_prefix(&format!("{}/", item.label)).unwrap_or("A")]
 }

@@ -3,8 +3,7 @@
 use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::FIREWALL_RULE,
@@ -13,8 +12,9 @@ pub const COLLECTION: Collection = Collection {
     holds: &["network"],
     fields: &["targetTags"],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {
-    resource.fact.detail.network_tags = record.texts("targetTags").into_iter().map(String::from).collect();
+    resource.fact.detail.network_tags = record.ids("targetTags");
 }

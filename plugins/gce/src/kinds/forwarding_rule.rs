@@ -3,16 +3,16 @@
 use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::FORWARDING_RULE,
     path: "forwardingRules",
-    homes: &[Home::regional("forwardingRules").wide(), Home::global("globalForwardingRules").optional()],
+    homes: &[Home::regional("forwardingRules").wide(), Home::global("globalForwardingRules")],
     holds: &["target", "backendService", "network", "subnetwork"],
     fields: &["IPAddress", "labels"],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

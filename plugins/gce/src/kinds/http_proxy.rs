@@ -7,7 +7,7 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::HTTP_PROXY,
     path: "targetHttpProxies",
-    homes: &[Home::global("targetHttpProxies").optional(), Home::regional("regionTargetHttpProxies").optional()],
+    homes: &[Home::global("targetHttpProxies"), Home::regional("regionTargetHttpProxies")],
     holds: &["urlMap"],
     ..Collection::PLAIN
 };

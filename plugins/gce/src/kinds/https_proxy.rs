@@ -7,7 +7,7 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::HTTPS_PROXY,
     path: "targetHttpsProxies",
-    homes: &[Home::global("targetHttpsProxies").optional(), Home::regional("regionTargetHttpsProxies").optional()],
+    homes: &[Home::global("targetHttpsProxies"), Home::regional("regionTargetHttpsProxies")],
     holds: &["urlMap", "sslCertificates"],
     ..Collection::PLAIN
 };

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::rules::kind;
-use khost_judge::{Protection, Relation};
-use khost_sdk::v0_2::{Description, Error, Item, Progress, Result, Value, join_all, json, try_join, try_join_all};
+use khost_kit::judge::{Protection, Relation};
+use khost_kit::rest::{self, Cause};
+use khost_kit::sdk::{
+    Description, Error, Field, Item, Progress, Result, Scope, Watch, join_all, json, try_join, try_join_all,
+};
+use khost_kit::{Kind, Task};
 
-use crate::api::{self, Api, COMPUTE, Cause};
-use crate::collection::{Collection, Home, reachable};
+use crate::api::{self, Api, COMPUTE};
+use crate::collection::{Collection, Home};
 use crate::link::{Level, Link};
 use crate::operation::{self, LEAVING};
-use crate::record::{Record, refer};
-use crate::resource::Resource;
+use crate::record::{Record, Resource, refer};
+use crate::rules::{Detail, kind};
 
 const PUBLIC: [&str; 2] = ["networkInterfaces/accessConfigs/natIP", "networkInterfaces/ipv6AccessConfigs/externalIpv6"];
 const PRIVATE: [&str; 2] = ["networkInterfaces/networkIP", "networkInterfaces/ipv6Address"];
@@ -36,6 +39,8 @@ pub const COLLECTION: Collection = Collection {
         PRIVATE[1],
     ],
     read,
+    stands: |watch, found| (is_dismissed(watch) && found.handle.raw["status"] == "STOPPING").then(leaving),
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {
@@ -57,9 +62,8 @@ fn read(record: &Record, resource: &mut Resource) {
         refer(fact, Relation::PartOf, [manager]);
         // It is deleted through its manager, together with the rest of that group.
         handle.batch = Some(manager.path());
-        handle.project_number = Some(manager.project.to_owned()).filter(|it| it.parse::<u64>().is_ok());
-        handle.select("manager", manager.name);
-        handle.select("member", record.link().path());
+        fact.detail.project_number = Some(manager.project.to_owned()).filter(|it| it.parse::<u64>().is_ok());
+        handle.selector.extend([Field::new("manager", manager.name), Field::new("member", record.link().path())]);
     }
 }
 
@@ -68,39 +72,65 @@ pub fn addresses(record: &Record) -> [Vec<&str>; 2] {
     [PUBLIC, PRIVATE].map(|paths| paths.map(|path| record.texts(path)).concat())
 }
 
-pub fn describe(mut manifest: Description) -> Description {
-    let mut permits = Vec::new();
-    for level in [Level::Zonal, Level::Regional] {
-        let manager = format!("{}/instanceGroupManagers/{{manager}}", level.template());
-        let operation =
-            |verb: &str, permission: &str| COMPUTE.operation("POST", &format!("{manager}/{verb}"), &[permission]);
-        manifest = manifest.read(operation("listManagedInstances", "compute.instanceGroupManagers.get"));
-        let permit = operation("deleteInstances", "compute.instanceGroupManagers.update")
-            .subject("instances.*", "member")
-            .parent("manager", "manager")
-            .allow(&["skipInstancesOnValidationError"]);
-        permits.push(if level == Level::Zonal { permit.parent("zone", "zone") } else { permit });
+fn is_dismissed(watch: &Watch) -> bool {
+    watch.ticket.as_deref() == Some(LEAVING)
+}
+
+fn leaving() -> Progress {
+    Progress::Pending(LEAVING.into())
+}
+
+pub struct Instances;
+
+impl Kind<Detail> for Instances {
+    fn name(&self) -> &'static str {
+        kind::INSTANCE
     }
-    // `deleteInstances` takes 1,000.
-    COLLECTION.describe(manifest, permits, 1000)
+
+    fn describe(&self, mut manifest: Description) -> Description {
+        let mut permits = Vec::new();
+        for level in [Level::Zonal, Level::Regional] {
+            let manager = format!("{}/instanceGroupManagers/{{manager}}", level.template());
+            let operation =
+                |verb: &str, permission: &str| COMPUTE.operation("POST", &format!("{manager}/{verb}"), &[permission]);
+            manifest = manifest.read(operation("listManagedInstances", "compute.instanceGroupManagers.get"));
+            let permit = operation("deleteInstances", "compute.instanceGroupManagers.update")
+                .subject("instances.*", "member")
+                .parent("manager", "manager")
+                .allow(&["skipInstancesOnValidationError"]);
+            permits.push(if level == Level::Zonal { permit.parent("zone", "zone") } else { permit });
+        }
+        // `deleteInstances` takes 1,000.
+        COLLECTION.declare(manifest, permits, 1000)
+    }
+
+    fn look<'a>(&'a self, scope: &'a Scope, items: &'a [&'a Item]) -> Task<'a, Result<Vec<Resource>>> {
+        COLLECTION.look(scope, items)
+    }
+
+    fn delete<'a>(&'a self, scope: &'a Scope, items: &'a [Item]) -> Task<'a, Result<Vec<Progress>>> {
+        Box::pin(delete(scope, items))
+    }
+
+    fn poll<'a>(&'a self, scope: &'a Scope, watches: &'a [Watch]) -> Task<'a, Result<Vec<Progress>>> {
+        Box::pin(poll(scope, watches))
+    }
 }
 
 /// The items share a batch: they have one manager, or none.
-pub async fn delete(api: &Api<'_>, items: &[Item]) -> Result<Vec<Result<Progress>>> {
-    let urls = items.iter().map(Item::state).collect::<Result<Vec<String>>>()?;
-    let links = urls.iter().map(|url| reachable(api, url)).collect::<Result<Vec<_>>>()?;
+async fn delete(scope: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
+    let (api, all) = (&Api::new(scope)?, Vec::from_iter(items));
     let manager = items.first().and_then(|item| item.batch.as_deref()).unwrap_or_default();
-    let all: Vec<&Item> = items.iter().collect();
-    let (records, members) = try_join!(COLLECTION.look_up(api, &all), members(api, manager))?;
-    let steps: Vec<Step> =
-        links.iter().zip(&records).map(|(link, record)| step(*link, record.as_ref(), &members)).collect();
+    let (found, members) = try_join!(COLLECTION.look(scope, &all), members(api, manager))?;
+    let found: BTreeMap<_, _> = found.iter().map(|resource| (resource.id(), resource)).collect();
+    let steps: Vec<_> = items.iter().map(|it| step(it, found.get(it.key.id.as_str()).copied(), &members)).collect();
 
-    let flagged = links.iter().zip(&steps).filter(|(_, step)| matches!(step, Step::Dismiss));
-    let dismissed = dismiss(api, manager, flagged.map(|(link, _)| link.path()).collect()).await;
+    let flagged = items.iter().zip(&steps).filter(|(_, step)| matches!(step, Step::Dismiss));
+    let dismissed = dismiss(api, manager, flagged.filter_map(|(item, _)| item.selected("member")).collect()).await;
     let answers = items.iter().zip(steps).map(async |(item, step)| match step {
-        Step::Answer(progress) => Ok(progress),
+        Step::Answer(progress) => progress,
         Step::Dismiss => dismissed.clone(),
-        Step::Delete => operation::delete(api, item).await,
+        Step::Delete => operation::delete(api, item).await.into(),
     });
     Ok(join_all(answers).await)
 }
@@ -111,18 +141,33 @@ enum Step {
     Delete,
 }
 
-fn step(link: Link, record: Option<&Record>, members: &Members) -> Step {
-    let Some(record) = record else { return Step::Answer(Progress::Gone) };
-    if record.flag("deletionProtection") {
-        let advice = format!("{} has deletion protection; turn it off yourself to have it deleted", link.name);
+fn step(item: &Item, found: Option<&Resource>, members: &Members) -> Step {
+    let Some(found) = found.filter(|found| found.handle.is_of(item)) else { return Step::Answer(Progress::Gone) };
+    if found.fact.protection.is_some() {
+        let advice = format!("{} has deletion protection; turn it off yourself to have it deleted", item.label);
         return Step::Answer(Progress::Failed(Error::Protected(advice)));
     }
-    match members.get(&link.id()) {
-        Some(true) => Step::Answer(Progress::Pending(LEAVING.into())),
+    match members.get(&item.key.id) {
+        Some(true) => Step::Answer(leaving()),
         Some(false) => Step::Dismiss,
         // Its metadata may still name a group that has abandoned it.
         None => Step::Delete,
     }
+}
+
+/// One that was dismissed and is not stopping may be draining, or its manager may have given up.
+async fn poll(scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
+    let (api, mut answers) = (&Api::new(scope)?, COLLECTION.poll(scope, watches).await?);
+    let unmoved =
+        watches.iter().zip(&mut answers).filter(|(it, is)| is_dismissed(it) && matches!(is, Progress::Blocked(_)));
+    let unmoved: Vec<_> = unmoved.collect();
+    let managers: BTreeSet<_> = unmoved.iter().filter_map(|(watch, _)| watch.item.batch.as_deref()).collect();
+    let groups = try_join_all(managers.into_iter().map(|manager| members(api, manager))).await?;
+    for (watch, answer) in unmoved {
+        let is_leaving = groups.iter().any(|group| group.get(&watch.item.key.id) == Some(&true));
+        *answer = if is_leaving { leaving() } else { Progress::Blocked("its group is not deleting it".into()) };
+    }
+    Ok(answers)
 }
 
 /// The id of each instance of a group, and whether the manager is deleting it.
@@ -135,32 +180,23 @@ async fn members(api: &Api<'_>, manager: &str) -> Result<Members> {
     let request = api.request(COMPUTE, "POST", &format!("{manager}/listManagedInstances")).json(&json!({}));
     let request = request.query("fields", "nextPageToken,managedInstances(instance,currentAction)");
     // An instance that is still to be made has no link.
-    let read = |member: Value| {
-        let link = member["instance"].as_str().and_then(Link::parse);
-        Ok(link.map(|link| (link.id(), member["currentAction"] == "DELETING")))
+    let read = |member: rest::Record| {
+        Ok(Link::parse(member.text("instance")).map(|link| (link.id(), member.text("currentAction") == "DELETING")))
     };
     Ok(api::list_if_exists(request, "managedInstances", read).await?.into_iter().collect())
 }
 
-/// For each item, whether its manager is deleting it.
-pub async fn are_leaving(api: &Api<'_>, items: &[&Item]) -> Result<Vec<bool>> {
-    let managers: BTreeSet<_> = items.iter().filter_map(|item| item.batch.as_deref()).collect();
-    let groups = try_join_all(managers.into_iter().map(|manager| members(api, manager))).await?;
-    Ok(items.iter().map(|item| groups.iter().any(|group| group.get(&item.key.id) == Some(&true))).collect())
-}
-
 /// Deletes the instances and shrinks their group to match.
-async fn dismiss(api: &Api<'_>, manager: &str, instances: Vec<String>) -> Result<Progress> {
+async fn dismiss(api: &Api<'_>, manager: &str, instances: Vec<&str>) -> Progress {
     if instances.is_empty() {
-        return Ok(Progress::Gone);
+        return Progress::Gone;
     }
     // Without the flag, a request that is repeated after it took effect would fail.
     let body = json!({"instances": instances, "skipInstancesOnValidationError": true});
     match api::call(api.request(COMPUTE, "POST", &format!("{manager}/deleteInstances")).json(&body)).await {
-        Ok(started) => Ok(operation::progress(&started)),
-        Err(failure) if matches!(failure.cause, Cause::NotFound | Cause::NotReady | Cause::InUse) => {
-            Ok(Progress::Blocked(failure.message().into()))
-        }
-        Err(failure) => Err(failure.error),
+        Ok(started) => operation::progress(&started),
+        // Only the manager has gone.
+        Err(failure) if failure.cause == Cause::Gone => Progress::Blocked(failure.error.message().into()),
+        Err(failure) => failure.progress(),
     }
 }

@@ -1,17 +1,15 @@
 //! Instance templates. They hold nothing, not even their subnet.
 
 use crate::rules::kind;
-use khost_judge::Relation;
+use khost_kit::judge::Relation;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::TEMPLATE,
     path: "instanceTemplates",
     homes: &[Home::global("instanceTemplates"), Home::regional("instanceTemplates")],
-    holds: &[],
     fields: &[
         "properties/labels",
         "properties/metadata/items",
@@ -21,6 +19,7 @@ pub const COLLECTION: Collection = Collection {
         "properties/serviceAccounts/email",
     ],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

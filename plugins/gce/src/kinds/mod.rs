@@ -27,10 +27,10 @@ pub mod target_pool;
 pub mod tcp_proxy;
 pub mod url_map;
 
-use crate::rules::kind;
-use khost_sdk::v0_2::{Description, Error, Result};
+use khost_kit::{Kind, Kinds};
 
-use crate::collection::{BATCH, Collection};
+use crate::collection::Collection;
+use crate::rules::{Detail, kind};
 
 pub const COMPUTE: &[&Collection] = &[
     &address::COLLECTION,
@@ -57,24 +57,13 @@ pub const COMPUTE: &[&Collection] = &[
     &url_map::COLLECTION,
 ];
 
-/// The name of every kind.
-pub fn all() -> impl Iterator<Item = &'static str> {
-    let others = [kind::DNS_RECORD, kind::DNS_ZONE, kind::GKE_CLUSTER, kind::SERVICE_ACCOUNT];
-    COMPUTE.iter().map(|collection| collection.kind).chain(others)
+pub fn beyond_compute() -> Kinds<Detail> {
+    vec![&dns_record::Records, &dns_zone::KIND, &gke_cluster::KIND, &service_account::KIND]
 }
 
-pub fn collection(kind: &str) -> Result<&'static Collection> {
-    let found = COMPUTE.iter().copied().find(|collection| collection.kind == kind);
-    found.ok_or_else(|| Error::Other(format!("the gce plugin has no kind {kind}")))
-}
-
-pub fn describe(manifest: Description) -> Description {
-    let manifest = COMPUTE.iter().fold(manifest, |manifest, collection| match collection.kind {
-        kind::ENDPOINT_GROUP => endpoint_group::describe(manifest),
-        kind::INSTANCE => instance::describe(manifest),
-        kind::INSTANCE_GROUP => instance_group::describe(manifest),
-        _ => collection.describe(manifest, Vec::new(), BATCH),
-    });
-    let others = [dns_record::describe, dns_zone::describe, gke_cluster::describe, service_account::describe];
-    others.iter().fold(manifest, |manifest, describe| describe(manifest))
+pub fn all() -> Kinds<Detail> {
+    let whole = |&collection: &&'static Collection| -> &dyn Kind<Detail> {
+        if collection.kind == kind::INSTANCE { &instance::Instances } else { collection }
+    };
+    COMPUTE.iter().map(whole).chain(beyond_compute()).collect()
 }

@@ -1,19 +1,18 @@
 //! Networks. One takes along its default routes, and in auto mode its subnets.
 
 use crate::rules::kind;
-use khost_judge::Relation;
+use khost_kit::judge::Relation;
 
 use crate::collection::{Collection, Home};
-use crate::record::{Record, refer};
-use crate::resource::Resource;
+use crate::record::{Record, Resource, refer};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::NETWORK,
     path: "networks",
     homes: &[Home::global("networks")],
-    holds: &[],
     fields: &["autoCreateSubnetworks", "description", "subnetworks"],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

@@ -1,11 +1,10 @@
 //! Routes. Deleting one also takes a permission on its network.
 
 use crate::rules::kind;
-use khost_judge::Relation;
+use khost_kit::judge::Relation;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ROUTE,
@@ -14,6 +13,7 @@ pub const COLLECTION: Collection = Collection {
     holds: &["network", "nextHopIlb"],
     fields: &["description", "nextHopInstance", "nextHopNetwork", "nextHopPeering", "nextHopHub", "warnings/code"],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

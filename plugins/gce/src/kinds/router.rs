@@ -3,8 +3,7 @@
 use crate::rules::kind;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 const NAT_SOURCES: &str = "nats/sourceSubnetworkIpRangesToNat";
 
@@ -16,6 +15,7 @@ pub const COLLECTION: Collection = Collection {
     holds: &["network", "nats/subnetworks/name", "nats/natIps"],
     fields: &["description", NAT_SOURCES],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

@@ -1,11 +1,10 @@
 //! Target pools, of external pass-through load balancers.
 
 use crate::rules::kind;
-use khost_judge::Relation;
+use khost_kit::judge::Relation;
 
 use crate::collection::{Collection, Home};
-use crate::record::Record;
-use crate::resource::Resource;
+use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::TARGET_POOL,
@@ -14,6 +13,7 @@ pub const COLLECTION: Collection = Collection {
     holds: &["healthChecks", "backupPool"],
     fields: &["instances"],
     read,
+    ..Collection::PLAIN
 };
 
 fn read(record: &Record, resource: &mut Resource) {

@@ -7,7 +7,7 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::TCP_PROXY,
     path: "targetTcpProxies",
-    homes: &[Home::global("targetTcpProxies").optional(), Home::regional("regionTargetTcpProxies").optional()],
+    homes: &[Home::global("targetTcpProxies"), Home::regional("regionTargetTcpProxies")],
     holds: &["service"],
     ..Collection::PLAIN
 };

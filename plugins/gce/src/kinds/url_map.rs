@@ -7,7 +7,7 @@ use crate::collection::{Collection, Home};
 pub const COLLECTION: Collection = Collection {
     kind: kind::URL_MAP,
     path: "urlMaps",
-    homes: &[Home::global("urlMaps").optional(), Home::regional("regionUrlMaps").optional()],
+    homes: &[Home::global("urlMaps"), Home::regional("regionUrlMaps")],
     holds: &[
         "defaultService",
         "defaultRouteAction/weightedBackendServices/backendService",

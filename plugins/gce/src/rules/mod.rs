@@ -25,7 +25,7 @@ mod vocabulary;
 mod volumes;
 
 pub use installers::gke::METADATA_KEYS;
-pub use interest::{Interest, Leads};
+pub use interest::Interest;
 pub use marks::node_roles;
 pub use project::Project;
 pub use stem::is_valid_name;
