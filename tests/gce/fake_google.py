@@ -1,4 +1,4 @@
-"""One Google Cloud project on loopback: Compute Engine, GKE, Cloud DNS, IAM, and sources of tokens."""
+"""One Google Cloud project on loopback: Compute Engine, GKE, Filestore, Cloud DNS, IAM, and sources of tokens."""
 
 import base64
 import itertools
@@ -72,7 +72,9 @@ class Google:
         self.refused_in_use = []
         self.replaced = []
         self.failing = {}  # the code that a path's deletion ends with
+        self.excuse = "It went wrong."
         self.unreachable = []
+        self.deletion_type = "delete"
         self.before = self.after = lambda method, path: None  # hooks that may raise a Refusal
         self.page_size = 3
         self.delay = 0.05
@@ -168,7 +170,7 @@ class Google:
         if path == "regions":
             return {"items": [{"name": region} for region in REGIONS]}
         if parts[0] == "locations":
-            return self._gke(method, path)
+            return self._gke_or_filestore(method, path)
         if parts[0] == "regions" and parts[1] not in REGIONS:
             raise Refusal(404, "notFound", f"The resource 'projects/{PROJECT}/regions/{parts[1]}' was not found")
         if parts[0] in ("managedZones", "serviceAccounts"):
@@ -222,20 +224,25 @@ class Google:
             self.remove(path)
         return record if method == "GET" else {}
 
-    def _gke(self, method, path):
-        if path == "locations/-/clusters":
-            return {"clusters": [self._view(it) for it in self.resources if it.startswith("locations/")]}
+    def _gke_or_filestore(self, method, path):
+        if path.startswith("locations/-/"):
+            sort = path.split("/")[-1]
+            return {sort: [self._view(it) for it in self.resources if re.fullmatch(f"locations/.+/{sort}/.+", it)]}
         if "/operations/" in path:
-            return dict(self._operations[path])
+            return self._operation(self._operations[path], "/instances/" in self._operations[path]["targetLink"])
         if method == "GET":
             return self._find(path) and self._view(path)
-        if self._find(path)["status"] != "RUNNING" or self._is_going(path):
+        if self._find(path).get("status", "RUNNING") != "RUNNING" or self._is_going(path):
             raise Refusal(400, "failedPrecondition", "Cluster is running incompatible operation upgrade-1.")
-        return self._start("delete", path, [path])
+        return self._operation(self._start("delete", path, [path]), "/instances/" in path)
+
+    def _operation(self, operation, is_filestores):
+        name = operation["selfLink"].removeprefix("https://www.googleapis.com/compute/v1/")
+        return {"name": name, "done": operation["status"] == "DONE"} if is_filestores else dict(operation)
 
     def _find(self, path):
         if path not in self.resources:
-            raise Refusal(404, "notFound", f"The resource '{path}' was not found")
+            raise Refusal(404, "notFound", f"The resource 'projects/{PROJECT}/{path}' was not found")
         return self.resources[path]
 
     def _view(self, path):
@@ -299,7 +306,8 @@ class Google:
         operation = self._operations[path] = {
             "name": path.split("/")[-1],
             "selfLink": BASE + path,
-            "operationType": verb,
+            "operationType": self.deletion_type if verb == "delete" else verb,
+            "targetLink": BASE + target,
             "targetId": self.resources[target]["id"],
             "status": "RUNNING" if verb == "delete" else "DONE",
         }
@@ -311,9 +319,13 @@ class Google:
             _, operation, going = self._running.pop(0)
             operation["status"] = "DONE"
             for path in filter(self.resources.__contains__, going):
-                keeper = self.keepers.get(path) or operation["operationType"] == "delete" and self.parents.get(path)
+                keeper = (
+                    self.keepers.get(path)
+                    or operation["operationType"] == self.deletion_type
+                    and self.parents.get(path)
+                )
                 if path in self.failing:
-                    operation["error"] = {"errors": [{"code": self.failing[path], "message": "It went wrong."}]}
+                    operation["error"] = {"errors": [{"code": self.failing[path], "message": self.excuse}]}
                 elif keeper in self.resources and not self._is_going(keeper):
                     self.resources[path]["id"] = str(next(self._ids))
                     self.replaced.append(path)

@@ -6,7 +6,7 @@ import json
 import uuid
 
 import pytest
-from fake_google import BASE, PROJECT, REGION, Google
+from fake_google import BASE, CREATED, PROJECT, REGION, Google
 
 LABEL = "k8s-io-cluster-name"
 IMAGE = "https://www.googleapis.com/compute/v1/projects/ubuntu-os-cloud/global/images/ubuntu-2404-noble"
@@ -26,7 +26,8 @@ def connect(khost):
     key = khost.home / "key.json"
     key.write_text(json.dumps(google.key_file()))
     khost.env["GOOGLE_APPLICATION_CREDENTIALS"] = str(key)
-    roots = {"COMPUTE": "compute/v1/", "DNS": "dns/v1/", "IAM": "", "CONTAINER": "", "CLOUDRESOURCEMANAGER": ""}
+    roots = {"COMPUTE": "compute/v1/", "DNS": "dns/v1/"}
+    roots |= dict.fromkeys(("IAM", "CONTAINER", "FILE", "CLOUDRESOURCEMANAGER"), "")
     for service, root in roots.items():
         khost.env[f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service}"] = f"{google.url}/{root}"
     return google
@@ -34,6 +35,13 @@ def connect(khost):
 
 def scope(cluster, region=REGION, project=PROJECT):
     return "--plugin", "gce", "--cluster", cluster, "--region", region, "--project", project
+
+
+def claim(namespace, name):
+    """The description of a claim's disk."""
+    return json.dumps(
+        {"kubernetes.io/created-for/pvc/namespace": namespace, "kubernetes.io/created-for/pvc/name": name}
+    )
 
 
 def fit(text, limit):
@@ -66,6 +74,12 @@ class Maker:
     def record(self, zone, name, *values, type="A"):
         return self.add(f"managedZones/{zone}/rrsets/{name}./{type}", name=f"{name}.", type=type, rrdatas=values)
 
+    def share(self, name, labels, network, **fields):
+        """A Filestore instance."""
+        where = f"locations/{self.zones[0].split('/')[1]}/instances/{name}"
+        fields |= {"fileShares": [{"capacityGb": "1024"}], "networks": [{"network": network.split("/")[-1]}]}
+        return self.add(where, name=f"projects/{PROJECT}/{where}", labels=labels, createTime=CREATED, **fields)
+
     def left(self):
         return self.made & self.google.resources.keys()
 
@@ -94,7 +108,7 @@ class Cluster(Maker):
         self.group("control-plane", self.zones[:1])
         self.group("node", self.zones)
         self.control_plane = self.instances[0]
-        self.disk = self.volume(self.suffixed("a-etcd-main"), self.control_plane)
+        self.disk = self.volume(self.suffixed("a-etcd-main"), self.control_plane, {"k8s-io-etcd-main": "a"})
         self.routes = [self.route(instance) for instance in self.instances]
         for host in ("api", "api.internal", "kops-controller.internal") if name.endswith(".example.com") else ():
             self.record("public", f"{host}.{name}")
@@ -138,8 +152,9 @@ class Cluster(Maker):
         disks = [{"source": boot, "boot": True, "autoDelete": True}]
         return self.add(instance, [boot, *self.placed.values()], manager, disks=disks, **self.machine(role, **metadata))
 
-    def volume(self, name, instance):
-        disk = self.add(f"{path(instance).split('/instances/')[0]}/disks/{name}", labels=self.label)
+    def volume(self, name, instance, labels=None, **fields):
+        where = f"{path(instance).split('/instances/')[0]}/disks/{name}"
+        disk = self.add(where, labels=self.label | (labels or {}), **fields)
         self.attach(disk, instance)
         return disk
 

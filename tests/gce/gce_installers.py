@@ -1,12 +1,13 @@
-"""What GKE, Cluster API and OpenShift make for a cluster."""
+"""What GKE, Cluster API, OpenShift and Gardener make for a cluster."""
 
 import base64
 import hashlib
 import json
 import string
+import uuid
 
 from fake_google import PROJECT, REGION
-from gce_cluster import Maker, path
+from gce_cluster import Maker, claim, path
 
 
 class Installation(Maker):
@@ -58,14 +59,12 @@ class Gke(Installation):
         origin = {"items": [{"key": "created-by", "value": manager}]}
         self.node = self.instance(f"{prefix}-x1", labels, [self.tag], manager, metadata=origin)
         record = {"nodePools": [{"instanceGroupUrls": [manager]}], "createTime": "2024-03-01T12:00:00+00:00"}
+        record["networkConfig"] = self.placed
         google.resources[path(self.cluster)] |= record
         self.firewall(f"{prefix}-all", self.tag, parent=self.cluster)
         self.own = set(self.made)
 
-        claim = {
-            f"kubernetes.io/created-for/pvc/{key}": it for key, it in {"namespace": "shop", "name": "db-0"}.items()
-        }
-        fields = {"labels": labels, "sizeGb": "200", "description": json.dumps(claim)}
+        fields = {"labels": labels, "sizeGb": "200", "description": claim("shop", "db-0")}
         self.volume = self.add(f"{self.region}/disks/pvc-{self.id[8:16]}", **fields)
         self.ingress()
 
@@ -125,7 +124,26 @@ class OpenShift(ClusterApi):
         email = f"ingress-{self.hex(5)}@{PROJECT}.iam.gserviceaccount.com"
         self.add(f"serviceAccounts/{email}", email=email, displayName=f"{name}-openshift-ingress-gcp")
         zone = f"{name}-private-zone"
-        self.add(f"managedZones/{zone}", dnsName=f"{domain}.", visibility="private", labels=labels)
+        private = {"visibility": "private", "privateVisibilityConfig": {"networks": [{"networkUrl": self.network}]}}
+        self.labels, self.zone = (
+            labels,
+            self.add(f"managedZones/{zone}", dnsName=f"{domain}.", labels=labels, **private),
+        )
         self.record(zone, f"*.apps.{domain}", "10.0.0.9")
         self.record(zone, f"_etcd._tcp.{domain}", "0 10 2380 etcd-0.", type="SRV")
         self.record("public", f"*.apps.{domain}", self.address)
+
+
+class Gardener(Installation):
+    """A shoot with one node and its route, in the network `corp`."""
+
+    def __init__(self, google, name):
+        super().__init__(google, name)
+        self.network = google.add("global/networks/corp")
+        subnet = self.add(f"{self.region}/subnetworks/{name}-nodes", [self.network], network=self.network)
+        self.placed = {"network": self.network, "subnetwork": subnet}
+        node = self.instance(f"{name}-worker-z1-5d8f7", {"k8s-cluster-name": name}, [name])
+        self.firewall(f"{name}-allow-internal-access")
+        self.firewall(f"k8s-fw-a{self.hex(31)}", name)
+        hop = {"nextHopInstance": node, "description": "k8s-node-route", "network": self.network}
+        self.add(f"global/routes/{name[:26]}-{uuid.UUID(self.hex(32))}", [self.network], **hop)

@@ -130,8 +130,14 @@ def test_only_a_disabled_dns_api_is_no_failure(khost, google, part, reason, stat
     assert refused
 
 
-@pytest.mark.parametrize(("zone", "status"), [(f"{REGION}-b", 1), ("asia-east1-a", 0)])
-def test_an_unreachable_zone_matters_only_in_the_region(khost, google, zone, status):
+def test_an_unreachable_zone_of_the_region_fails_the_run(khost, google):
     Cluster(google, NAME)
-    google.unreachable = [f"zones/{zone}"]
-    assert (zone in khost("run", *scope(NAME), status=status).stderr) == bool(status)
+    google.unreachable = [f"zones/{REGION}-b"]
+    assert f"{REGION}-b" in khost("run", *scope(NAME), status=1).stderr
+
+
+def test_one_of_another_region_leaves_its_instances_unchecked(khost, google):
+    Cluster(google, NAME)
+    google.unreachable = ["zones/asia-east1-a"]
+    assert "Instance" in str(khost("run", *scope(NAME), "--yes", "-o", "json").json()["unchecked"])
+    assert google.resources == {}

@@ -1,11 +1,11 @@
-"""GKE, Cluster API and OpenShift, and runs for leftovers."""
+"""GKE, Cluster API, OpenShift and Gardener, and runs for leftovers."""
 
 import signal
 
 import pytest
 from fake_google import PROJECT, REGION
 from gce_cluster import Cluster, google, path, scope  # noqa: F401
-from gce_installers import ClusterApi, Gke, OpenShift
+from gce_installers import ClusterApi, Gardener, Gke, OpenShift
 
 # ruff: noqa: F811
 
@@ -16,7 +16,7 @@ def long_pages(google):
 
 
 def run(khost, name, *more, status=0):
-    return khost("run", *scope(name), "-o", "json", *more, status=status).json()
+    return khost("run", *scope(name), "-o", "json", "--delete-data", *more, status=status).json()
 
 
 def assert_only_it_goes(khost, google, cluster, installer):
@@ -46,20 +46,25 @@ def test_a_gke_cluster_is_deleted_once_its_upgrade_is_over(khost, google):
     assert google.writes.count(attempt) == 4
 
 
-@pytest.mark.parametrize("memory", ["journal", "plan"])
-def test_what_gkes_deletion_no_longer_proves_is_remembered(khost, google, memory):
+def test_what_gkes_deletion_no_longer_proves_comes_back_if_khost_began_it(khost, google):
     cluster = Gke(google, "shop")
-    if memory == "plan":
-        khost("run", *scope("shop"), "--out", "plan.json")
-    else:
-        with khost.start("run", *scope("shop"), "--yes") as child:
-            google.after = lambda *_: ("DELETE", path(cluster.cluster)) in google.writes and child.kill()
-            child.communicate()
-            google.after = lambda *_: None
-        assert child.returncode == -signal.SIGKILL
+    with khost.start("run", *scope("shop"), "--yes", "--delete-data") as child:
+        google.after = lambda *_: ("DELETE", path(cluster.cluster)) in google.writes and child.kill()
+        child.communicate()
+        google.after = lambda *_: None
+    assert child.returncode == -signal.SIGKILL
     cluster.discard("clusters")
-    khost("run", *(("--plan", "plan.json") if memory == "plan" else scope("shop")), "--yes")
+    run(khost, "shop", "--yes")
     assert not cluster.left()
+
+
+def test_but_not_if_people_removed_the_proof(khost, google):
+    cluster = Gke(google, "shop")
+    khost("run", *scope("shop"), "--delete-data", "--out", "plan.json")
+    cluster.discard("clusters")
+    with khost.start("run", "--plan", "plan.json", "--yes") as child:
+        assert "k8s2-um-" in child.communicate()[0]
+    assert {path(cluster.rule), path(cluster.group)} <= cluster.left() and path(cluster.volume) not in cluster.left()
 
 
 def test_what_cannot_be_proved_is_doubtful_and_goes_with_also(khost, google):
@@ -107,18 +112,49 @@ def test_an_openshift_cluster_goes_with_its_zone_and_public_records(khost, googl
     assert_only_it_goes(khost, google, OpenShift(google, "demo-x7k2p", "demo.example.com"), "openshift")
 
 
+def test_openshifts_accounts_go_when_nothing_else_is_left(khost, google):
+    clusters = [OpenShift(google, name, f"{name}.example.com") for name in ("demo-m4q9z", "demo-x7k2p")]
+    for cluster in clusters:
+        for where in sorted(cluster.made):
+            if where in google.resources and not where.startswith("serviceAccounts/"):
+                google.remove(where)
+    assert_only_it_goes(khost, google, clusters[1], "openshift")
+    assert clusters[0].left() and not clusters[1].left()
+
+
+def test_a_gardener_shoot_goes_and_its_network_stays(khost, google):
+    Gardener(google, "shoot--core--web-2")
+    assert_only_it_goes(khost, google, Gardener(google, "shoot--core--web"), "gardener")
+
+
+def test_a_gke_cluster_in_another_region_fails_even_a_preview(khost, google):
+    Gke(google, "shop", "asia-east1-a")
+    assert f"is in asia-east1, not {REGION}" in khost("run", *scope("shop"), status=2).stderr
+
+
+@pytest.mark.parametrize("installer", [Gke, Cluster, ClusterApi])
+def test_leftovers_refuse_a_cluster_that_runs(khost, google, installer):
+    cluster = installer(google, "shop")
+    plan = run(khost, "shop")
+    assert (plan["state"], plan["networks"]) == ("running", [cluster.network.split("/")[-1]])
+    assert "--live" in khost("run", *scope("shop"), "--yes", "--leftovers", status=1).stderr
+    assert google.writes == []
+    cluster.discard("clusters", "instances")
+    assert run(khost, "shop", "--yes", "--leftovers")["state"] == "gone"
+
+
 def test_leftovers_of_gke_leave_the_cluster_and_its_pools(khost, google):
     cluster = Gke(google, "shop")
     google.keepers.clear()
     del google.parents[next(it for it in cluster.own if "/k8s-fw-" in it)]
-    run(khost, "shop", "--yes", "--leftovers")
+    run(khost, "shop", "--yes", "--leftovers", "--live")
     assert cluster.left() == {it for it in cluster.own if "/k8s-fw-" not in it}
 
 
 def test_leftovers_of_kops_are_its_services_and_dead_routes(khost, google):
     cluster = Cluster(google, "dev.example.com").with_everything()
     google.keepers.clear()
-    run(khost, cluster.name, "--yes", "--leftovers")
+    run(khost, cluster.name, "--yes", "--leftovers", "--live")
     kinds = "forwardingRules targetPools httpHealthChecks backendServices healthChecks instanceGroups firewalls routes"
     assert {it.split("/")[-2] for it in google.deleted} == set(kinds.split())
     assert len(google.deleted) == 11
@@ -142,5 +178,5 @@ def test_clusters_sweep_and_dump_know_every_installer(khost, google):
     dump = khost("dump", *scope("e2e-gke"), "-o", "json").json()
     assert {"GKECluster", "URLMap"} <= {it["type"] for it in dump["resources"]}
     assert [it["roles"] for it in dump["instances"]] == [["node"]]
-    khost("sweep", *place, "--match", "e2e-*", "--older-than", "6h", "--yes")
+    khost("sweep", *place, "--match", "e2e-*", "--older-than", "6h", "--yes", "--delete-data")
     assert not any(cluster.left() for cluster in swept) and kops.left() == kops.made

@@ -77,6 +77,12 @@ def test_the_least_role_cannot_lift_deletion_protection(khost):
         assert permission in policy
     for permission in ("compute.addresses.deleteInternal", "container.clusters.delete", "dns.managedZones.delete"):
         assert permission in policy
+    for permission in (
+        "compute.forwardingRules.pscDelete",
+        "compute.globalForwardingRules.pscDelete",
+        "file.instances.delete",
+    ):
+        assert permission in policy
     assert "setDeletionProtection" not in policy
 
 

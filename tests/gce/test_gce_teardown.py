@@ -194,17 +194,19 @@ def test_instances_go_even_if_their_managers_deletion_fails(khost, google):
     assert remains == {"InstanceGroupManager", "InstanceTemplate", "Subnet", "Network"}
 
 
-def test_regional_disks_and_managers_go_too(khost, google):
-    cluster = Cluster(google, NAME)
-    template = google.resources[path(cluster.managers[1])]["instanceTemplate"]
+def test_regional_disks_and_cluster_apis_regional_managers_go_too(khost, google):
+    cluster = Cluster(google, "dev")
+    labels = {"capg-cluster-dev": "owned"}
+    template = cluster.add("global/instanceTemplates/wide", properties={"labels": labels})
     manager = cluster.add(f"regions/{REGION}/instanceGroupManagers/wide", [template], instanceTemplate=template)
     group = cluster.add(f"regions/{REGION}/instanceGroups/wide", [cluster.subnet], manager, **cluster.placed)
     member = cluster.instance("node", cluster.zones[1], manager, **{"created-by": manager})
+    google.resources[path(member)] |= {"labels": labels, "tags": {}}
     cluster.attach(cluster.add(f"regions/{REGION}/disks/replicated", labels=cluster.label), member)
     service = f"a{cluster.hex(31)}"
     cluster.internal(service, service, cluster.add(f"global/healthChecks/{service}"), group)
     cluster.firewall(f"{service}-hc")
-    delete(khost)
+    delete(khost, "dev", "--delete-data")
     assert google.resources == {}
     assert ("POST", f"{path(manager)}/deleteInstances") in google.writes
 

@@ -1,5 +1,8 @@
 //! Requests and pages, as Google's JSON APIs share them.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use khost_kit::rest::{self, Cause, Failure, Paging, Record, damaged};
 use khost_kit::sdk::cloud::{Request, escape};
 use khost_kit::sdk::{Operation, Result, Scope, Value};
@@ -13,6 +16,8 @@ const PAGING: Paging = Paging::Token { told: "nextPageToken", asked: "pageToken"
 pub struct Api<'a> {
     pub project: &'a str,
     pub region: &'a str,
+    /// The zones of other regions whose instances could not be listed.
+    pub silent_zones: RefCell<BTreeSet<String>>,
 }
 
 /// One of Google's APIs, with the path that leads to a project in it.
@@ -25,6 +30,7 @@ pub struct Service {
 pub const COMPUTE: Service = Service { name: "compute", root: "/compute/v1/projects" };
 pub const CONTAINER: Service = Service { name: "container", root: "/v1/projects" };
 pub const DNS: Service = Service { name: "dns", root: "/dns/v1/projects" };
+pub const FILE: Service = Service { name: "file", root: "/v1/projects" };
 pub const IAM: Service = Service { name: "iam", root: "/v1/projects" };
 pub const RESOURCE_MANAGER: Service = Service { name: "cloudresourcemanager", root: "/v1/projects" };
 
@@ -38,12 +44,12 @@ impl Service {
 
 impl<'a> Api<'a> {
     pub fn new(scope: &'a Scope) -> Result<Self> {
-        Ok(Self { project: scope.require("project")?, region: scope.require("region")? })
+        Ok(Self { region: scope.require("region")?, ..Self::anywhere(scope)? })
     }
 
     /// For a call that needs no region.
     pub fn anywhere(scope: &'a Scope) -> Result<Self> {
-        Ok(Self { project: scope.require("project")?, region: "" })
+        Ok(Self { project: scope.require("project")?, region: "", silent_zones: RefCell::default() })
     }
 
     /// `path` starts below the project.
@@ -56,8 +62,9 @@ impl<'a> Api<'a> {
 
 /// The answer is always an object. Anything else is damaged, and must not be read as an empty list.
 pub async fn call(request: Request) -> Result<Record, Failure> {
-    let (service, is_deletion) = (request.service.clone(), request.method == "DELETE");
-    let response = rest::Api::PLAIN.send(request).await.map_err(|failure| refusal::explain(failure, &service))?;
+    let (service, path, is_deletion) = (request.service.clone(), request.path.clone(), request.method == "DELETE");
+    let response =
+        rest::Api::PLAIN.send(request).await.map_err(|failure| refusal::explain(failure, &service, &path))?;
     if response.status == 204 && is_deletion {
         return Ok(Record::default());
     }

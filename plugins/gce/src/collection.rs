@@ -11,11 +11,11 @@ use crate::api::{self, Api, BATCH, COMPUTE};
 use crate::link::{Level, Link, Place, last_segment, name_filters, reachable};
 use crate::operation;
 use crate::record::{Record, Resource};
-use crate::rules::{Detail, Fact, region_of};
+use crate::rules::{Detail, Fact, kind, region_of};
 
 const AGGREGATED: &str = "aggregated";
 /// What is read of one that is looked up, if its kind has it.
-const STATE: [&str; 4] = ["labels", "properties/labels", "deletionProtection", "status"];
+const STATE: [&str; 5] = ["labels", "properties/labels", "deletionProtection", "status", "users"];
 
 pub struct Collection {
     pub kind: &'static str,
@@ -185,6 +185,9 @@ impl Collection {
             } else if place != "global" {
                 entries.extend(api::take_list(&mut list, self.path)?);
             }
+        }
+        if self.kind == kind::INSTANCE {
+            api.silent_zones.borrow_mut().extend(silent.iter().filter_map(Value::as_str).map(String::from));
         }
         let is_ours = |place: &&str| place.split('/').any(|name| region_of(name) == api.region);
         match silent.iter().filter_map(Value::as_str).find(is_ours) {

@@ -9,6 +9,7 @@ use khost_kit::{Kind, Task, each};
 use crate::api::{self, Api, BATCH, Service};
 use crate::link::last_segment;
 use crate::record::Resource;
+use crate::refusal;
 use crate::rules::{Detail, Fact, region_of};
 
 const OPERATION: &str = "locations/{location}/operations/{operation}";
@@ -52,7 +53,7 @@ impl Entity {
     }
 
     /// Those of all locations, since a region's own list leaves out its zones'.
-    pub async fn all(&self, api: &Api<'_>) -> Result<Vec<Resource>, Failure> {
+    pub async fn all(&self, api: &Api<'_>, project_id: &str) -> Result<Vec<Resource>, Failure> {
         let request = api.request(self.service, "GET", &self.collection().replace("{location}", "-"));
         let request = self.page_size.iter().fold(request, |request, size| request.query("pageSize", size));
         let request = request.query("fields", &format!("{},{}({})", self.envelope, self.records, self.fields));
@@ -64,7 +65,7 @@ impl Entity {
                 None => api::take_list(page, self.records),
             }
         };
-        api::pages(request, entries, |record| (self.read)(&record, api.project).map(Some)).await
+        api::pages(request, entries, |record| (self.read)(&record, project_id).map(Some)).await
     }
 
     async fn one(&self, scope: &Scope, item: &Item) -> Result<Option<Resource>> {
@@ -109,6 +110,7 @@ fn progress(operation: &Record, ticket: &str) -> Progress {
         0 => Progress::Gone,
         PERMISSION_DENIED => Progress::Failed(Error::Denied(message)),
         code if PASSING.contains(&code) => Progress::Failed(Error::Transient(message)),
+        _ if refusal::says_busy(&message) => Progress::Blocked(message),
         _ => Progress::Failed(Error::Other(message)),
     }
 }

@@ -24,6 +24,9 @@ pub fn command(project: &str, item: &Item) -> Option<Vec<String>> {
             let labels = item.tags.iter().fold(update, |flag, tag| format!("{flag},{}={}", tag.name, tag.value));
             ("container clusters update", vec![labels, format!("--location={}", item.selected("location")?)])
         }
+        kind::FILESTORE => {
+            ("filestore instances update", vec![update, format!("--location={}", item.selected("location")?)])
+        }
         _ => return None,
     };
     let words = ["gcloud"].into_iter().chain(verb.split(' ')).chain([item.label.as_str()]).map(String::from);

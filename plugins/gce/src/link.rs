@@ -133,6 +133,11 @@ impl<'a> Link<'a> {
         kinds.map(move |(_, kind)| Key::new(kind, self.id()))
     }
 
+    /// Whether a listing would show it. A project's number may stand for any id.
+    pub fn is_listed_in(self, project: &str) -> bool {
+        self.keys().next().is_some() && (self.project == project || is_number(self.project) != is_number(project))
+    }
+
     /// The path below the project.
     pub fn path(self) -> String {
         format!("{}/{}/{}", self.place.path(), self.collection, self.name)
@@ -141,6 +146,10 @@ impl<'a> Link<'a> {
     pub fn url(self) -> String {
         format!("projects/{}/{}", self.project, self.path())
     }
+}
+
+pub fn is_number(project: &str) -> bool {
+    project.parse::<u64>().is_ok()
 }
 
 pub fn last_segment(url: &str) -> &str {

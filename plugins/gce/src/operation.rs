@@ -11,7 +11,7 @@ use crate::refusal;
 
 /// The ticket of an instance that its manager is deleting, for which there is no operation to watch.
 pub const LEAVING: &str = "leaving its group";
-const FIELDS: &str = "nextPageToken,items(selfLink,status,operationType,error,httpErrorStatusCode)";
+const FIELDS: &str = "nextPageToken,items(selfLink,status,operationType,targetLink,error,httpErrorStatusCode)";
 
 pub fn describe(manifest: Description) -> Description {
     let levels = [(Level::Global, "global"), (Level::Regional, "region"), (Level::Zonal, "zone")];
@@ -39,8 +39,9 @@ pub async fn delete(api: &Api<'_>, item: &Item) -> Result<Progress> {
     Ok(failure.progress())
 }
 
+/// The type is `delete`, or for some kinds the method's whole name.
 fn is_deletion(operation: &Record) -> bool {
-    operation.text("operationType") == "delete"
+    operation.text("operationType").rsplit('.').next() == Some("delete")
 }
 
 /// What an operation says of its item.
@@ -54,8 +55,14 @@ pub fn progress(operation: &Record) -> Progress {
     }
     let [code, message] = ["error/errors/code", "error/errors/message"].map(|path| operation.texts(path).join("; "));
     let failed = format!("the operation failed with {code}: {message}");
+    let target = operation.text("targetLink");
+    if let Some(why) = refusal::unlisted_holder(&message, target) {
+        return Progress::Failed(Error::Other(why));
+    }
     match (operation.text("error/errors/code"), operation.number("httpErrorStatusCode")) {
-        ("RESOURCE_NOT_FOUND", _) if is_deletion(operation) => Progress::Gone,
+        ("RESOURCE_NOT_FOUND", _) if is_deletion(operation) && !target.is_empty() => {
+            if refusal::is_about(&message, target) { Progress::Gone } else { Progress::Failed(Error::Other(failed)) }
+        }
         ("RESOURCE_NOT_FOUND" | "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE" | "RESOURCE_NOT_READY", _) => {
             Progress::Blocked(message)
         }
@@ -63,6 +70,7 @@ pub fn progress(operation: &Record) -> Progress {
             Progress::Failed(Error::Transient(failed))
         }
         (_, Some(403)) => Progress::Failed(Error::Denied(failed)),
+        _ if refusal::says_busy(&message) => Progress::Blocked(message),
         _ => Progress::Failed(Error::Other(failed)),
     }
 }

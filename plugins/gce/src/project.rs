@@ -1,9 +1,11 @@
 //! The project itself: its name, its number and its regions.
 
 use khost_kit::rest::Record;
+use khost_kit::sdk::cloud::Request;
 use khost_kit::sdk::{Description, Error, Result};
 
 use crate::api::{self, Api, COMPUTE, RESOURCE_MANAGER};
+use crate::link::is_number;
 
 pub fn describe(manifest: Description) -> Description {
     manifest
@@ -14,8 +16,7 @@ pub fn describe(manifest: Description) -> Description {
 
 /// Names a wrong project or region, of which other calls' errors say little.
 pub async fn check_region(api: &Api<'_>) -> Result<()> {
-    let request = api.request(COMPUTE, "GET", &format!("regions/{}", api.region)).query("fields", "name");
-    let Err(failure) = api::call(request).await else { return Ok(()) };
+    let Err(failure) = api::call(region(api).query("fields", "name")).await else { return Ok(()) };
     let (project, region, message) = (api.project, api.region, failure.error.message());
     Err(match failure.status {
         _ if failure.body.text("error/message").is_empty() => failure.error,
@@ -25,6 +26,18 @@ pub async fn check_region(api: &Api<'_>) -> Result<()> {
         400 | 404 => Error::Invalid(format!("there is no project {project}; check --project: {message}")),
         _ => failure.error,
     })
+}
+
+/// Links name a project by its id, whichever way the user named it.
+pub async fn id(api: &Api<'_>) -> String {
+    let region = async || api::call(region(api).query("fields", "selfLink")).await.ok();
+    let region = if is_number(api.project) { region().await.unwrap_or_default() } else { Record::default() };
+    let id = region.text("selfLink").split_once("projects/").and_then(|(_, rest)| rest.split('/').next());
+    id.unwrap_or(api.project).into()
+}
+
+fn region(api: &Api) -> Request {
+    api.request(COMPUTE, "GET", &format!("regions/{}", api.region))
 }
 
 pub async fn regions(api: &Api<'_>) -> Result<Vec<String>> {
@@ -44,7 +57,7 @@ pub async fn display_name(api: &Api<'_>) -> Option<String> {
 
 /// Whether `other`, a number or an id, is this project, if that can be told. `number` is its own, if known.
 pub async fn is(api: &Api<'_>, other: Option<&str>, number: Option<&str>) -> Option<bool> {
-    let (other, is_number) = (other?, |project: &str| project.parse::<u64>().is_ok());
+    let other = other?;
     match number {
         _ if is_number(other) == is_number(api.project) => Some(other == api.project),
         _ if !is_number(other) => None,

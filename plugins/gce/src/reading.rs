@@ -5,21 +5,21 @@
 
 use std::mem::take;
 
-use khost_kit::judge::{Key, Reference, Relation};
+use khost_kit::judge::{Judge, Key, Reference, Relation};
 use khost_kit::rest::Failure;
-use khost_kit::sdk::{Error, Query, Result, join, join_all};
+use khost_kit::sdk::{Error, Finding, Gap, Query, Result, Traits, join, join_all};
 use khost_kit::{Extent, Outlined, Stock};
 
 use crate::api::Api;
 use crate::collection::Collection;
-use crate::kinds::{self, disk, dns_record, dns_zone, gke_cluster, instance, service_account, subnet};
+use crate::kinds::{self, disk, dns_record, dns_zone, filestore, gke_cluster, instance, service_account, subnet};
 use crate::link::{Level, Link, Place};
 use crate::record::Resource;
 use crate::rules::{Detail, Fact, Interest, Project, is_valid_name, kind, region_of};
 use crate::{project, refusal};
 
 /// What a project may do without, and so leave disabled.
-const OPTIONAL_APIS: [&str; 2] = [kind::DNS_RECORD, kind::GKE_CLUSTER];
+const OPTIONAL_APIS: [&str; 3] = [kind::DNS_RECORD, kind::FILESTORE, kind::GKE_CLUSTER];
 
 type Listed = (&'static str, Result<Vec<Resource>, Failure>);
 
@@ -43,7 +43,26 @@ pub async fn survey(api: &Api<'_>, query: &Query) -> Result<Outlined> {
     let gke_refusal = reading.weigh_disabled().await;
     let mut project = reading.complete().await;
     project.gke_refusal = gke_refusal;
-    Ok(reading.stock.survey(query, |_| project))
+    for disk in project.inventory().of_kind(kind::DISK) {
+        if project.inventory().wholes(disk).next().is_some() {
+            reading.stock.handles.entry(disk.key.clone()).and_modify(|it| it.batch = Some(disk::AUTO_DELETE.into()));
+        }
+    }
+    let mut outlined = reading.stock.survey(query, |_| project);
+    outlined.0.findings.iter_mut().for_each(|finding| warn_of_silent_zones(api, finding));
+    Ok(outlined)
+}
+
+/// An instance there might use something global of the cluster's.
+fn warn_of_silent_zones(api: &Api, finding: &mut Finding) {
+    let zones = api.silent_zones.borrow();
+    if !zones.is_empty()
+        && finding.items.iter().any(|item| item.is_owned() && item.traits & Traits::GLOBAL == Traits::GLOBAL)
+    {
+        let zones = Vec::from_iter(zones.iter().map(String::as_str)).join(", ");
+        let error = Error::Transient(format!("Google could not list the instances of {zones}"));
+        finding.gaps.push(Gap { kinds: vec![kind::INSTANCE.into()], error, tolerated: true });
+    }
 }
 
 async fn lists(api: &Api<'_>, collection: &Collection, keep: impl Fn(&Fact) -> bool) -> Vec<Listed> {
@@ -64,8 +83,10 @@ impl Reading<'_> {
         let few = join_all(few.map(|collection| lists(api, collection, |fact| !fact.implicit)));
         // Without its zones, no record is known.
         let mut others = vec![(kind::SERVICE_ACCOUNT, &service_account::KIND), (kind::DNS_RECORD, &dns_zone::KIND)];
+        others.push((kind::FILESTORE, &filestore::KIND));
+        let id = &project::id(api).await;
         others.extend(interest.wants_gke().then_some((kind::GKE_CLUSTER, &gke_cluster::KIND)));
-        let others = join_all(others.into_iter().map(async |(kind, entity)| (kind, entity.all(api).await)));
+        let others = join_all(others.into_iter().map(async |(kind, entity)| (kind, entity.all(api, id).await)));
         let (checked, few, others) = join!(project::check_region(api), few, others);
         checked?;
         self.take(few.into_iter().flatten().chain(others));
@@ -198,10 +219,6 @@ impl Reading<'_> {
                 (Ok(members), Some(mut group)) => {
                     group.fact.detail.has_unknown_members = members.contains(&None);
                     self.add(group.refer(Relation::Names, kind::INSTANCE, members.iter().flatten()));
-                }
-                // The group then stays, and is named.
-                (Err(failure), _) if matches!(failure.error, Error::Denied(_)) => {
-                    self.stock.miss(group.kind, failure, Extent::Part);
                 }
                 (members, _) => self.stock.take(group.kind, members.map(|_| Vec::new())),
             }

@@ -8,7 +8,11 @@ use crate::record::{Record, Resource};
 pub const COLLECTION: Collection = Collection {
     kind: kind::FORWARDING_RULE,
     path: "forwardingRules",
-    homes: &[Home::regional("forwardingRules").wide(), Home::global("globalForwardingRules")],
+    // An endpoint of Private Service Connect takes a permission of its own.
+    homes: &[
+        Home::regional("forwardingRules").wide().needing(&["compute.forwardingRules.pscDelete"]),
+        Home::global("globalForwardingRules").needing(&["compute.globalForwardingRules.pscDelete"]),
+    ],
     holds: &["target", "backendService", "network", "subnetwork"],
     fields: &["IPAddress", "labels"],
     read,

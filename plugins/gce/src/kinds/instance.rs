@@ -47,6 +47,7 @@ fn read(record: &Record, resource: &mut Resource) {
     let Resource { fact, handle } = resource;
     record.read_machine(fact, "", Relation::Uses);
     record.read_addresses(fact, &[PUBLIC, PRIVATE].concat());
+    fact.detail.is_internal = record.text(PUBLIC[0]).is_empty();
     for disk in record.values("disks") {
         let relation = if disk["autoDelete"] == true { Relation::Contains } else { Relation::Uses };
         let source = disk["source"].as_str().and_then(Link::parse);

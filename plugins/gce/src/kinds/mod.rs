@@ -7,6 +7,7 @@ pub mod disk;
 pub mod dns_record;
 pub mod dns_zone;
 pub mod endpoint_group;
+pub mod filestore;
 pub mod firewall_rule;
 pub mod forwarding_rule;
 pub mod gke_cluster;
@@ -58,7 +59,7 @@ pub const COMPUTE: &[&Collection] = &[
 ];
 
 pub fn beyond_compute() -> Kinds<Detail> {
-    vec![&dns_record::Records, &dns_zone::KIND, &gke_cluster::KIND, &service_account::KIND]
+    vec![&dns_record::Records, &dns_zone::KIND, &filestore::KIND, &gke_cluster::KIND, &service_account::KIND]
 }
 
 pub fn all() -> Kinds<Detail> {

@@ -47,7 +47,8 @@ pub fn seen_from(fact: &Fact, region: &str) -> Vec<Mark> {
     let mut marks = written_on(fact, region);
     let place = &fact.detail.region;
     if !fact.global && place != region {
-        for mark in &mut marks {
+        // GKE's marks have their location already.
+        for mark in marks.iter_mut().filter(|mark| !mark.cluster.contains('/')) {
             mark.cluster = format!("{place}/{}", mark.cluster);
             mark.evidence = Evidence::note(format!("{} in {place}", mark.evidence));
         }

@@ -30,4 +30,4 @@ pub use marks::node_roles;
 pub use project::Project;
 pub use stem::is_valid_name;
 pub use vocabulary::{Detail, Fact, kind, region_of};
-pub use volumes::{is_users_data, served};
+pub use volumes::served;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::vocabulary::{Fact, kind};
+use super::vocabulary::{Fact, Report, kind};
 use khost_judge::Life;
 
 const ETCD_LABEL: &str = "k8s-io-etcd-";
@@ -18,10 +18,16 @@ pub fn has_origin(fact: &Fact) -> bool {
     fact.detail.description.contains("kubernetes.io/created-for/") || served(fact).is_some()
 }
 
-/// All is, but for etcd's disks and a machine's own.
-pub fn is_users_data(fact: &Fact, ends_with_machine: bool) -> bool {
-    let is_etcds = fact.known_tags().iter().any(|label| label.name.starts_with(ETCD_LABEL));
-    fact.life == Life::Live && (is_volume(fact) || !is_etcds && !ends_with_machine)
+/// All is users' data, but for etcd's disks and a machine's own.
+pub fn exempt_from_data(report: &mut Report) {
+    let inquiry = report.inquiry;
+    for disk in inquiry.ours(kind::DISK) {
+        let is_etcds = disk.known_tags().iter().any(|label| label.name.starts_with(ETCD_LABEL));
+        let ends_with_machine = inquiry.inventory.wholes(disk).next().is_some();
+        if disk.life == Life::Ending || !is_volume(disk) && (is_etcds || ends_with_machine) {
+            report.no_data(disk);
+        }
+    }
 }
 
 /// The claim that it was made for, such as "claim shop/postgres-0".

@@ -5,7 +5,7 @@ mod properties;
 
 use super::kind::*;
 use super::scene::{Google, REGION};
-use super::{Fact, Project, is_users_data, served};
+use super::{Fact, Project, served};
 use build::*;
 use khost_judge::{Judge, Judgement, Key, Question, scene};
 
@@ -46,23 +46,6 @@ fn only_groups_that_no_rule_claims_are_read() {
         "rule/k8s-<ID1>-node-hc tags=any",
     ];
     assert_eq!(Project::new(lines.map(fact).into(), REGION).groups_to_read(), [&fact(lines[3]).key]);
-}
-
-#[test]
-fn all_is_users_data_but_for_etcds_disks_and_a_machines_own() {
-    let table = [
-        ("disk/pvc-1", true, true),
-        ("disk/restored claim", true, true),
-        ("disk/pvc-1 #k8s-io-etcd-main=a", false, true),
-        ("disk/saved-boot-disk", false, true),
-        ("share/assets", false, true),
-        ("disk/boot", true, false),
-        ("disk/a-etcd-main #k8s-io-etcd-main=a", false, false),
-        ("disk/boot ending", false, false),
-    ];
-    for (line, ends_with_machine, expected) in table {
-        assert_eq!(is_users_data(&fact(line), ends_with_machine), expected, "{line}");
-    }
 }
 
 #[test]

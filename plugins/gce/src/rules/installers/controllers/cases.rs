@@ -86,8 +86,9 @@ khost_judge::cases! {
         unseen   pool/<L2>",
 
     an_id_that_two_clusters_use_leaves_it_to_the_members: "
-        cluster  shop
-        ours     vm/node  gke tags=gke-$-aaaaaaaa-node
+        cluster shop
+        ours     gke/$  hash=aaaaaaaa
+        ours     vm/node  gke
         unseen   vm/blog  gke:blog
         ours     rule/k8s-fw-l7--<ID1>  tags=gke-$-aaaaaaaa-node
         ours     neg/k8s1-<id1>-web  uid=1 names=vm/node

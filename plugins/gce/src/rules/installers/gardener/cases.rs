@@ -39,6 +39,6 @@ khost_judge::cases! {
         doubtful address/web  gardener",
 
     the_label_is_no_mark_for_any_other_name: "
-        cluster  web
+        cluster web
         doubtful vm/node  gardener",
 }

@@ -155,13 +155,13 @@ khost_judge::cases! {
 
     a_namesake_in_another_region_is_a_neighbour: "
         ours    gke/$@us-central1-f  hash=aaaaaaaa
-        blocker gke/$@us-east1  hash=bbbbbbbb
+        shared  gke/$@us-east1  hash=bbbbbbbb
         unseen  vm/kops@us-east1-b  kops meta=$
         shared  template/kops  kops meta=$
         installers gke",
 
     with_nothing_here_the_region_is_wrong: "
-        blocker gke/$@us-east1-b  hash=bbbbbbbb
+        shared  gke/$@us-east1-b  hash=bbbbbbbb
         stop invalid shop is in us-east1, not us-central1",
 
     two_in_one_region_stop_the_run: "

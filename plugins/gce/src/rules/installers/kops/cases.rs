@@ -24,6 +24,25 @@ khost_judge::cases! {
         unseen disk/copy@us-east1-b  kops
         edge vm/node takes disk/boot",
 
+    all_is_users_data_but_for_etcds_disks_and_a_machines_own: "
+        ours vm/node  kops meta=$ contains=disk/boot,disk/pvc-1,disk/restored
+        ours disk/boot
+        ours disk/pvc-1
+        ours disk/restored  claim
+        ours disk/saved-boot-disk  kops
+        ours disk/going  kops ending
+        ours disk/a-etcd-main-$  kops #k8s-io-etcd-main=a
+        ours disk/pvc-2  kops #k8s-io-etcd-main=a
+        ours share/assets  kops
+        data disk/boot no
+        data disk/going no
+        data disk/a-etcd-main-$ no
+        data disk/pvc-1 yes
+        data disk/pvc-2 yes
+        data disk/restored yes
+        data disk/saved-boot-disk yes
+        data share/assets yes",
+
     a_group_is_emptied_at_once_and_a_control_plane_restores_routes: "
         ours template/masters  kops meta=$
         ours mig/a-masters-$   uses=template/masters
@@ -136,7 +155,7 @@ khost_judge::cases! {
         unseen   vm/unrelated",
 
     people_name_things_after_their_domain: "
-        cluster  example.com
+        cluster example.com
         doubtful net/$
         doubtful address/api-$
         doubtful router/nat-$
@@ -144,7 +163,7 @@ khost_judge::cases! {
         unseen   A/api.$  to=198.51.100.1",
 
     under_a_countrys_registry_too: "
-        cluster  example.co.uk
+        cluster example.co.uk
         doubtful net/$
         doubtful account/node-$",
 
@@ -163,7 +182,7 @@ khost_judge::cases! {
         doubtful address/api-$",
 
     with_no_dot_the_metadata_is_no_mark: "
-        cluster  shop
+        cluster shop
         unseen   template/hadoop  meta=$
         ours     vm/gkes  gke meta=$
         doubtful net/$
@@ -184,7 +203,7 @@ khost_judge::cases! {
         ours account/control-plane-$",
 
     memory_claims_nothing: "
-        cluster  shop
+        cluster shop
         remember net/$
         remember template/nodes tagged
         doubtful net/$",
@@ -208,7 +227,7 @@ khost_judge::cases! {
         doubtful route/$-<U1>  in=theirs names=vm/vanished no-hop",
 
     two_long_names_that_start_alike_leave_each_others_routes: "
-        cluster  payments-settlement-reconciliation-green.k8s.local
+        cluster payments-settlement-reconciliation-green.k8s.local
         ours     vm/node  kops meta=$ in=corp
         unseen   template/blue  meta=payments-settlement-reconciliation-blue.k8s.local in=corp
         ours     route/payments-settlement-reconc-<U1>  in=corp names=vm/node
@@ -216,7 +235,7 @@ khost_judge::cases! {
         edge route/payments-settlement-reconc-<U1> rests-on vm/node",
 
     also_when_only_the_others_rules_are_left: "
-        cluster  payments-settlement-reconciliation-green.k8s.local
+        cluster payments-settlement-reconciliation-green.k8s.local
         ours     vm/node  kops meta=$ in=corp
         unseen   rule/blue  tags=payments-settlement-reconciliation-blue-0a1b2c-k8s-io-role-node
         doubtful route/payments-settlement-reconc-<U2>  in=corp names=vm/vanished no-hop",
@@ -239,7 +258,7 @@ khost_judge::cases! {
         unseen   front/theirs@us-east1  at=34.0.0.2",
 
     one_under_another_name_that_leads_to_the_cluster_is_named: "
-        cluster  dev.k8s.local
+        cluster dev.k8s.local
         ours     vm/node  kops meta=$ at=34.0.0.1
         doubtful A/www.example.org  to=34.0.0.1
         unseen   A/ftp.example.org  to=34.0.0.2",
