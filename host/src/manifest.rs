@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use khost_guard::{Dialect, Operation, Permit, Profile};
+use khost_guard::{Operation, Permit, Profile};
 use serde::Serialize;
 
 /// Far more than a whole cloud's worth, and few enough to match each request against.
@@ -54,10 +54,6 @@ pub struct TaskKind {
 }
 
 impl Manifest {
-    pub fn dialect(&self) -> Dialect {
-        Dialect::of(&self.provider)
-    }
-
     pub fn profile(&self) -> &'static Profile {
         Profile::of(&self.provider)
     }

@@ -72,6 +72,14 @@ def test_all_that_a_selector_reaches_is_shown_and_counted(khost, rogue, fake):
     assert fake.lines() == []
 
 
+def test_a_subject_cannot_hide_at_the_end_of_a_long_name(khost, rogue, fake):
+    manifest = {"permits": [operation("widgets", "DELETE /widgets/{id}", bound={"id": "real"})]}
+    items = [{"id": "w-1", "label": "long " * 350 + "w-9", "select": {"real": "w-9"}}]
+    run = ("run", *scripted(rogue, manifest=manifest, items=items), "--cluster", "demo")
+    for form in ("table", "markdown", "dot"):
+        assert "w-9" in khost(*run, "-o", form).stdout, form
+
+
 @pytest.mark.parametrize("select", [{"subject": FIRST_VOLUME}, {"parent": FIRST_VOLUME}, {"fixed": "w-1"}], ids=min)
 def test_an_add_on_cannot_delete_what_the_built_in_plugin_keeps(khost, rogue, cloud, select):
     assert cloud.add("vol", NAME, backup="daily") == FIRST_VOLUME

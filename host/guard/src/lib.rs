@@ -23,6 +23,8 @@ mod route;
 mod secrets;
 mod service;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod types;
 mod unprotect;

@@ -40,13 +40,19 @@ impl Profile {
 
     /// The resources that those paths lead through, whose deletion would take the item along.
     pub fn containers(&self, permits: &[Permit], selector: &[Field]) -> Vec<Subject> {
-        self.gather(permits, selector, |write| write.containers())
+        let nested = permits.iter().filter(|permit| permit.bound().chain(&permit.fixed).count() > 1);
+        self.gather(nested, selector, |write| write.containers())
     }
 
     /// What `find` gives for each permit that the selector can use, sorted and distinct.
-    fn gather(&self, permits: &[Permit], selector: &[Field], find: fn(&Write) -> Vec<Subject>) -> Vec<Subject> {
+    fn gather<'a>(
+        &self,
+        permits: impl IntoIterator<Item = &'a Permit>,
+        selector: &[Field],
+        find: fn(&Write) -> Vec<Subject>,
+    ) -> Vec<Subject> {
         let has = |field: &Field| selector.iter().any(|given| given.name == field.value);
-        let usable = permits.iter().filter(|permit| permit.bound().all(has) && is_bounded(permit, selector));
+        let usable = permits.into_iter().filter(|permit| permit.bound().all(has) && is_bounded(permit, selector));
         let found = usable.flat_map(|permit| find(&Write { selector, roles: Roles::of(self, permit) }));
         BTreeSet::from_iter(found).into_iter().collect()
     }

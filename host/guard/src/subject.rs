@@ -25,7 +25,7 @@ impl Subject {
     pub fn key(&self) -> String {
         if self.sort == RECORD {
             let name = self.value.split(' ').next().unwrap_or_default();
-            return name.trim_end_matches('.').replace("\\052", "*").to_lowercase();
+            return without_octal(name).trim_end_matches('.').to_lowercase();
         }
         if let Some(name) = stack_name(&self.value) {
             return name.to_lowercase();
@@ -72,6 +72,19 @@ impl Subject {
 /// A stack is deleted by its name or by its ARN, which has an id after the name.
 fn stack_name(value: &str) -> Option<&str> {
     value.strip_prefix("arn:")?.split_once(":stack/")?.1.split('/').next()
+}
+
+/// Any character of a DNS name may be written in octal, as `\052` for `*`.
+fn without_octal(name: &str) -> String {
+    let mut pieces = name.split('\\');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_at_checked(3).and_then(|(code, rest)| Some((u8::from_str_radix(code, 8).ok()?, rest))) {
+            Some((code, rest)) => plain.extend([char::from(code)].into_iter().chain(rest.chars())),
+            None => plain.push_str(piece),
+        }
+    }
+    plain
 }
 
 /// The parts of a name, an ARN, a path or a URL's path, as a lenient server would read them.

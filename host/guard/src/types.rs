@@ -90,28 +90,6 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
-/// The family of protocols that a provider speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    /// Query, JSON or REST, by service.
-    Aws,
-    /// JSON REST, with the project and region in the path.
-    Google,
-    /// Any other JSON REST API.
-    Rest,
-}
-
-impl Dialect {
-    /// The dialect of the provider that a manifest names.
-    pub fn of(provider: &str) -> Self {
-        match provider {
-            "aws" => Self::Aws,
-            "google" => Self::Google,
-            _ => Self::Rest,
-        }
-    }
-}
-
 /// The writes that one call into a plugin may make.
 #[derive(Clone, Copy, Debug)]
 pub enum Writes<'a> {

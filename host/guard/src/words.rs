@@ -3,7 +3,8 @@
 pub const REMOVING: &[&str] =
     &["delete", "deregister", "detach", "disassociate", "release", "remove", "revoke", "terminate"];
 /// Besides any word with `protect` in it, what keeps a resource from being deleted.
-const LOCKS: &[&str] = &["hold", "immutability", "immutable", "lien", "lock", "locked", "prevent", "unlock"];
+const LOCKS: &[&str] =
+    &["hold", "immutability", "immutable", "lien", "lock", "locked", "prevent", "safeguard", "unlock"];
 /// What a resource carries, and what may keep it. Taking one off harms the resource.
 const MARKS: &[&str] = &["annotation", "attribute", "flag", "label", "meta", "metadata", "propertie", "setting", "tag"];
 /// The first words of fields that say how to remove, and never what.

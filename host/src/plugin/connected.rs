@@ -27,7 +27,6 @@ impl Connected {
             sha256: plugin.sha256.clone(),
             provider: plugin.manifest.provider.clone(),
             built_in: plugin.is_built_in(),
-            ..Author::default()
         });
         Self { plugin, gateway, settings, author, ceded: Vec::new() }
     }
@@ -49,7 +48,12 @@ impl Connected {
     pub fn vouch_for(&self, item: &mut Item) {
         let manifest = &self.plugin.manifest;
         let permits = manifest.kind(&item.key.kind).map_or(&[][..], |kind| &kind.permits);
-        item.subjects = manifest.profile().subjects(permits, &item.selector);
+        let profile = manifest.profile();
+        item.subjects = profile.subjects(permits, &item.selector);
+        item.inside = profile.containers(permits, &item.selector);
+        if !self.author.built_in {
+            item.spelled = profile.spelled(permits, &item.selector);
+        }
         item.author = self.author.clone();
     }
 

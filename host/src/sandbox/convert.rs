@@ -125,7 +125,7 @@ impl From<&Evidence> for types::Evidence {
             Evidence::Tag(tag) => Self::Tag(tag.into()),
             Evidence::Name(rule) => Self::Name(rule.clone()),
             Evidence::Tie { to, reason } => Self::Tie(types::Tie { to: to.into(), reason: reason.clone() }),
-            note => Self::Note(note.to_string()),
+            Evidence::Note(note) => Self::Note(note.clone()),
         }
     }
 }

@@ -35,13 +35,3 @@ pub fn config() -> Config {
     config.native_unwind_info(cfg!(windows));
     config
 }
-
-/// glibc reserves 64 MiB for each thread that allocates, which on a large machine would use up a limited address space.
-/// Call this before any thread starts.
-pub fn limit_arenas() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets a number, and no other thread is allocating.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 16);
-    }
-}

@@ -13,4 +13,3 @@ mod teardown;
 
 pub use cache::{Code, precompile, store};
 pub use component::Component;
-pub use engine::limit_arenas;

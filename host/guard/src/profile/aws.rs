@@ -152,9 +152,11 @@ fn data_services() -> Vec<Service> {
 
 fn autoscaling() -> Service {
     const GROUP: &str = "AutoScalingGroupName";
+    let tag = &["Tags.member.*.Key", "Tags.member.*.ResourceType", "Tags.member.*.Value"];
     service("autoscaling", "autoscaling", "Auto Scaling", query("2011-01-01")).removing([
         Removal::of("DeleteLifecycleHook", GROUP).with(&["LifecycleHookName"]),
         Removal::of("DeleteScheduledAction", GROUP).with(&["ScheduledActionName"]),
+        Removal::of("DeleteTags", "Tags.member.*.ResourceId").with(tag),
         Removal::of("DetachInstances", "InstanceIds").within(&[GROUP]),
         Removal::of("DetachLoadBalancerTargetGroups", "TargetGroupARNs").within(&[GROUP]),
         Removal::of("DetachLoadBalancers", "LoadBalancerNames").within(&[GROUP]),
@@ -216,11 +218,8 @@ fn iam() -> Service {
             Removal::of("DeleteSigningCertificate", "UserName").with(&["CertificateId"]),
             Removal::of("DeleteUserPolicy", "UserName").with(&["PolicyName"]),
             Removal::of("DetachGroupPolicy", "GroupName").with(&["PolicyArn"]),
-            Removal::of("DetachGroupPolicy", "PolicyArn").within(&["GroupName"]),
             Removal::of("DetachRolePolicy", "RoleName").with(&["PolicyArn"]),
-            Removal::of("DetachRolePolicy", "PolicyArn").within(&["RoleName"]),
             Removal::of("DetachUserPolicy", "UserName").with(&["PolicyArn"]),
-            Removal::of("DetachUserPolicy", "PolicyArn").within(&["UserName"]),
             Removal::of("RemoveRoleFromInstanceProfile", "InstanceProfileName").with(&["RoleName"]),
             Removal::of("RemoveRoleFromInstanceProfile", "RoleName").within(&["InstanceProfileName"]),
             Removal::of("RemoveUserFromGroup", "UserName").with(&["GroupName"]),

@@ -86,8 +86,7 @@ fn teardown_writes_only_remove() {
     for (cloud, service, name, because) in [
         (Aws, "ec2", "DeleteVolume", ""),
         (Aws, "ec2", "RevokeClientVpnIngress", ""),
-        (Aws, "iam", "RemoveRoleFromInstanceProfile", ""),
-        (Aws, "iam", "DeleteServiceSpecificCredential", ""),
+        (Aws, "iam", "RemoveClientIDFromOpenIDConnectProvider", ""),
         (Aws, "kms", "ScheduleKeyDeletion", ""),
         (Aws, "ec2", "ModifyInstanceAttribute", "does not only remove"),
         (Aws, "ec2", "CreateTags", "does not only remove"),

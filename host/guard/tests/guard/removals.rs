@@ -48,6 +48,7 @@ fn an_action_has_a_subject_that_it_cannot_do_without() {
     for (service, name, subject, because) in [
         ("iam", "DeleteRole", "RoleName", ""),
         ("iam", "DeleteLoginProfile", "UserName", ""),
+        ("iam", "DeleteServiceSpecificCredential", "UserName", ""),
         ("ec2", "DeleteSecurityGroup", "GroupId", ""),
         ("states", "DeleteStateMachine", "stateMachineArn", ""),
         ("iam", "DeleteRole", "Reason", "binds no field"),

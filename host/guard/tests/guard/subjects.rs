@@ -34,6 +34,7 @@ fn the_guard_settles_which_fields_are_subjects() {
         (Aws, "ec2", "RevokeSecurityGroupIngress", &["GroupId", "SecurityGroupRuleId.*"], &["SecurityGroupRuleId.*"]),
         (Aws, "ec2", "RevokeSecurityGroupIngress", &["GroupId"], &["GroupId"]),
         (Aws, "iam", "DeleteRolePolicy", &["RoleName", "PolicyName"], &["RoleName"]),
+        (Aws, "iam", "DetachRolePolicy", &["PolicyArn", "RoleName"], &["RoleName"]),
         (Aws, "iam", "RemoveRoleFromInstanceProfile", &["RoleName", "InstanceProfileName"], &["InstanceProfileName"]),
         (
             Aws,
@@ -137,10 +138,11 @@ fn a_field_that_could_name_a_resource_is_never_free() {
 
 #[test]
 fn a_free_field_around_a_subject_holds_no_second_name() {
-    let permit = permit("autoscaling", "DeleteTags", &[("Tags.member.*.Key", "id")], &[], &["Tags"]);
-    let call = Call::new(Aws, &[]).deleting(vec![permit], &[&[("id", "keep")]]);
-    let body = "Action=DeleteTags&Tags.member.1.Key=keep&Tags.member.1.ResourceId=theirs";
-    call.refuses(&request("autoscaling", "POST /", body), "ResourceId` holds `theirs`");
+    let permit = permit("autoscaling", "DeleteTags", &[("Tags.member.*.ResourceId", "id")], &[], &["Tags"]);
+    let call = Call::new(Aws, &[]).deleting(vec![permit], &[&[("id", "ours")]]);
+    let body = "Action=DeleteTags&Tags.member.1.Key=keep&Tags.member.1.ResourceId=ours";
+    call.allows(&request("autoscaling", "POST /", body));
+    call.refuses(&request("autoscaling", "POST /", &format!("{body}&Tags.member.1.Group=theirs")), "holds `theirs`");
 }
 
 #[test]
@@ -196,6 +198,7 @@ fn a_dns_record_is_one_subject_of_its_zone_name_type_and_set() {
     for (a, b, overlap) in [
         ("Z1 api. A", "Z1 API A", true),
         ("Z1 *.apps. A", "Z1 \\052.apps. A", true),
+        ("Z1 api. A", "Z1 \\141pi\\056 A", true),
         ("Z1 api. A", "Z1 api. A decoy", true),
         ("Z1 api. A", "Z1 api. TXT", false),
         ("Z1 api. A", "Z2 api. A", false),
