@@ -1,6 +1,6 @@
 //! What is asked about the account as a whole.
 
-use khost_sdk::v0_2::Operation;
+use khost_sdk::Operation;
 use serde::Deserialize;
 
 use crate::api::ec2::{List, everything};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::rules::kind::{BALANCER, EKS_CLUSTER, INSTANCE, SUBNET, VPC};
 use crate::rules::{Interest, node_roles};
 use khost_judge::Life;
-use khost_sdk::v0_2::{Claim, Item, Operation, Value, json};
+use khost_sdk::{Claim, Item, Operation, Value, json};
 use serde::Deserialize;
 
 use crate::api::ec2::List;

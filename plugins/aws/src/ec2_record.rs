@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::api::Task;
 use crate::api::ec2::{List, any_of, everything};
-use crate::kind::Found;
+use crate::kind::{BASE, Found, Kind};
 use crate::reading::{Reading, Wave};
 use crate::resource::Resource;
 
@@ -20,8 +20,17 @@ pub trait Ec2Record: DeserializeOwned + 'static {
     fn raw(&self) -> Value;
 }
 
-/// Every resource, for a kind of which a region has few.
-pub fn whole<'a, T: Ec2Record>() -> Task<'a, Found> {
+/// A kind of which a region has few, so that all are listed.
+pub const fn few<T: Ec2Record>(name: &'static str) -> Kind {
+    Kind { list: |_| whole::<T>(), is_listed_whole: true, ..plain::<T>(name) }
+}
+
+/// A kind that its file says how to list.
+pub const fn plain<T: Ec2Record>(name: &'static str) -> Kind {
+    Kind { name, reads: || vec![T::LIST.operation()], look: look::<T>, ..BASE }
+}
+
+fn whole<'a, T: Ec2Record>() -> Task<'a, Found> {
     Box::pin(async { T::LIST.select(everything(), &|record: T| Some(record.resource())).await })
 }
 
@@ -49,7 +58,7 @@ pub fn whole_if_any_network<'a, T: Ec2Record>(wave: &'a Wave<'a>) -> Task<'a, Fo
     Box::pin(async { if wave.networks.is_empty() { Ok(Vec::new()) } else { whole::<T>().await } })
 }
 
-pub fn look<'a, T: Ec2Record>(ids: &'a [&'a str]) -> Task<'a, Found> {
+fn look<'a, T: Ec2Record>(ids: &'a [&'a str]) -> Task<'a, Found> {
     let selections = T::ID_FILTER.map_or_else(everything, |name| any_of(name, ids.iter().copied()));
     Box::pin(async { T::LIST.select(selections, &|record: T| Some(record.resource().raw(record.raw()))).await })
 }

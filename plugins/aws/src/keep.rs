@@ -1,7 +1,7 @@
 //! The commands of the AWS CLI that give a resource the tag `khost-keep`.
 
 use crate::rules::kind;
-use khost_sdk::v0_2::{Item, Scope, json};
+use khost_sdk::{Item, Scope, json};
 
 use crate::resource::ARN;
 

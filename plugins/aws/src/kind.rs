@@ -1,14 +1,16 @@
 //! What each kind of resource provides.
 
-use khost_sdk::v0_2::{Item, Operation, Permit, Progress};
+use std::collections::BTreeMap;
+
+use khost_sdk::{Description, Item, Operation, Permit, Progress, Result, Scope};
 
 use crate::api::{AwsError, AwsResult, Service, Task};
 use crate::reading::{Reading, Wave};
 use crate::resource::Resource;
+use crate::rules::Detail;
+use crate::writing::{Outcomes, may_be_under_way, progress};
 
 pub type Found = AwsResult<Vec<Resource>>;
-/// What came of deleting each item, in order.
-pub type Outcomes = Vec<AwsResult<Progress>>;
 
 pub struct Kind {
     pub name: &'static str,
@@ -30,6 +32,8 @@ pub struct Kind {
     pub look: for<'a> fn(&'a [&'a str]) -> Task<'a, Found>,
     /// The selector value that `look` takes, if not the id.
     pub looked_up_by: Option<&'static str>,
+    /// What these tickets of its deletions say, where a look at the resource cannot tell.
+    pub tickets: for<'a> fn(&'a [&'a str]) -> Task<'a, AwsResult<BTreeMap<String, Progress>>>,
     pub delete: for<'a> fn(&'a [Item]) -> Task<'a, Outcomes>,
 }
 
@@ -46,9 +50,10 @@ pub const BASE: Kind = Kind {
     details_kind: None,
     look: |_| Box::pin(async { Ok(Vec::new()) }),
     looked_up_by: None,
+    tickets: |_| Box::pin(async { Ok(BTreeMap::new()) }),
     delete: |items| {
         let refusal = AwsError::refusal("", "", "khost cannot delete this kind; remove it yourself");
-        Box::pin(async move { vec![Err(refusal); items.len()] })
+        Box::pin(async move { Ok(vec![Err(refusal); items.len()]) })
     },
 };
 
@@ -63,6 +68,34 @@ impl Kind {
             return Ok(Vec::new());
         }
         (self.look)(&values.iter().map(String::as_str).collect::<Vec<_>>()).await
+    }
+}
+
+impl khost_kit::Kind<Detail> for Kind {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn describe(&self, manifest: Description) -> Description {
+        (self.reads)().into_iter().fold(manifest, Description::read).kind(self.name, self.max_batch, (self.permits)())
+    }
+
+    fn look<'a>(&'a self, _: &'a Scope, items: &'a [&'a Item]) -> Task<'a, Result<Vec<Resource>>> {
+        Box::pin(async { Ok(self.look_at(items).await?) })
+    }
+
+    fn delete<'a>(&'a self, _: &'a Scope, items: &'a [Item]) -> Task<'a, Result<Vec<Progress>>> {
+        Box::pin(async {
+            let outcomes: Vec<_> = items.iter().zip((self.delete)(items).await?).collect();
+            let in_doubt = outcomes.iter().filter(|(_, outcome)| outcome.as_ref().is_err_and(may_be_under_way));
+            // If this fails too, the refusals stand.
+            let seen = self.look_at(&Vec::from_iter(in_doubt.map(|(item, _)| *item))).await.ok();
+            Ok(outcomes.into_iter().map(|(item, outcome)| progress(item, outcome, seen.as_deref())).collect())
+        })
+    }
+
+    fn operations<'a>(&'a self, _: &'a Scope, tickets: &'a [&'a str]) -> Task<'a, Result<BTreeMap<String, Progress>>> {
+        Box::pin(async { Ok((self.tickets)(tickets).await?) })
     }
 }
 

@@ -3,16 +3,12 @@
 
 mod account;
 mod api;
-mod discovery;
 mod dump;
 mod ec2_record;
-mod finding;
-mod gaps;
 mod keep;
 mod kind;
 mod kinds;
 mod memo;
-mod progress;
 mod reading;
 mod resource;
 mod rules;
@@ -21,9 +17,10 @@ mod tag_reads;
 mod tagging;
 mod writing;
 
-use khost_sdk::v0_2::{Description, Error, Item, Plugin, Progress, Query, Result, Scope, Survey, Value, Watch};
+use khost_kit::{Cloud, Kinds, Outlined};
+use khost_sdk::{Description, Item, Query, Result, Scope, Value};
 
-use crate::kind::Kind;
+use crate::rules::Detail;
 
 pub use crate::api::{AwsError, AwsResult};
 pub use crate::rules::{KUBERNETES_TAG_PREFIX, LEGACY_TAG, Whose, kind as kind_names, whose};
@@ -31,34 +28,25 @@ pub use crate::rules::{KUBERNETES_TAG_PREFIX, LEGACY_TAG, Whose, kind as kind_na
 pub struct Aws;
 
 #[cfg(feature = "component")]
-khost_sdk::v0_2::export!(Aws);
+khost_kit::export!(Aws);
 
-impl Plugin for Aws {
-    fn describe() -> Description {
-        let mut description = Description::new("aws", env!("CARGO_PKG_VERSION"), "aws")
+impl Cloud for Aws {
+    type Detail = Detail;
+
+    fn manifest() -> Description {
+        let manifest = Description::new("aws", env!("CARGO_PKG_VERSION"), "aws")
             .setting("region", "The region that the cluster is in", true)
             .setting("vpc", "The VPC that is meant, if several carry the cluster's tags", false)
             .read(dump::images());
-        description = account::reads().into_iter().fold(description, Description::read);
-        for kind in kinds::ALL {
-            description = (kind.reads)().into_iter().fold(description, Description::read);
-            description = description.kind(kind.name, kind.max_batch, (kind.permits)());
-        }
-        description.source("account", &[], &kinds::ALL.iter().map(|kind| kind.name).collect::<Vec<_>>())
+        account::reads().into_iter().fold(manifest, Description::read)
     }
 
-    async fn survey(scope: &Scope, query: &Query) -> Result<Survey> {
-        discovery::discover(scope, query).await
+    fn kinds() -> Kinds<Detail> {
+        kinds::for_the_kit()
     }
 
-    async fn delete(_: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
-        let Some(first) = items.first() else { return Ok(Vec::new()) };
-        Ok(progress::delete(kind_of(first)?, items).await)
-    }
-
-    async fn poll(_: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
-        let Some(first) = watches.first() else { return Ok(Vec::new()) };
-        Ok(progress::poll(kind_of(&first.item)?, watches).await?)
+    async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
+        survey::survey(scope, query).await
     }
 
     async fn regions(_: &Scope) -> Result<Vec<String>> {
@@ -76,9 +64,4 @@ impl Plugin for Aws {
     async fn dump(scope: &Scope, items: &[Item]) -> Result<Value> {
         Ok(dump::dump(&scope.cluster, items).await?)
     }
-}
-
-fn kind_of(item: &Item) -> Result<&'static Kind> {
-    let name = &item.key.kind;
-    kinds::named(name).ok_or_else(|| Error::Invalid(format!("the AWS plugin has no kind `{name}`")))
 }

@@ -36,8 +36,8 @@ impl Memo {
         self.tags.entry(key.kind.into()).or_default().insert(key.id.clone(), pairs);
     }
 
-    pub fn forget_tags(&mut self, key: &Key) {
-        if let Some(of_kind) = self.tags.get_mut(key.kind) {
+    pub fn forget_tags(&mut self, key: &khost_sdk::Key) {
+        if let Some(of_kind) = self.tags.get_mut(&key.kind) {
             of_kind.remove(&key.id);
         }
     }

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use crate::rules::{Interest, Leads};
-use khost_sdk::v0_2::Query;
+use khost_kit::{Extent, Miss};
+use khost_sdk::Query;
 
 use crate::api::ec2::{Selection, any_of, everything};
 use crate::api::{AwsError, AwsResult};
@@ -21,7 +22,9 @@ pub struct Reading<'a> {
     pub interest: Interest,
     pub memo: RefCell<Memo>,
     /// Refusals that leave a detail unknown, and every kind listed.
-    pub warnings: RefCell<Vec<AwsError>>,
+    pub misses: RefCell<Vec<Miss>>,
+    /// The operations that those were for.
+    refused: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Reading<'a> {
@@ -33,7 +36,8 @@ impl<'a> Reading<'a> {
             brief: query.brief,
             interest: Interest::new(&names, query.others),
             memo: RefCell::new(serde_json::from_str(&query.memo).unwrap_or_default()),
-            warnings: RefCell::default(),
+            misses: RefCell::default(),
+            refused: RefCell::default(),
         }
     }
 
@@ -53,9 +57,8 @@ impl<'a> Reading<'a> {
     }
 
     pub fn warn(&self, error: AwsError) {
-        let mut warnings = self.warnings.borrow_mut();
-        if warnings.iter().all(|earlier| earlier.operation != error.operation) {
-            warnings.push(error);
+        if self.refused.borrow_mut().insert(error.operation.clone()) {
+            self.misses.borrow_mut().push(Miss { kind: "", error: error.into(), extent: Extent::Detail });
         }
     }
 

@@ -1,61 +1,106 @@
-//! Reading the account in waves, all kinds side by side, until the judge has no more questions.
+//! One listing: the account is read in waves, all kinds side by side, until the rules have no more questions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::rules::kind::PROFILE;
-use crate::rules::{Account, Fact, Leads, Settings};
-use khost_judge::{Key, Tags};
-use khost_sdk::{join, join_all};
+use khost_judge::{Judge, Key, Question, Relation, Tags};
+use khost_kit::{Extent, Outlined, Stock};
+use khost_sdk::{Query, Result, Scope, join, join_all, json};
 
-use crate::api::AwsError;
 use crate::kind::{Found, Kind};
 use crate::kinds;
 use crate::reading::{Reading, Wave};
-use crate::resource::{ARN, Handle, Resource};
+use crate::resource::{ARN, given};
+use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, PROFILE, STACK, STACK_MEMBER, UNSUPPORTED};
+use crate::rules::{Account, Detail, Leads, Settings, served};
 
-/// All that has been read.
-#[derive(Default)]
-pub struct Stock {
-    pub facts: BTreeMap<Key, Fact>,
-    pub handles: BTreeMap<Key, Handle>,
-    /// The first error of each kind that had one.
-    pub failures: BTreeMap<&'static str, AwsError>,
+pub async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
+    let region = scope.require("region")?;
+    let settings = Settings { region: region.into(), vpc: scope.setting("vpc").map(String::from) };
+    let reading = Reading::new(region, query);
+    let mut waves = Waves::list(&reading).await;
+    // Each wave reads only what none before it has, so this ends.
+    loop {
+        let leads = waves.leads(query, &settings);
+        if !waves.follow(&reading, &leads).await {
+            break;
+        }
+    }
+    let mut stock = waves.stock;
+    drop_members_from_others(&mut stock);
+    date_stacks(&mut stock);
+    stock.misses.extend(reading.misses.take());
+
+    let (mut survey, outlines) = stock.survey(query, |facts| Account::new(facts, settings));
+    let mut memo = reading.memo.take();
+    // What a plan shows is always read afresh.
+    survey.findings.iter().flat_map(|finding| &finding.items).for_each(|item| memo.forget_tags(&item.key));
+    survey.memo = json!(memo).to_string();
+    Ok((survey, outlines))
+}
+
+/// The Tagging API also shows a stack's members, which go with it and must not be called kept.
+fn drop_members_from_others(stock: &mut Stock<Detail>) {
+    let members = stock.facts.values().filter(|fact| fact.is(STACK_MEMBER));
+    let physical_ids: BTreeSet<_> = members.map(|member| member.name.clone()).collect();
+    let is_member = |arn: &str| {
+        physical_ids.contains(arn) || arn.rsplit([':', '/']).next().is_some_and(|end| physical_ids.contains(end))
+    };
+    stock.facts.retain(|key, _| key.kind != UNSUPPORTED || !is_member(&key.id));
+}
+
+/// A sweep ignores the age of what another item recreates. So a stack is no older than the parts of EKS in it.
+fn date_stacks(stock: &mut Stock<Detail>) {
+    let is_of_eks = |key: &&Key| [EKS_CLUSTER, NODE_GROUP, FARGATE_PROFILE].contains(&key.kind);
+    let mut dates = Vec::new();
+    for stack in stock.facts.values().filter(|fact| fact.is(STACK)) {
+        let parts = stack.related(Relation::Recreates).filter(is_of_eks);
+        dates.push(parts.filter_map(|key| stock.facts.get(key)?.created).chain(stack.created).max());
+    }
+    let stacks = stock.facts.values_mut().filter(|fact| fact.is(STACK));
+    stacks.zip(dates).for_each(|(stack, date)| stack.created = date);
+}
+
+struct Waves {
+    stock: Stock<Detail>,
     /// The leads that have been followed.
     followed: Leads,
 }
 
 /// The part of a wave that concerns single resources.
-#[derive(Default)]
 struct Errands {
     /// To look up by id.
     lookups: BTreeSet<Key>,
     details: BTreeSet<Key>,
 }
 
-impl Stock {
+impl Waves {
     /// The first wave.
-    pub async fn list(reading: &Reading<'_>) -> Self {
-        let mut stock = Self::default();
+    async fn list(reading: &Reading<'_>) -> Self {
+        let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default() };
         let lists = join_all(kinds::ALL.iter().map(|kind| (kind.list)(reading))).await;
         for (kind, found) in kinds::ALL.iter().zip(lists) {
-            stock.take(kind.name, found, &BTreeSet::new());
+            waves.take(kind.name, found, &BTreeSet::new());
         }
-        stock
+        waves
     }
 
-    /// Lends the facts to the judge.
-    pub fn consult<T>(&mut self, settings: &Settings, ask: impl FnOnce(&Account) -> T) -> T {
-        let account = Account::new(std::mem::take(&mut self.facts).into_values().collect(), settings.clone());
-        let answer = ask(&account);
-        self.facts = account.into_facts().into_iter().map(|fact| (fact.key.clone(), fact)).collect();
-        answer
+    /// Lends the facts to the rules.
+    fn leads(&mut self, query: &Query, settings: &Settings) -> Leads {
+        let mut questions = self.stock.questions(query);
+        let account = Account::new(std::mem::take(&mut self.stock.facts).into_values().collect(), settings.clone());
+        if query.others {
+            questions.extend(account.clusters().into_iter().map(Question::listed));
+        }
+        let leads = account.leads(&questions);
+        self.stock.facts = account.into_facts().into_iter().map(|fact| (fact.key.clone(), fact)).collect();
+        leads
     }
 
-    /// Reads whatever the judge asks for that has not been read. Returns whether there was anything.
-    pub async fn follow(&mut self, reading: &Reading<'_>, leads: &Leads) -> bool {
+    /// Reads whatever the rules ask for that has not been read. Returns whether there was anything.
+    async fn follow(&mut self, reading: &Reading<'_>, leads: &Leads) -> bool {
         let errands = self.errands(leads);
         let profiles = fresh(&leads.profiles, &mut self.followed.profiles);
-        let arn = |name: String| Some(self.handles.get(&Key::new(PROFILE, name))?.selected(ARN)?.to_owned());
+        let arn = |name: String| Some(self.stock.handles.get(&Key::new(PROFILE, name))?.selected(ARN)?.to_owned());
         let mut records = fresh(&leads.records, &mut self.followed.records);
         if records.is_empty() {
             records = fresh(&leads.guessed_records, &mut self.followed.records);
@@ -72,7 +117,7 @@ impl Stock {
         if places + errands.lookups.len() + errands.details.len() == 0 {
             return false;
         }
-        let readable: Vec<_> = kinds::ALL.iter().filter(|kind| !self.failures.contains_key(kind.name)).collect();
+        let readable: Vec<_> = kinds::ALL.iter().filter(|kind| !self.has_failed(kind.name)).collect();
         let results = join_all(readable.iter().map(|kind| self.read(kind, &wave, &errands))).await;
         for (kind, [followed, looked_up, detailed]) in readable.into_iter().zip(results) {
             self.take(kind.name, followed, &BTreeSet::new());
@@ -100,35 +145,35 @@ impl Stock {
             Ok(found)
         };
         let complete = async {
-            let candidates: Vec<_> = errands.details.iter().filter(of_kind).filter_map(|key| self.get(key)).collect();
+            let keys = errands.details.iter().filter(of_kind);
+            let candidates: Vec<_> = keys.filter_map(|key| self.stock.get(key)).collect();
             if candidates.is_empty() { Ok(Vec::new()) } else { (kind.details)(wave.reading, candidates).await }
         };
         join!((kind.follow)(wave), look_up, complete).into()
     }
 
-    fn get(&self, key: &Key) -> Option<Resource> {
-        Some(Resource { fact: self.facts.get(key)?.clone(), handle: self.handles.get(key)?.clone() })
+    fn has_failed(&self, kind: &str) -> bool {
+        self.stock.misses.iter().any(|miss| miss.kind == kind)
     }
 
     /// Unless it is among those just `completed`, a resource does not replace an earlier one, which may have details.
     fn take(&mut self, kind: &'static str, found: Found, completed: &BTreeSet<Key>) {
         let resources = found.unwrap_or_else(|error| {
-            self.failures.entry(kind).or_insert(error);
+            let is_fatal = error.is_about_credentials() && kind != UNSUPPORTED;
+            if !self.has_failed(kind) {
+                self.stock.miss(kind, error, if is_fatal { Extent::Account } else { Extent::Kind });
+            }
             Vec::new()
         });
-        for Resource { fact, handle } in resources {
-            let is_known = self.facts.get(&fact.key).is_some_and(|known| known.tags != Tags::Unread);
+        for mut resource in resources {
+            let (fact, handle) = (&resource.fact, &mut resource.handle);
+            let is_known = self.stock.facts.get(&fact.key).is_some_and(|known| known.tags != Tags::Unread);
             if completed.contains(&fact.key) || !is_known {
-                self.handles.insert(fact.key.clone(), Handle { raw: Default::default(), ..handle });
-                self.facts.insert(fact.key.clone(), fact);
+                handle.label = handle.label.take().or(fact.tag("Name").and_then(given).map(String::from));
+                handle.data.iter_mut().for_each(|data| data.served = served(fact.known_tags()));
+                self.stock.add(resource);
             }
         }
-    }
-
-    /// Whether an item that was listed earlier has since been replaced by another of its name.
-    pub fn has_successor(&self, key: &Key, incarnation: Option<&str>) -> bool {
-        let now = self.handles.get(key).and_then(|handle| handle.incarnation.as_deref());
-        incarnation.zip(now).is_some_and(|(then, now)| then != now)
     }
 }
 

@@ -1,10 +1,13 @@
 //! Sending deletions, and what a refusal means.
 
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Error, join, join_all};
+use khost_judge::Life;
+use khost_sdk::{Error, Item, Progress, join_all};
 
 use crate::api::{AwsError, AwsResult, Call, Task};
-use crate::kind::Outcomes;
+use crate::resource::Resource;
+
+/// What came of deleting each item, in order. If the whole call was refused, the host splits the batch.
+pub type Outcomes = AwsResult<Vec<AwsResult<Progress>>>;
 
 const IN_USE: [&str; 9] = [
     "BucketNotEmpty",
@@ -35,11 +38,20 @@ const PROTECTIONS: [&str; 5] = [
 
 /// The answer for a deletion that AWS has accepted and not finished.
 pub fn pending() -> Progress {
-    Progress::Pending("deleting".into())
+    Progress::Pending(String::new())
 }
 
-/// Where an item stands whose deletion AWS refused.
-pub fn refused(error: AwsError) -> Progress {
+/// Where an item stands after its deletion. `seen` is what a look at the refused ones showed.
+pub fn progress(item: &Item, outcome: AwsResult<Progress>, seen: Option<&[Resource]>) -> Progress {
+    let found = seen.unwrap_or_default().iter().find(|resource| resource.id() == item.key.id);
+    match outcome {
+        Ok(progress) => progress,
+        Err(_) if found.is_some_and(|resource| resource.fact.life != Life::Live) => pending(),
+        Err(error) => refused(error),
+    }
+}
+
+fn refused(error: AwsError) -> Progress {
     let says = |words: &str| error.is(&GENERAL) && error.message.to_ascii_lowercase().contains(words);
     let is_busy = ["InUse", "ConcurrentModification"].iter().any(|word| error.code.contains(word));
     if error.is_not_found() {
@@ -63,7 +75,7 @@ pub fn may_be_under_way(error: &AwsError) -> bool {
 pub fn each<'a>(items: &'a [Item], delete: impl AsyncFn(&Item) -> AwsResult<Progress> + 'a) -> Task<'a, Outcomes> {
     Box::pin(async move {
         let tasks: Vec<_> = items.iter().map(|item| Box::pin(delete(item)) as Task<_>).collect();
-        join_all(tasks).await
+        Ok(join_all(tasks).await)
     })
 }
 
@@ -77,16 +89,12 @@ pub fn slowly(items: &[Item], call: fn(&Item) -> Call) -> Task<'_, Outcomes> {
     each(items, async move |item| call(item).send().await.map(|_| pending()))
 }
 
-/// Deletes all items in one call. One item can fail that call, so a refused batch is halved until the culprit is alone.
-pub fn together<'a>(items: &'a [Item], delete: fn(&[Item]) -> Task<'_, AwsResult<Progress>>) -> Task<'a, Outcomes> {
+/// Deletes all items in one call, which any one of them can fail.
+pub fn together<'a>(items: &'a [Item], delete: impl Future<Output = AwsResult<Progress>> + 'a) -> Task<'a, Outcomes> {
     Box::pin(async move {
-        match delete(items).await {
-            Err(error) if items.len() > 1 && !error.code.is_empty() => {
-                let (first, second) = items.split_at(items.len() / 2);
-                let (first, second) = join!(together(first, delete), together(second, delete));
-                [first, second].concat()
-            }
-            outcome => vec![outcome; items.len()],
+        match delete.await {
+            Err(error) if items.len() > 1 => Err(error),
+            outcome => Ok(vec![outcome; items.len()]),
         }
     })
 }

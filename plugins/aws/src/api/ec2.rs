@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use khost_sdk::v0_2::Operation;
+use khost_sdk::Operation;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

@@ -1,6 +1,6 @@
 //! The services that are called, under the host's names for them.
 
-use khost_sdk::v0_2::Operation;
+use khost_sdk::Operation;
 
 /// How a service writes its requests and answers.
 #[derive(Clone, Copy, PartialEq, Eq)]

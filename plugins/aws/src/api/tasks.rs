@@ -1,13 +1,9 @@
 //! Asking side by side.
 
-use std::pin::Pin;
-
+pub use khost_kit::Task;
 use khost_sdk::try_join_all;
 
 use super::error::{AwsResult, unless_gone};
-
-/// Work in progress, boxed so that what joins it is compiled once for each result and not for each caller.
-pub type Task<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
 /// Every result in order, or the first error.
 pub async fn all<R>(tasks: impl IntoIterator<Item: Future<Output = AwsResult<R>>>) -> AwsResult<Vec<R>> {

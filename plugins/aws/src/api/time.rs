@@ -1,37 +1,46 @@
 //! Moments, as XML and JSON write them.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
-
+use chrono::{DateTime, Utc};
 use serde::Deserialize;
-
-/// 9999-12-31, past which RFC 3339 has no form.
-const LAST_SECOND: f64 = 253_402_214_400.0;
 
 /// A moment, or none if AWS gave none that can be read. In XML it is text in RFC 3339.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(from = "String")]
-pub struct Time(Option<SystemTime>);
+pub struct Time(Option<DateTime<Utc>>);
 
 impl From<String> for Time {
     fn from(text: String) -> Self {
-        Self(humantime::parse_rfc3339_weak(&text).ok())
+        Self(text.parse().or_else(|_| format!("{text}Z").parse()).ok())
     }
 }
 
 impl Time {
     /// From seconds since 1970, as JSON has them.
     pub fn from_seconds(seconds: Option<f64>) -> Self {
-        let seconds = seconds.filter(|seconds| (0.0..LAST_SECOND).contains(seconds));
-        Self(seconds.map(|seconds| UNIX_EPOCH + Duration::from_millis((seconds * 1000.0).round() as u64)))
+        Self(seconds.and_then(|seconds| DateTime::from_timestamp_millis((seconds * 1000.0).round() as i64)))
     }
 
     pub fn seconds(self) -> Option<u64> {
-        Some(self.0?.duration_since(UNIX_EPOCH).ok()?.as_secs())
+        self.0?.timestamp().try_into().ok()
     }
 
     /// In RFC 3339 with no trailing zeros. Saved plans hold this form as an item's incarnation.
     pub fn stamp(self) -> Option<String> {
-        let text = humantime::format_rfc3339_micros(self.0?).to_string();
-        Some(format!("{}Z", text.trim_end_matches('Z').trim_end_matches('0').trim_end_matches('.')))
+        let text = format!("{:?}", self.0?);
+        Some(if text.contains('.') { format!("{}Z", text.trim_end_matches(['Z', '0'])) } else { text })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_has_one_form() {
+        let stamp = |text: &str| Time::from(text.to_owned()).stamp();
+        assert_eq!(stamp("2020-04-23T00:06:30.000Z").unwrap(), "2020-04-23T00:06:30Z");
+        assert_eq!(stamp("2020-04-23T00:06:30.500").unwrap(), "2020-04-23T00:06:30.5Z");
+        assert_eq!(Time::from_seconds(Some(1_587_600_390.5)).stamp(), stamp("2020-04-23T00:06:30.5+00:00"));
+        assert_eq!(stamp("yesterday"), None);
     }
 }

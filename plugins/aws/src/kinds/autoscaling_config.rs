@@ -1,17 +1,8 @@
 //! What scaling groups launch from: launch templates and launch configurations, as one kind.
 
-use crate::rules::kind::LAUNCH_CONFIG;
-use khost_sdk::try_join;
-use khost_sdk::v0_2::{Item, Progress};
-
 use super::launch_configuration;
 use super::launch_template::{self, Template};
-use crate::api::{AUTOSCALING, AwsResult, EC2, each_found};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::writing::each;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
     name: LAUNCH_CONFIG,

@@ -1,17 +1,8 @@
 //! Auto Scaling groups. Deleting one by force stops it launching, and ends its instances and its warm pool.
 
-use crate::rules::kind::{INSTANCE, LAUNCH_CONFIG, SCALING_GROUP, SUBNET};
-use khost_judge::Life;
-use khost_judge::Relation::{Names, Uses};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::api::{AUTOSCALING, AwsResult, Call, Paging, Tag, TagList, Time, each_found, in_batches};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::writing::slowly;
+use super::prelude::*;
 
 const NAME: &str = "AutoScalingGroupName";
 const PAGING: Paging = Paging::by("NextToken", "AutoScalingGroups");

@@ -2,12 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
-use crate::api::{Call, ELB, ELBV2, Tag, TagList, in_batches};
-use crate::kind::Found;
-use crate::resource::Resource;
-use crate::tag_reads::TagReads;
+use super::prelude::*;
 
 /// The most that `DescribeTags` and the look-ups by id take.
 pub const IDS_A_CALL: usize = 20;

@@ -1,17 +1,6 @@
 //! S3 buckets of the region. One goes with every version of every object.
 
-use crate::rules::Detail;
-use crate::rules::kind::BUCKET;
-use khost_sdk::json;
-use khost_sdk::v0_2::{Item, Progress};
-use serde::Deserialize;
-
-use crate::api::{AwsError, AwsResult, Element, Paging, Route, S3, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::{Resource, given};
-use crate::tag_reads::{Index, TagReads};
-use crate::writing::each;
+use super::prelude::*;
 
 const LIST: Route = S3.route("GET /", "ListAllMyBuckets");
 const GET_TAGS: Route = S3.route("GET /{bucket}?tagging", "GetBucketTagging");
@@ -67,7 +56,7 @@ struct Failure {
 
 /// It has no incarnation: S3 changes its creation date when its policy is edited.
 fn resource(name: &str) -> Resource {
-    Resource::new(BUCKET, name).labelled(name).with_unread_tags().storing(None).raw(json!({"Name": name}))
+    Resource::new(BUCKET, name).labelled(name).with_unread_tags().storing(None, None).raw(json!({"Name": name}))
 }
 
 async fn with_tags(bucket: Resource) -> AwsResult<Resource> {
@@ -82,7 +71,7 @@ async fn list(reading: &Reading<'_>) -> Found {
         let region = given(&bucket.bucket_region);
         let detail = Detail::Bucket { region: region.map(String::from) };
         let is_here = region.is_none_or(|region| region == reading.region);
-        is_here.then(|| resource(&bucket.name).made(bucket.creation_date).with(detail))
+        is_here.then(|| resource(&bucket.name).made(bucket.creation_date.seconds()).with(detail))
     };
     let call = LIST.call(&[]).with("bucket-region", reading.region).with("max-buckets", 1000);
     let paging = Paging { records: "Buckets", told: "ContinuationToken", asked: "continuation-token" };

@@ -1,16 +1,7 @@
 //! Classic load balancers, one half of the kind `load-balancer`.
 
-use crate::rules::Detail;
-use crate::rules::kind::{BALANCER, SECURITY_GROUP, SUBNET};
-use khost_judge::Relation::Uses;
-use khost_sdk::json;
-use serde::Deserialize;
-
 use super::balancer_tags::{self, CLASSIC};
-use crate::api::{ELB, Paging, Time};
-use crate::kind::Found;
-use crate::reading::Reading;
-use crate::resource::Resource;
+use super::prelude::*;
 
 const PAGING: Paging = Paging::by_next_marker("LoadBalancerDescriptions");
 

@@ -2,21 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::rules::Detail;
-use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, STACK};
-use khost_judge::Relation::{Contains, Names, PartOf, Recreates, UsedBy};
-use khost_judge::{Life, Protection, Reference};
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{json, try_join};
-use serde::Deserialize;
+use khost_judge::{Protection, Reference};
 
+use super::prelude::*;
 use super::stack_member::{self, Member};
 use super::stack_template::{self, Fate, Fates};
-use crate::api::{AwsResult, CLOUDFORMATION, Paging, Tag, TagList, Time, each_found, unless_gone};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::{Resource, given};
-use crate::writing::{each, pending};
 
 const NAME: &str = "StackName";
 const PAGING: Paging = Paging::by("NextToken", "Stacks");
@@ -106,7 +96,7 @@ impl Stack {
         let mut stack = Resource::new(STACK, &self.stack_id)
             .named(&self.stack_name)
             .tagged(self.tags.plain())
-            .made(self.creation_time)
+            .made(self.creation_time.seconds())
             .with(Detail::Stack { exports, snapshotted: Vec::new() })
             .refer(PartOf, STACK, [&self.parent_id])
             .in_state(&self.stack_status, &["DELETE_IN_PROGRESS"], &["DELETE_COMPLETE"])

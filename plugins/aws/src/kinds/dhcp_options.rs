@@ -1,25 +1,11 @@
 //! DHCP option sets.
 
-use crate::rules::kind::DHCP_OPTIONS;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: DHCP_OPTIONS,
-    reads: || vec![Options::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteDhcpOptions", "DhcpOptionsId")],
-    list: |_| ec2_record::whole::<Options>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Options>,
     delete: |items| at_once(items, |id| EC2.call("DeleteDhcpOptions").with("DhcpOptionsId", id)),
-    ..BASE
+    ..ec2_record::few::<Options>(DHCP_OPTIONS)
 };
 
 #[derive(Default, Deserialize)]

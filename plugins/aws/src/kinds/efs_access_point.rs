@@ -1,14 +1,6 @@
 //! The access points of EFS file systems. The files behind one stay.
 
-use crate::rules::kind::{ACCESS_POINT, FILE_SYSTEM};
-use khost_judge::Relation::Uses;
-use khost_sdk::json;
-use serde::Deserialize;
-
-use crate::api::{Call, EFS, Paging, Route, Tag, TagList, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 const DESCRIBE: Route = EFS.route("GET /2015-02-01/access-points", "DescribeAccessPoints");
 const DELETE: Route = EFS.route("DELETE /2015-02-01/access-points/{id}", "DeleteAccessPoint");

@@ -1,15 +1,7 @@
 //! EFS file systems.
 
-use crate::rules::kind::FILE_SYSTEM;
-use khost_sdk::json;
-use serde::Deserialize;
-
 use super::efs_mount_target;
-use crate::api::{EFS, Paging, Route, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::writing::slowly;
+use super::prelude::*;
 
 const DESCRIBE: Route = EFS.route("GET /2015-02-01/file-systems", "DescribeFileSystems");
 const DELETE: Route = EFS.route("DELETE /2015-02-01/file-systems/{id}", "DeleteFileSystem");
@@ -47,8 +39,8 @@ impl FileSystem {
     fn resource(self) -> Resource {
         Resource::new(FILE_SYSTEM, &self.file_system_id)
             .tagged(self.tags.unwrap_or_default().plain())
-            .made(Time::from_seconds(self.creation_time))
-            .storing(self.size_in_bytes.map(|size| size.value))
+            .made(Time::from_seconds(self.creation_time).seconds())
+            .storing(self.size_in_bytes.map(|size| size.value), None)
             .in_state(&self.life_cycle_state, &["deleting"], &["deleted"])
             .raw(json!({"FileSystemId": self.file_system_id, "LifeCycleState": self.life_cycle_state}))
     }

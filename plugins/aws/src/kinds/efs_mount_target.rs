@@ -1,14 +1,6 @@
 //! The mount targets of EFS file systems. They have no tags.
 
-use crate::rules::kind::{FILE_SYSTEM, INTERFACE, MOUNT_TARGET, SUBNET};
-use khost_judge::Relation::{Names, Uses};
-use khost_sdk::json;
-use serde::Deserialize;
-
-use crate::api::{EFS, Paging, Route, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::resource::Resource;
-use crate::writing::slowly;
+use super::prelude::*;
 
 const DESCRIBE: Route = EFS.route("GET /2015-02-01/mount-targets", "DescribeMountTargets");
 const DELETE: Route = EFS.route("DELETE /2015-02-01/mount-targets/{id}", "DeleteMountTarget");

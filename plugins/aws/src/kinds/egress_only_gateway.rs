@@ -1,28 +1,15 @@
 //! Egress-only internet gateways, for IPv6. They are deleted without a detach.
 
-use crate::rules::kind::EGRESS_GATEWAY;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::{List, VpcAttachment, attached_vpc};
-use crate::api::{EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
+use crate::api::ec2::{VpcAttachment, attached_vpc};
 
 const DELETE: &str = "DeleteEgressOnlyInternetGateway";
 const ID: &str = "EgressOnlyInternetGatewayId";
 
 pub const KIND: Kind = Kind {
-    name: EGRESS_GATEWAY,
-    reads: || vec![Gateway::LIST.operation()],
     permits: || vec![by_id(EC2, DELETE, ID)],
-    list: |_| ec2_record::whole::<Gateway>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Gateway>,
     delete: |items| at_once(items, |id| EC2.call(DELETE).with(ID, id)),
-    ..BASE
+    ..ec2_record::few::<Gateway>(EGRESS_GATEWAY)
 };
 
 #[derive(Default, Deserialize)]

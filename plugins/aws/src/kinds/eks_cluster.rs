@@ -1,18 +1,7 @@
 //! EKS control planes. Add-ons and access entries go with one.
 
-use crate::rules::Detail;
-use crate::rules::kind::{EKS_CLUSTER, ROLE, SECURITY_GROUP, SUBNET};
-use khost_judge::Relation::Uses;
-use khost_sdk::{json, try_join};
-use serde::Deserialize;
-
+use super::prelude::*;
 use super::{eks_fargate_profile, eks_node_group};
-use crate::api::{AwsResult, EKS, Paging, Route, TagList, TagMap, Time, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::{ARN, Resource};
-use crate::tag_reads::TagReads;
-use crate::writing::slowly;
 
 const LIST: Route = EKS.route("GET /clusters", "ListClusters");
 const DESCRIBE: Route = EKS.route("GET /clusters/{name}", "DescribeCluster");

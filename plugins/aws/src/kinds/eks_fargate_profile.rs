@@ -1,15 +1,6 @@
 //! EKS's Fargate profiles.
 
-use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, ROLE, SUBNET};
-use khost_judge::Life;
-use khost_judge::Relation::{UsedBy, Uses};
-use khost_sdk::json;
-use serde::Deserialize;
-
-use crate::api::{AwsResult, EKS, Paging, Route, TagList, TagMap, Time, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::resource::{ARN, Resource};
-use crate::writing::slowly;
+use super::prelude::*;
 
 const LIST: Route = EKS.route("GET /clusters/{cluster}/fargate-profiles", "ListFargateProfiles");
 const DESCRIBE: Route = EKS.route("GET /clusters/{cluster}/fargate-profiles/{name}", "DescribeFargateProfile");

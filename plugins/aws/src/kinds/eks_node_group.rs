@@ -1,14 +1,6 @@
 //! EKS's managed node groups. One takes its scaling groups and its SSH security group along.
 
-use crate::rules::kind::{EKS_CLUSTER, LAUNCH_CONFIG, NODE_GROUP, ROLE, SCALING_GROUP, SECURITY_GROUP, SUBNET};
-use khost_judge::Relation::{Names, Uses};
-use khost_sdk::json;
-use serde::Deserialize;
-
-use crate::api::{AwsResult, EKS, Paging, Route, TagList, TagMap, Time, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::resource::{ARN, Resource};
-use crate::writing::slowly;
+use super::prelude::*;
 
 const LIST: Route = EKS.route("GET /clusters/{cluster}/node-groups", "ListNodegroups");
 const DESCRIBE: Route = EKS.route("GET /clusters/{cluster}/node-groups/{name}", "DescribeNodegroup");

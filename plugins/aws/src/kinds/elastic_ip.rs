@@ -1,28 +1,11 @@
 //! Elastic IPs.
 
-use crate::rules::Detail;
-use crate::rules::kind::{ELASTIC_IP, INSTANCE, INTERFACE};
-use khost_judge::Relation::UsedBy;
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{AwsResult, EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::{Resource, given};
-use crate::writing::each;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: ELASTIC_IP,
-    reads: || vec![Address::LIST.operation()],
     permits: || vec![by_id(EC2, "ReleaseAddress", "AllocationId")],
-    list: |_| ec2_record::whole::<Address>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Address>,
     delete: |items| each(items, delete),
-    ..BASE
+    ..ec2_record::few::<Address>(ELASTIC_IP)
 };
 
 #[derive(Default, Deserialize)]

@@ -1,17 +1,6 @@
 //! EventBridge rules on the default bus.
 
-use crate::rules::Detail;
-use crate::rules::kind::EVENT_RULE;
-use khost_sdk::json;
-use khost_sdk::v0_2::{Item, Progress};
-use serde::Deserialize;
-
-use crate::api::{AwsResult, EVENTS, Paging, Tag, TagList, each_found, unless_gone};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::{ARN, Resource};
-use crate::tag_reads::{Index, TagReads};
-use crate::writing::each;
+use super::prelude::*;
 
 const TAGS: TagReads = TagReads {
     index: Some(Index { resource_type: "events:rule", prefix: "rule/", few: 80 }),

@@ -1,30 +1,17 @@
 //! Flow logs. They hold nothing, and what they wrote stays.
 
-use crate::rules::kind::{FLOW_LOG, INTERFACE, SUBNET, VPC};
-use khost_judge::Relation::Names;
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::{List, send_batch};
-use crate::api::{AwsResult, EC2, Tag, TagList, Time};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind};
-use crate::resource::Resource;
-use crate::writing::together;
+use super::prelude::*;
+use crate::api::ec2::send_batch;
 
 pub const KIND: Kind = Kind {
-    name: FLOW_LOG,
-    reads: || vec![FlowLog::LIST.operation()],
     permits: || {
         // One that writes to S3 has a delivery of CloudWatch Logs' behind it.
         let operation = EC2.operation("DeleteFlowLogs").needing(&["ec2:DeleteFlowLogs", "logs:DeleteLogDelivery"]);
         vec![operation.subject("FlowLogId.*", "id")]
     },
     list: ec2_record::sifted::<FlowLog>,
-    look: ec2_record::look::<FlowLog>,
-    delete: |items| together(items, |items| Box::pin(delete(items))),
-    ..BASE
+    delete: |items| together(items, delete(items)),
+    ..ec2_record::plain::<FlowLog>(FLOW_LOG)
 };
 
 #[derive(Default, Deserialize)]
@@ -44,7 +31,7 @@ impl Ec2Record for FlowLog {
         let watched = |prefix: &str| Some(&self.resource_id).filter(|id| id.starts_with(prefix));
         Resource::new(FLOW_LOG, &self.flow_log_id)
             .tagged(self.tag_set.plain())
-            .made(self.creation_time)
+            .made(self.creation_time.seconds())
             .refer(Names, VPC, watched("vpc-"))
             .refer(Names, SUBNET, watched("subnet-"))
             .refer(Names, INTERFACE, watched("eni-"))

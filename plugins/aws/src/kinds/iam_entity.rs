@@ -1,9 +1,6 @@
 //! What IAM's roles and users have in common.
 
-use khost_sdk::v0_2::Item;
-use serde::Deserialize;
-
-use crate::api::{AwsResult, Call, IAM, each_found};
+use super::prelude::*;
 
 /// `ListRoles` and `ListUsers` leave out tags and policies, which would then take three calls for each.
 pub const SURVEY: &str = "GetAccountAuthorizationDetails";

@@ -1,19 +1,7 @@
 //! IAM instance profiles.
 
-use crate::rules::Detail;
-use crate::rules::kind::{PROFILE, ROLE};
-use khost_judge::Relation::Uses;
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
 use super::iam_entity::remove_parts;
-use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::{ARN, Resource};
-use crate::tag_reads::TagReads;
-use crate::writing::{each, selected};
+use super::prelude::*;
 
 const NAME: &str = "InstanceProfileName";
 const TAGS: TagReads =
@@ -63,7 +51,7 @@ impl Profile {
             .labelled(&self.instance_profile_name)
             .global()
             .with_unread_tags()
-            .made(self.create_date)
+            .made(self.create_date.seconds())
             .unique(&self.instance_profile_id)
             .with(Detail::Profile { path: self.path.clone() })
             .refer(Uses, ROLE, roles())

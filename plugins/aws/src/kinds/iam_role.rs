@@ -1,18 +1,9 @@
 //! IAM roles. Inline policies go with a role; managed ones are detached and stay.
 
-use crate::rules::Detail;
-use crate::rules::kind::{OIDC_PROVIDER, PROFILE, ROLE, STACK_MEMBER};
-use khost_judge::Relation::{Names, UsedBy, Uses};
-use khost_sdk::json;
-use khost_sdk::v0_2::{Item, Progress};
 use percent_encoding::percent_decode_str;
-use serde::Deserialize;
 
 use super::iam_entity::{self, Policy, remove_parts};
-use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::resource::{Resource, given};
-use crate::writing::{each, selected};
+use super::prelude::*;
 
 const NAME: &str = "RoleName";
 
@@ -77,7 +68,7 @@ impl Role {
             .labelled(&self.role_name)
             .global()
             .tagged(self.tags.plain())
-            .made(self.create_date)
+            .made(self.create_date.seconds())
             .unique(&self.role_id)
             .with(Detail::Role {
                 path: self.path.clone(),

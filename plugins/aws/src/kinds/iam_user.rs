@@ -1,16 +1,7 @@
 //! IAM users. Their access keys and inline policies go with them; managed policies and groups stay.
 
-use crate::rules::kind::{STACK_MEMBER, USER};
-use khost_judge::Relation::Uses;
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{json, try_join};
-use serde::Deserialize;
-
 use super::iam_entity::{self, Policy, remove_parts};
-use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::{each, selected};
+use super::prelude::*;
 
 const NAME: &str = "UserName";
 
@@ -65,7 +56,7 @@ impl User {
             .labelled(&self.user_name)
             .global()
             .tagged(self.tags.plain())
-            .made(self.create_date)
+            .made(self.create_date.seconds())
             .unique(&self.user_id)
             .refer(Uses, STACK_MEMBER, managed())
             .select("inline", self.user_policy_list.iter().map(|policy| &policy.policy_name))

@@ -1,20 +1,8 @@
 //! Instances, in every state but terminated.
 
-use crate::rules::Detail;
-use crate::rules::kind::{INSTANCE, INTERFACE, PROFILE, SECURITY_GROUP, SUBNET, VOLUME};
-use khost_judge::Life;
-use khost_judge::Relation::{Contains, Uses};
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json, try_join};
-use serde::Deserialize;
-
 use super::network_interface::Interface;
-use crate::api::ec2::{Filter, Group, List, Operator, Selection, any_of, filter, narrowed};
-use crate::api::{AwsResult, EC2, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::{Reading, Wave};
-use crate::resource::{Resource, given};
-use crate::writing::{pending, together};
+use super::prelude::*;
+use crate::api::ec2::{Filter, Group, Operator, Selection, any_of, filter, narrowed};
 
 const LIST: List = List::new("DescribeInstances", "reservationSet").in_pages_of(1000).with_managed();
 const ENDING: &str = "shutting-down";
@@ -29,7 +17,7 @@ pub const KIND: Kind = Kind {
     follow: |wave| Box::pin(follow(wave)),
     details: |reading, instances| Box::pin(protections(reading, instances)),
     look: |ids| Box::pin(look(ids)),
-    delete: |items| together(items, |items| Box::pin(delete(items))),
+    delete: |items| together(items, delete(items)),
     ..BASE
 };
 
@@ -108,7 +96,7 @@ impl Instance {
         let public = interfaces().flat_map(Interface::public_addresses).chain(given(&self.ip_address)).next().is_some();
         Resource::new(INSTANCE, &self.instance_id)
             .tagged(self.tag_set.plain())
-            .made(self.launch_time)
+            .made(self.launch_time.seconds())
             .within(&self.vpc_id)
             .and(|fact| fact.at(main).at(interfaces().flat_map(Interface::addresses)))
             .with(Detail::Instance { public, managed: self.operator.managed })

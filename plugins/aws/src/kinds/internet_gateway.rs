@@ -1,30 +1,16 @@
 //! Internet gateways.
 
-use crate::rules::kind::INTERNET_GATEWAY;
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::{List, VpcAttachment, attached_vpc};
-use crate::api::{AwsResult, EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::each;
+use super::prelude::*;
+use crate::api::ec2::{VpcAttachment, attached_vpc};
 
 const ID: &str = "InternetGatewayId";
 
 pub const KIND: Kind = Kind {
-    name: INTERNET_GATEWAY,
-    reads: || vec![Gateway::LIST.operation()],
     permits: || {
         vec![by_id(EC2, "DetachInternetGateway", ID).parent("VpcId", "vpc"), by_id(EC2, "DeleteInternetGateway", ID)]
     },
-    list: |_| ec2_record::whole::<Gateway>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Gateway>,
     delete: |items| each(items, delete),
-    ..BASE
+    ..ec2_record::few::<Gateway>(INTERNET_GATEWAY)
 };
 
 #[derive(Default, Deserialize)]

@@ -1,24 +1,12 @@
 //! SSH key pairs.
 
-use crate::rules::kind::KEY_PAIR;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList, Time};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: KEY_PAIR,
-    reads: || vec![KeyPair::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteKeyPair", "KeyName")],
     list: ec2_record::sifted::<KeyPair>,
-    look: ec2_record::look::<KeyPair>,
     delete: |items| at_once(items, |name| EC2.call("DeleteKeyPair").with("KeyName", name)),
-    ..BASE
+    ..ec2_record::plain::<KeyPair>(KEY_PAIR)
 };
 
 #[derive(Default, Deserialize)]
@@ -39,7 +27,7 @@ impl Ec2Record for KeyPair {
         Resource::new(KEY_PAIR, &self.key_name)
             .labelled(&self.key_name)
             .tagged(self.tag_set.plain())
-            .made(self.create_time)
+            .made(self.create_time.seconds())
             .unique(&self.key_pair_id)
     }
 

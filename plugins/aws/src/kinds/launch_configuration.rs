@@ -1,14 +1,6 @@
 //! Launch configurations, one half of the kind `autoscaling-config`. They cannot be tagged.
 
-use crate::rules::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
-use khost_judge::Relation::Names;
-use khost_sdk::json;
-use serde::Deserialize;
-
-use crate::api::{AUTOSCALING, Call, Paging, Time, in_batches};
-use crate::kind::Found;
-use crate::reading::Reading;
-use crate::resource::Resource;
+use super::prelude::*;
 
 pub const DESCRIBE: &str = "DescribeLaunchConfigurations";
 const PAGING: Paging = Paging::by("NextToken", "LaunchConfigurations");

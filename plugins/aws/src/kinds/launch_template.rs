@@ -1,15 +1,6 @@
 //! Launch templates, one half of the kind `autoscaling-config`.
 
-use crate::rules::kind::{LAUNCH_CONFIG, SECURITY_GROUP};
-use khost_judge::Relation::Names;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{AwsResult, Tag, TagList, Time, in_batches};
-use crate::ec2_record::Ec2Record;
-use crate::kind::Found;
-use crate::resource::Resource;
+use super::prelude::*;
 
 pub const VERSIONS: List = List::new("DescribeLaunchTemplateVersions", "launchTemplateVersionSet");
 const IDS_A_CALL: usize = 100;
@@ -53,7 +44,7 @@ impl Ec2Record for Template {
         Resource::new(LAUNCH_CONFIG, &self.launch_template_id)
             .named(&self.launch_template_name)
             .tagged(self.tag_set.plain())
-            .made(self.create_time)
+            .made(self.create_time.seconds())
             .select("template", [&self.launch_template_id])
     }
 

@@ -2,18 +2,10 @@
 //!
 //! A balancer's interfaces outlive it, so it counts as being deleted until they are gone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use crate::rules::kind::BALANCER;
-use khost_sdk::try_join;
-use khost_sdk::v0_2::{Item, Progress};
-
+use super::prelude::*;
 use super::{classic_balancer, network_interface, v2_balancer};
-use crate::api::{AwsResult, ELB, ELBV2, each_found, unless_gone};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::{ARN, Resource};
-use crate::writing::{each, pending};
 
 pub const KIND: Kind = Kind {
     name: BALANCER,
@@ -32,6 +24,7 @@ pub const KIND: Kind = Kind {
     is_listed_whole: true,
     details: |reading, balancers| Box::pin(protections(reading, balancers)),
     look: |ids| Box::pin(look(ids)),
+    tickets: |descriptions| Box::pin(lingering(descriptions)),
     delete: |items| each(items, delete),
     ..BASE
 };
@@ -53,12 +46,11 @@ async fn look(ids: &[&str]) -> Found {
     Ok(classic.into_iter().chain(v2).collect())
 }
 
-/// The ids of those deleted balancers that still have an interface.
-pub async fn lingering(items: &[&Item]) -> AwsResult<BTreeSet<String>> {
-    let ids: BTreeMap<_, _> =
-        items.iter().filter_map(|item| Some((item.selected("interfaces")?, &item.key.id))).collect();
-    let in_use = network_interface::descriptions_in_use(ids.keys().copied().collect()).await?;
-    Ok(in_use.iter().filter_map(|description| ids.get(description.as_str())).map(|&id| id.clone()).collect())
+/// A ticket is the description of a deleted balancer's interfaces.
+async fn lingering(tickets: &[&str]) -> AwsResult<BTreeMap<String, Progress>> {
+    let in_use = network_interface::descriptions_in_use(tickets.into()).await?;
+    let gone = tickets.iter().map(|&ticket| (ticket.into(), Progress::Gone));
+    Ok(gone.chain(in_use.into_iter().map(|ticket| (ticket.clone(), Progress::Pending(ticket)))).collect())
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
@@ -68,6 +60,6 @@ async fn delete(item: &Item) -> AwsResult<Progress> {
     };
     unless_gone(call.send().await)?;
     // Where its interfaces hold nothing that is to go, there is no reason to wait for them.
-    let is_awaited = item.selected("interfaces").is_some() && !item.blocks.is_empty();
-    Ok(if is_awaited { pending() } else { Progress::Gone })
+    let awaited = item.selected("interfaces").filter(|_| !item.blocks.is_empty());
+    Ok(awaited.map_or(Progress::Gone, |description| Progress::Pending(description.into())))
 }

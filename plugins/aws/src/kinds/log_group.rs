@@ -1,15 +1,6 @@
 //! Log groups of CloudWatch Logs.
 
-use crate::rules::kind::LOG_GROUP;
-use khost_sdk::{json, try_join};
-use serde::Deserialize;
-
-use crate::api::{AwsResult, Call, LOGS, Paging, TagList, TagMap, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::{ARN, Resource};
-use crate::tag_reads::{Index, TagReads};
-use crate::writing::at_once;
+use super::prelude::*;
 
 const PAGING: Paging = Paging::by("nextToken", "logGroups");
 const INDEX: Index = Index { resource_type: "logs:log-group", prefix: "log-group:", few: 20 };
@@ -54,8 +45,8 @@ impl Group {
         Resource::new(LOG_GROUP, &self.log_group_name)
             .labelled(&self.log_group_name)
             .with_unread_tags()
-            .made(Time::from_seconds(self.creation_time.map(|milliseconds| milliseconds / 1000.0)))
-            .storing(self.stored_bytes)
+            .made(self.creation_time.map(|milliseconds| milliseconds as u64 / 1000))
+            .storing(self.stored_bytes, None)
             .protected_if(self.deletion_protection_enabled == Some(true), "deletion protection is on")
             .select(ARN, [self.arn.trim_end_matches(":*")])
     }

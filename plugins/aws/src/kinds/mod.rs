@@ -26,7 +26,7 @@ mod internet_gateway;
 mod keypair;
 mod launch_configuration;
 mod launch_template;
-pub mod load_balancer;
+mod load_balancer;
 mod log_group;
 mod nat_gateway;
 mod network_acl;
@@ -34,6 +34,7 @@ mod network_interface;
 mod oidc_provider;
 mod other;
 mod peering;
+mod prelude;
 mod record_set;
 mod route53_record;
 mod route53_zone;
@@ -53,6 +54,7 @@ mod vpc_endpoint;
 mod vpn_gateway;
 
 use crate::kind::Kind;
+use crate::rules::Detail;
 
 pub const ALL: &[&Kind] = &[
     &autoscaling_config::KIND,
@@ -99,6 +101,10 @@ pub const ALL: &[&Kind] = &[
     &vpc_endpoint::KIND,
     &vpn_gateway::KIND,
 ];
+
+pub fn for_the_kit() -> khost_kit::Kinds<Detail> {
+    ALL.iter().map(|&kind| kind as _).collect()
+}
 
 pub fn named(name: &str) -> Option<&'static Kind> {
     ALL.iter().copied().find(|kind| kind.name == name)

@@ -1,26 +1,11 @@
 //! NAT gateways. A deleted one stays listed for about an hour, and still leads to its address.
 
-use crate::rules::kind::{ELASTIC_IP, INTERFACE, NAT_GATEWAY, SUBNET};
-use khost_judge::Relation::{Names, Uses};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList, Time};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::slowly;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: NAT_GATEWAY,
-    reads: || vec![Gateway::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteNatGateway", "NatGatewayId")],
-    list: |_| ec2_record::whole::<Gateway>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Gateway>,
     delete: |items| slowly(items, |item| EC2.call("DeleteNatGateway").with("NatGatewayId", item.key.id.as_str())),
-    ..BASE
+    ..ec2_record::few::<Gateway>(NAT_GATEWAY)
 };
 
 #[derive(Default, Deserialize)]
@@ -52,7 +37,7 @@ impl Ec2Record for Gateway {
         let addresses = || self.nat_gateway_address_set.iter();
         Resource::new(NAT_GATEWAY, &self.nat_gateway_id)
             .tagged(self.tag_set.plain())
-            .made(self.create_time)
+            .made(self.create_time.seconds())
             .within(&self.vpc_id)
             .refer(Uses, SUBNET, [&self.subnet_id])
             .refer(Uses, ELASTIC_IP, addresses().map(|address| &address.allocation_id))

@@ -1,26 +1,11 @@
 //! Network ACLs.
 
-use crate::rules::kind::{NETWORK_ACL, SUBNET};
-use khost_judge::Relation::UsedBy;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: NETWORK_ACL,
-    reads: || vec![Acl::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteNetworkAcl", "NetworkAclId")],
-    list: |_| ec2_record::whole::<Acl>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Acl>,
     delete: |items| at_once(items, |id| EC2.call("DeleteNetworkAcl").with("NetworkAclId", id)),
-    ..BASE
+    ..ec2_record::few::<Acl>(NETWORK_ACL)
 };
 
 #[derive(Default, Deserialize)]

@@ -2,30 +2,16 @@
 
 use std::net::IpAddr;
 
-use crate::rules::Detail;
-use crate::rules::kind::{INSTANCE, INTERFACE, SECURITY_GROUP, SUBNET};
-use khost_judge::Relation::{PartOf, UsedBy, Uses};
-use khost_sdk::{Value, json, try_join};
-use serde::Deserialize;
-
-use crate::api::ec2::{Group, List, Operator, any_of};
-use crate::api::{AwsResult, EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Wave;
-use crate::resource::{Resource, given};
-use crate::writing::at_once;
+use super::prelude::*;
+use crate::api::ec2::{Group, Operator, any_of};
 
 pub const KIND: Kind = Kind {
-    name: INTERFACE,
-    reads: || vec![Interface::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteNetworkInterface", "NetworkInterfaceId")],
     max_batch: 50,
     list: ec2_record::marked::<Interface>,
     follow: |wave| Box::pin(follow(wave)),
-    look: ec2_record::look::<Interface>,
     delete: |items| at_once(items, |id| EC2.call("DeleteNetworkInterface").with("NetworkInterfaceId", id)),
-    ..BASE
+    ..ec2_record::plain::<Interface>(INTERFACE)
 };
 
 /// An instance's record holds its interfaces in the same form.

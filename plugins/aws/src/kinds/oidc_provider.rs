@@ -1,15 +1,6 @@
 //! IAM OpenID Connect providers, through which service accounts take on roles.
 
-use crate::rules::kind::OIDC_PROVIDER;
-use khost_sdk::json;
-use serde::Deserialize;
-
-use crate::api::{AwsResult, IAM, Paging, Tag, TagList, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::tag_reads::TagReads;
-use crate::writing::at_once;
+use super::prelude::*;
 
 const ID: &str = "OpenIDConnectProviderArn";
 const TAGS: TagReads =

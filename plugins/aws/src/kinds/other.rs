@@ -1,13 +1,7 @@
 //! Marked resources of types that have no kind here, such as a database or a KMS key. They are named, and stay.
 
-use crate::rules::kind::UNSUPPORTED;
+use super::prelude::*;
 use crate::rules::{Interest, TagFilter};
-use khost_sdk::json;
-
-use crate::api::{TAGGING, TagList, all};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::Resource;
 use crate::tagging::{self, Entry};
 
 /// By service, the types that other kinds list without lag, and those that are only a part or a record of one.

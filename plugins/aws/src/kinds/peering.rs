@@ -1,23 +1,9 @@
 //! VPC peering connections. They join another network, so they are named as blockers and never deleted.
 
-use crate::rules::kind::{PEERING, VPC};
-use khost_judge::Relation::Uses;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
+use super::prelude::*;
 
-use crate::api::ec2::List;
-use crate::api::{Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind};
-use crate::resource::Resource;
-
-pub const KIND: Kind = Kind {
-    name: PEERING,
-    reads: || vec![Peering::LIST.operation()],
-    follow: ec2_record::whole_if_any_network::<Peering>,
-    look: ec2_record::look::<Peering>,
-    ..BASE
-};
+pub const KIND: Kind =
+    Kind { follow: ec2_record::whole_if_any_network::<Peering>, ..ec2_record::plain::<Peering>(PEERING) };
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -2,14 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::rules::kind::{RECORD, ZONE};
 use khost_judge::Record;
-use khost_judge::Relation::Uses;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
+use khost_judge::record::domain;
 
-use crate::api::{AwsResult, Call, Element, Paging, ROUTE53, Route, Tokens, all, unless_gone};
-use crate::resource::Resource;
+use super::prelude::*;
 
 pub const LIST_ZONES: Route = ROUTE53.route("GET /2013-04-01/hostedzone", "ListHostedZones");
 pub const LIST_RECORDS: Route = ROUTE53.route("GET /2013-04-01/hostedzone/{zone}/rrset", "ListResourceRecordSets");
@@ -72,11 +68,6 @@ struct Alias {
     host: String,
 }
 
-/// A domain name in lower case, with no final dot.
-pub fn domain(name: &str) -> String {
-    name.trim_end_matches('.').to_ascii_lowercase()
-}
-
 impl RecordSet {
     pub fn id(&self, zone: &str) -> String {
         let parts = [zone, &self.r#type, &self.name].into_iter().chain(self.set_identifier.as_deref());
@@ -106,6 +97,7 @@ impl RecordSet {
         Resource::new(RECORD, &self.id(zone))
             .and(|fact| fact.publishing(self.record(zone)))
             .labelled(&self.name)
+            .remembering(self.record(zone).values)
             .refer(Uses, ZONE, [zone])
             .select("zone", [zone])
             .select("name", [&self.name])

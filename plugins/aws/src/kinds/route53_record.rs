@@ -2,15 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::rules::kind::RECORD;
-use khost_sdk::v0_2::{Item, Permit, Progress};
+use khost_judge::record::domain;
 
-use super::record_set::{self, Cursor, PAGE_SIZE, RecordSet, Zone, domain};
-use crate::api::{AwsResult, ROUTE53, Route, all};
-use crate::kind::{BASE, Found, Kind, Outcomes};
+use super::prelude::*;
+use super::record_set::{self, Cursor, PAGE_SIZE, RecordSet, Zone};
 use crate::memo::ZoneMemo;
-use crate::reading::{Reading, Wave};
-use crate::resource::Resource;
 
 const CHANGE: Route = ROUTE53.route("POST /2013-04-01/hostedzone/{zone}/rrset", "ChangeResourceRecordSets");
 const NAMESPACE: &str = "https://route53.amazonaws.com/doc/2013-04-01/";
@@ -28,7 +24,7 @@ pub const KIND: Kind = Kind {
     is_listed_whole: true,
     follow: |wave| Box::pin(follow(wave)),
     look: |ids| Box::pin(look(ids)),
-    delete: |items| Box::pin(async { delete(items).await.unwrap_or_else(|error| vec![Err(error); items.len()]) }),
+    delete: |items| Box::pin(delete(items)),
     ..BASE
 };
 
@@ -126,7 +122,7 @@ async fn look(ids: &[&str]) -> Found {
 }
 
 /// A deletion must repeat the record exactly, and a live cluster keeps changing its records. So they are read again.
-async fn delete(items: &[Item]) -> AwsResult<Outcomes> {
+async fn delete(items: &[Item]) -> Outcomes {
     let records = named(items.iter().filter_map(|item| place(&item.key.id))).await?;
     let zone = records.first().map_or("", |(zone, _)| zone);
     let current: BTreeMap<_, _> = records.iter().map(|(zone, record)| (record.id(zone), record)).collect();

@@ -1,18 +1,10 @@
 //! Hosted zones. One must lose every record but its own SOA and NS first.
 
-use crate::rules::Detail;
-use crate::rules::kind::{RECORD, ZONE};
-use khost_sdk::json;
+use khost_judge::record::domain;
 use quick_xml::escape::escape;
-use serde::Deserialize;
 
-use super::record_set::{self, Cursor, Zone, domain};
-use crate::api::{ROUTE53, Route, Tag, TagList, each_found, in_batches};
-use crate::kind::{BASE, Found, Kind};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::tag_reads::TagReads;
-use crate::writing::at_once;
+use super::prelude::*;
+use super::record_set::{self, Cursor, Zone};
 
 const LIST_TAGS: Route = ROUTE53.route("POST /2013-04-01/tags/hostedzone", "ListTagsForResources");
 const DELETE: Route = ROUTE53.route("DELETE /2013-04-01/hostedzone/{zone}", "DeleteHostedZone");

@@ -1,31 +1,16 @@
 //! Route tables. One goes after its subnets, so that no subnet that stays loses its routes.
 
-use crate::rules::kind::{EGRESS_GATEWAY, INTERNET_GATEWAY, NAT_GATEWAY, ROUTE_TABLE, SUBNET};
-use khost_judge::Relation::{Names, UsedBy};
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
+use super::prelude::*;
 use super::subnet;
-use crate::api::ec2::{List, any_of};
-use crate::api::{AwsResult, EC2, Tag, TagList, each_found};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::{each, selected};
+use crate::api::ec2::any_of;
 
 pub const KIND: Kind = Kind {
-    name: ROUTE_TABLE,
-    reads: || vec![Table::LIST.operation()],
     permits: || {
         let disassociate = EC2.operation("DisassociateRouteTable").subject("AssociationId", "association");
         vec![by_id(EC2, "DeleteRouteTable", "RouteTableId"), disassociate]
     },
-    list: |_| ec2_record::whole::<Table>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Table>,
     delete: |items| each(items, delete),
-    ..BASE
+    ..ec2_record::few::<Table>(ROUTE_TABLE)
 };
 
 #[derive(Default, Deserialize)]

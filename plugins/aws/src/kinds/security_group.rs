@@ -1,29 +1,17 @@
 //! Security groups. The rules that name them are items of their own.
 
-use crate::rules::kind::SECURITY_GROUP;
-use khost_judge::Relation::Names;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
+use super::prelude::*;
 use super::security_group_rule;
-use crate::api::ec2::{Group, List};
-use crate::api::{EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use crate::api::ec2::Group;
 
 pub const KIND: Kind = Kind {
-    name: SECURITY_GROUP,
-    reads: || vec![SecurityGroup::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteSecurityGroup", "GroupId")],
     list: ec2_record::marked::<SecurityGroup>,
     follow: ec2_record::nearby::<SecurityGroup>,
     details: |_, groups| Box::pin(security_group_rule::of_groups(groups)),
     details_kind: Some(security_group_rule::KIND.name),
-    look: ec2_record::look::<SecurityGroup>,
     delete: |items| at_once(items, |id| EC2.call("DeleteSecurityGroup").with("GroupId", id)),
-    ..BASE
+    ..ec2_record::plain::<SecurityGroup>(SECURITY_GROUP)
 };
 
 #[derive(Default, Deserialize)]

@@ -2,31 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use crate::rules::kind::{GROUP_RULE, SECURITY_GROUP};
-use khost_judge::Relation::{Names, Uses};
-use khost_sdk::v0_2::{Item, Permit, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::{Group, List, any_of};
-use crate::api::{AwsResult, EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::resource::{Resource, given};
-use crate::writing::together;
+use super::prelude::*;
+use crate::api::ec2::{Group, any_of};
 
 const REVOKE_INGRESS: &str = "RevokeSecurityGroupIngress";
 const REVOKE_EGRESS: &str = "RevokeSecurityGroupEgress";
 
 pub const KIND: Kind = Kind {
-    name: GROUP_RULE,
-    reads: || vec![Rule::LIST.operation()],
     permits: || vec![permit(REVOKE_INGRESS), permit(REVOKE_EGRESS)],
     max_batch: 100,
     is_listed_whole: true,
-    look: ec2_record::look::<Rule>,
-    delete: |items| together(items, |items| Box::pin(delete(items))),
-    ..BASE
+    delete: |items| together(items, delete(items)),
+    ..ec2_record::plain::<Rule>(GROUP_RULE)
 };
 
 fn permit(action: &str) -> Permit {

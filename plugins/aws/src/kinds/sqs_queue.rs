@@ -2,17 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::rules::kind::QUEUE;
-use khost_judge::Tags;
-use khost_sdk::{json, try_join};
-use serde::Deserialize;
-
-use crate::api::{AwsResult, Paging, SQS, TagList, TagMap, Time, each_found};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::tag_reads::{Index, TagReads};
-use crate::writing::at_once;
+use super::prelude::*;
 
 const URL: &str = "QueueUrl";
 const TAGS: TagReads = TagReads {
@@ -57,7 +47,7 @@ fn described(queue: Resource, attributes: &BTreeMap<String, String>) -> Resource
     let created = attributes.get("CreatedTimestamp");
     let raw = json!({URL: queue.id(), "QueueArn": attributes.get("QueueArn"), "CreatedTimestamp": created});
     let time = Time::from_seconds(created.and_then(|seconds| seconds.parse().ok()));
-    queue.made(time).unique(created.map_or("", String::as_str)).raw(raw)
+    queue.made(time.seconds()).unique(created.map_or("", String::as_str)).raw(raw)
 }
 
 async fn list(reading: &Reading<'_>) -> Found {

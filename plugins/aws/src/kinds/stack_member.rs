@@ -1,63 +1,54 @@
 //! The members of a stack. One that has no kind of its own, such as a database, is an item of this kind: only its
 //! stack deletes it, and the plan must still show that it goes.
 
-use crate::rules::kind::{self, STACK_MEMBER};
-use khost_judge::Key;
-use khost_sdk::json;
-use khost_sdk::v0_2::Progress;
-use serde::Deserialize;
-
+use super::prelude::*;
 use super::stack_template::{Fate, Fates};
-use crate::api::{AwsResult, CLOUDFORMATION, Paging, each_found};
-use crate::kind::{BASE, Found, Kind};
-use crate::resource::Resource;
-use crate::writing::each;
 
 /// The types whose physical id is an item's id, or for an elastic IP its address.
 const KINDS: [(&str, &str); 43] = [
-    ("AutoScaling::AutoScalingGroup", kind::SCALING_GROUP),
-    ("AutoScaling::LaunchConfiguration", kind::LAUNCH_CONFIG),
-    ("CloudFormation::Stack", kind::STACK),
-    ("EC2::DHCPOptions", kind::DHCP_OPTIONS),
-    ("EC2::EIP", kind::ELASTIC_IP),
-    ("EC2::EgressOnlyInternetGateway", kind::EGRESS_GATEWAY),
-    ("EC2::FlowLog", kind::FLOW_LOG),
-    ("EC2::Instance", kind::INSTANCE),
-    ("EC2::InternetGateway", kind::INTERNET_GATEWAY),
-    ("EC2::KeyPair", kind::KEY_PAIR),
-    ("EC2::LaunchTemplate", kind::LAUNCH_CONFIG),
-    ("EC2::NatGateway", kind::NAT_GATEWAY),
-    ("EC2::NetworkAcl", kind::NETWORK_ACL),
-    ("EC2::NetworkInterface", kind::INTERFACE),
-    ("EC2::RouteTable", kind::ROUTE_TABLE),
-    ("EC2::SecurityGroup", kind::SECURITY_GROUP),
-    ("EC2::SecurityGroupEgress", kind::GROUP_RULE),
-    ("EC2::SecurityGroupIngress", kind::GROUP_RULE),
-    ("EC2::Subnet", kind::SUBNET),
-    ("EC2::TransitGatewayAttachment", kind::TRANSIT_ATTACHMENT),
-    ("EC2::TransitGatewayVpcAttachment", kind::TRANSIT_ATTACHMENT),
-    ("EC2::VPC", kind::VPC),
-    ("EC2::VPCEndpoint", kind::ENDPOINT),
-    ("EC2::VPCPeeringConnection", kind::PEERING),
-    ("EC2::VPNGateway", kind::VPN_GATEWAY),
-    ("EC2::Volume", kind::VOLUME),
-    ("EFS::AccessPoint", kind::ACCESS_POINT),
-    ("EFS::FileSystem", kind::FILE_SYSTEM),
-    ("EFS::MountTarget", kind::MOUNT_TARGET),
-    ("EKS::Cluster", kind::EKS_CLUSTER),
-    ("EKS::FargateProfile", kind::FARGATE_PROFILE),
-    ("EKS::Nodegroup", kind::NODE_GROUP),
-    ("ElasticLoadBalancing::LoadBalancer", kind::BALANCER),
-    ("ElasticLoadBalancingV2::LoadBalancer", kind::BALANCER),
-    ("ElasticLoadBalancingV2::TargetGroup", kind::TARGET_GROUP),
-    ("Events::Rule", kind::EVENT_RULE),
-    ("IAM::InstanceProfile", kind::PROFILE),
-    ("IAM::OIDCProvider", kind::OIDC_PROVIDER),
-    ("IAM::Role", kind::ROLE),
-    ("IAM::User", kind::USER),
-    ("Logs::LogGroup", kind::LOG_GROUP),
-    ("S3::Bucket", kind::BUCKET),
-    ("SQS::Queue", kind::QUEUE),
+    ("AutoScaling::AutoScalingGroup", SCALING_GROUP),
+    ("AutoScaling::LaunchConfiguration", LAUNCH_CONFIG),
+    ("CloudFormation::Stack", STACK),
+    ("EC2::DHCPOptions", DHCP_OPTIONS),
+    ("EC2::EIP", ELASTIC_IP),
+    ("EC2::EgressOnlyInternetGateway", EGRESS_GATEWAY),
+    ("EC2::FlowLog", FLOW_LOG),
+    ("EC2::Instance", INSTANCE),
+    ("EC2::InternetGateway", INTERNET_GATEWAY),
+    ("EC2::KeyPair", KEY_PAIR),
+    ("EC2::LaunchTemplate", LAUNCH_CONFIG),
+    ("EC2::NatGateway", NAT_GATEWAY),
+    ("EC2::NetworkAcl", NETWORK_ACL),
+    ("EC2::NetworkInterface", INTERFACE),
+    ("EC2::RouteTable", ROUTE_TABLE),
+    ("EC2::SecurityGroup", SECURITY_GROUP),
+    ("EC2::SecurityGroupEgress", GROUP_RULE),
+    ("EC2::SecurityGroupIngress", GROUP_RULE),
+    ("EC2::Subnet", SUBNET),
+    ("EC2::TransitGatewayAttachment", TRANSIT_ATTACHMENT),
+    ("EC2::TransitGatewayVpcAttachment", TRANSIT_ATTACHMENT),
+    ("EC2::VPC", VPC),
+    ("EC2::VPCEndpoint", ENDPOINT),
+    ("EC2::VPCPeeringConnection", PEERING),
+    ("EC2::VPNGateway", VPN_GATEWAY),
+    ("EC2::Volume", VOLUME),
+    ("EFS::AccessPoint", ACCESS_POINT),
+    ("EFS::FileSystem", FILE_SYSTEM),
+    ("EFS::MountTarget", MOUNT_TARGET),
+    ("EKS::Cluster", EKS_CLUSTER),
+    ("EKS::FargateProfile", FARGATE_PROFILE),
+    ("EKS::Nodegroup", NODE_GROUP),
+    ("ElasticLoadBalancing::LoadBalancer", BALANCER),
+    ("ElasticLoadBalancingV2::LoadBalancer", BALANCER),
+    ("ElasticLoadBalancingV2::TargetGroup", TARGET_GROUP),
+    ("Events::Rule", EVENT_RULE),
+    ("IAM::InstanceProfile", PROFILE),
+    ("IAM::OIDCProvider", OIDC_PROVIDER),
+    ("IAM::Role", ROLE),
+    ("IAM::User", USER),
+    ("Logs::LogGroup", LOG_GROUP),
+    ("S3::Bucket", BUCKET),
+    ("SQS::Queue", QUEUE),
 ];
 /// The types that are only a setting of another member.
 const SETTINGS: [&str; 14] = [
@@ -110,7 +101,7 @@ impl Member {
         let physical = &self.physical_resource_id;
         match self.kind() {
             // CloudFormation joins its cluster's name and its own with a bar.
-            Some(kind::FARGATE_PROFILE) => Key::new(kind::FARGATE_PROFILE, physical.replace('|', "/")),
+            Some(FARGATE_PROFILE) => Key::new(FARGATE_PROFILE, physical.replace('|', "/")),
             Some(kind) => Key::new(kind, physical),
             None if physical.starts_with("arn:") => Key::new(STACK_MEMBER, physical),
             None => {

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
-use crate::api::{AwsResult, CLOUDFORMATION};
+use super::prelude::*;
 
 pub const GET: &str = "GetTemplate";
 

@@ -1,25 +1,11 @@
 //! Subnets.
 
-use crate::rules::kind::SUBNET;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: SUBNET,
-    reads: || vec![Subnet::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteSubnet", "SubnetId")],
-    list: |_| ec2_record::whole::<Subnet>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Subnet>,
     delete: |items| at_once(items, |id| EC2.call("DeleteSubnet").with("SubnetId", id)),
-    ..BASE
+    ..ec2_record::few::<Subnet>(SUBNET)
 };
 
 #[derive(Default, Deserialize)]

@@ -1,16 +1,7 @@
 //! Target groups of v2 load balancers.
 
-use crate::rules::kind::{BALANCER, TARGET_GROUP};
-use khost_judge::Relation::UsedBy;
-use khost_sdk::json;
-use serde::Deserialize;
-
 use super::balancer_tags::{self, V2};
-use crate::api::{ELBV2, Paging};
-use crate::kind::{BASE, Found, Kind, by_id};
-use crate::reading::Reading;
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 const PAGING: Paging = Paging::by_next_marker("TargetGroups");
 

@@ -1,22 +1,10 @@
 //! A VPC's attachments to transit gateways. They are named as blockers and never deleted.
 
-use crate::rules::kind::{SUBNET, TRANSIT_ATTACHMENT};
-use khost_judge::Relation::Uses;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{Tag, TagList, Time};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind};
-use crate::resource::Resource;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: TRANSIT_ATTACHMENT,
-    reads: || vec![Attachment::LIST.operation()],
     follow: ec2_record::whole_if_any_network::<Attachment>,
-    look: ec2_record::look::<Attachment>,
-    ..BASE
+    ..ec2_record::plain::<Attachment>(TRANSIT_ATTACHMENT)
 };
 
 #[derive(Default, Deserialize)]
@@ -38,7 +26,7 @@ impl Ec2Record for Attachment {
     fn resource(&self) -> Resource {
         Resource::new(TRANSIT_ATTACHMENT, &self.transit_gateway_attachment_id)
             .tagged(self.tag_set.plain())
-            .made(self.creation_time)
+            .made(self.creation_time.seconds())
             .within(&self.vpc_id)
             .refer(Uses, SUBNET, self.subnet_ids.iter())
             .in_state(&self.state, &["deleting"], &["deleted", "failed", "rejected"])

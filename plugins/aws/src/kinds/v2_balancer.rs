@@ -1,16 +1,7 @@
 //! Network and application load balancers, one half of the kind `load-balancer`.
 
-use crate::rules::Detail;
-use crate::rules::kind::{BALANCER, ELASTIC_IP, SECURITY_GROUP, SUBNET};
-use khost_judge::Relation::Uses;
-use khost_sdk::json;
-use serde::Deserialize;
-
 use super::balancer_tags::{self, V2};
-use crate::api::{AwsResult, ELBV2, Paging, Tag, Time};
-use crate::kind::Found;
-use crate::reading::Reading;
-use crate::resource::{ARN, Resource};
+use super::prelude::*;
 
 const PAGING: Paging = Paging::by_next_marker("LoadBalancers");
 
@@ -61,7 +52,7 @@ impl Balancer {
         Resource::new(BALANCER, arn)
             .named(&self.load_balancer_name)
             .with_unread_tags()
-            .made(self.created_time)
+            .made(self.created_time.seconds())
             .within(&self.vpc_id)
             .and(|fact| fact.at(fixed.chain([&self.host])))
             .with(Detail::Balancer { public: self.scheme != "internal" })

@@ -1,28 +1,15 @@
 //! EBS volumes.
 
-use crate::rules::kind::{INSTANCE, VOLUME};
-use khost_judge::Relation::{PartOf, UsedBy};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList, Time};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 const GIBIBYTE: u64 = 1 << 30;
 
 pub const KIND: Kind = Kind {
-    name: VOLUME,
-    reads: || vec![Volume::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteVolume", "VolumeId")],
     max_batch: 50,
     list: ec2_record::marked::<Volume>,
-    look: ec2_record::look::<Volume>,
     delete: |items| at_once(items, |id| EC2.call("DeleteVolume").with("VolumeId", id)),
-    ..BASE
+    ..ec2_record::plain::<Volume>(VOLUME)
 };
 
 #[derive(Default, Deserialize)]
@@ -56,8 +43,8 @@ impl Ec2Record for Volume {
         let fatal = self.attachment_set.iter().filter(|link| link.delete_on_termination);
         Resource::new(VOLUME, &self.volume_id)
             .tagged(self.tag_set.plain())
-            .made(self.create_time)
-            .storing(self.size.map(|size| size.saturating_mul(GIBIBYTE)))
+            .made(self.create_time.seconds())
+            .storing(self.size.map(|size| size.saturating_mul(GIBIBYTE)), None)
             .refer(UsedBy, INSTANCE, self.attachment_set.iter().map(|link| &link.instance_id))
             .refer(PartOf, INSTANCE, fatal.map(|link| &link.instance_id))
             .in_state(&self.status, &["deleting"], &["deleted"])

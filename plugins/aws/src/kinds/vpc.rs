@@ -1,26 +1,11 @@
 //! VPCs. Their main route table, default security group and default ACL go with them.
 
-use crate::rules::kind::{DHCP_OPTIONS, VPC};
-use khost_judge::Relation::Uses;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::List;
-use crate::api::{EC2, Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::at_once;
+use super::prelude::*;
 
 pub const KIND: Kind = Kind {
-    name: VPC,
-    reads: || vec![Vpc::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteVpc", "VpcId")],
-    list: |_| ec2_record::whole::<Vpc>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Vpc>,
     delete: |items| at_once(items, |id| EC2.call("DeleteVpc").with("VpcId", id)),
-    ..BASE
+    ..ec2_record::few::<Vpc>(VPC)
 };
 
 #[derive(Default, Deserialize)]

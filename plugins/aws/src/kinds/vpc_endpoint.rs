@@ -1,28 +1,13 @@
 //! VPC endpoints. An interface endpoint's interfaces go with it.
 
-use crate::rules::kind::{ENDPOINT, INTERFACE, SECURITY_GROUP, SUBNET};
-use khost_judge::Relation::{Names, Uses};
-use khost_sdk::v0_2::{Item, Progress};
-use khost_sdk::{Value, json};
-use serde::Deserialize;
-
-use crate::api::ec2::{Group, List, send_batch};
-use crate::api::{AwsResult, EC2, Tag, TagList, Time};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind, by_id};
-use crate::resource::Resource;
-use crate::writing::{pending, together};
+use super::prelude::*;
+use crate::api::ec2::{Group, send_batch};
 
 pub const KIND: Kind = Kind {
-    name: ENDPOINT,
-    reads: || vec![Endpoint::LIST.operation()],
     permits: || vec![by_id(EC2, "DeleteVpcEndpoints", "VpcEndpointId.*")],
-    list: |_| ec2_record::whole::<Endpoint>(),
-    is_listed_whole: true,
-    look: ec2_record::look::<Endpoint>,
     // EC2 allows only one of these calls in three seconds.
-    delete: |items| together(items, |items| Box::pin(delete(items))),
-    ..BASE
+    delete: |items| together(items, delete(items)),
+    ..ec2_record::few::<Endpoint>(ENDPOINT)
 };
 
 #[derive(Default, Deserialize)]
@@ -47,7 +32,7 @@ impl Ec2Record for Endpoint {
         Resource::new(ENDPOINT, &self.vpc_endpoint_id)
             .named(&self.service_name)
             .tagged(self.tag_set.plain())
-            .made(self.creation_timestamp)
+            .made(self.creation_timestamp.seconds())
             .within(&self.vpc_id)
             .refer(Uses, SUBNET, self.subnet_id_set.iter())
             .refer(Uses, SECURITY_GROUP, self.group_set.iter().map(|group| &group.group_id))

@@ -1,22 +1,10 @@
 //! VPN gateways. One that is attached to a VPC is named as its blocker, and never deleted.
 
-use crate::rules::kind::VPN_GATEWAY;
-use khost_sdk::{Value, json};
-use serde::Deserialize;
+use super::prelude::*;
+use crate::api::ec2::{VpcAttachment, attached_vpc};
 
-use crate::api::ec2::{List, VpcAttachment, attached_vpc};
-use crate::api::{Tag, TagList};
-use crate::ec2_record::{self, Ec2Record};
-use crate::kind::{BASE, Kind};
-use crate::resource::Resource;
-
-pub const KIND: Kind = Kind {
-    name: VPN_GATEWAY,
-    reads: || vec![Gateway::LIST.operation()],
-    follow: ec2_record::whole_if_any_network::<Gateway>,
-    look: ec2_record::look::<Gateway>,
-    ..BASE
-};
+pub const KIND: Kind =
+    Kind { follow: ec2_record::whole_if_any_network::<Gateway>, ..ec2_record::plain::<Gateway>(VPN_GATEWAY) };
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -6,7 +6,7 @@ use super::installers::{self, controllers, eks};
 use super::leads::Leads;
 use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use super::{edges, leftovers, network, region, service_interfaces, signs, stacks, vpc_choice};
-use khost_judge::{Evidence, Judgement, Key, Life, Question, Reference, Relation, Stance, Stop, Tags, dns};
+use khost_judge::{Evidence, Judge, Judgement, Key, Need, Question, Reference, Relation, Stance, Stop, Tags, dns};
 
 /// The tag by which an instance names its scaling group.
 const GROUP_TAG: &str = "aws:autoscaling:groupName";
@@ -47,63 +47,6 @@ impl Account {
 
     pub fn into_facts(self) -> Vec<Fact> {
         self.inventory.into_facts()
-    }
-
-    /// The names of the clusters that have anything to delete in this region, by the marks on it.
-    pub fn clusters(&self) -> Vec<String> {
-        let has_anything = |name: &&str| {
-            let question = Question::new(*name);
-            let inquiry = self.inquire(&question, Vec::new());
-            let is_deletable = |fact: &Fact| {
-                let is_public_zone = fact.detail == Detail::Zone { private: false };
-                !fact.implicit && fact.life != Life::Ended && !fact.is(kind::UNSUPPORTED) && !is_public_zone
-            };
-            let is_elsewhere = || region::elsewhere(&inquiry, &self.settings.region).is_some();
-            inquiry.all_ours().into_iter().any(is_deletable) && (region::has_anything_here(&inquiry) || !is_elsewhere())
-        };
-        self.inventory.marked_names().filter(has_anything).map(String::from).collect()
-    }
-
-    pub fn judge(&self, question: &Question) -> Judgement {
-        if question.cluster.is_empty() {
-            return Judgement {
-                stops: vec![Stop::Invalid("the cluster's name is empty".into())],
-                ..Judgement::default()
-            };
-        }
-        let mut inquiry = self.inquire(question, Vec::new());
-        let (kept, stops) = self.consider_the_whole(&inquiry);
-        if !kept.is_empty() {
-            inquiry = self.inquire(question, kept);
-        }
-        stops.into_iter().for_each(|stop| inquiry.stop(stop));
-        let leftovers = leftovers::find(&inquiry);
-        if question.leftovers {
-            leftovers::narrow(&mut inquiry, &leftovers);
-        }
-
-        let mut report = Report::new(&inquiry);
-        for fact in leftovers.into_iter().filter_map(|key| self.inventory.get(key)) {
-            report.leftover(fact);
-        }
-        for fact in inquiry.marked().into_iter().filter(|fact| fact.is(kind::UNSUPPORTED)) {
-            // It would stay in any case, so it is worth a line only if it is the cluster's.
-            if inquiry.is_ours(&fact.key) { report.unsupported(fact) } else { report.hide(fact) }
-        }
-        service_interfaces::order(&mut report);
-        edges::order(&mut report);
-        stacks::order(&mut report);
-        stacks::guard_control_plane(&mut report);
-        for rules in installers::ALL {
-            (rules.order)(&mut report);
-        }
-        report.conclude()
-    }
-
-    /// Whether the cluster shows a sign of this kind, so that a plan which could not list it is incomplete.
-    pub fn expects(&self, question: &Question, kind: &str) -> bool {
-        let inquiry = self.inquire(question, Vec::new());
-        signs::expects(&inquiry, &inquiry.installers(), kind)
     }
 
     /// What else must be read before these clusters can be judged.
@@ -180,6 +123,57 @@ impl Account {
             }
         }
         (kept, stops)
+    }
+}
+
+impl Judge<Detail> for Account {
+    fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    fn judge(&self, question: &Question) -> Judgement {
+        if question.cluster.is_empty() {
+            return Judgement {
+                stops: vec![Stop::Invalid("the cluster's name is empty".into())],
+                ..Judgement::default()
+            };
+        }
+        let mut inquiry = self.inquire(question, Vec::new());
+        let (kept, stops) = self.consider_the_whole(&inquiry);
+        if !kept.is_empty() {
+            inquiry = self.inquire(question, kept);
+        }
+        stops.into_iter().for_each(|stop| inquiry.stop(stop));
+        let leftovers = leftovers::find(&inquiry);
+        if question.leftovers {
+            leftovers::narrow(&mut inquiry, &leftovers);
+        }
+
+        let mut report = Report::new(&inquiry);
+        for fact in leftovers.into_iter().filter_map(|key| self.inventory.get(key)) {
+            report.leftover(fact);
+        }
+        for fact in inquiry.marked().into_iter().filter(|fact| fact.is(kind::UNSUPPORTED)) {
+            // It would stay in any case, so it is worth a line only if it is the cluster's.
+            if inquiry.is_ours(&fact.key) { report.unsupported(fact) } else { report.hide(fact) }
+        }
+        service_interfaces::order(&mut report);
+        edges::order(&mut report);
+        stacks::order(&mut report);
+        stacks::guard_control_plane(&mut report);
+        for rules in installers::ALL {
+            (rules.order)(&mut report);
+        }
+        report.conclude()
+    }
+
+    fn need(&self, question: &Question, _: &Judgement, kind: &str) -> Need {
+        signs::need(&self.inquire(question, Vec::new()), kind)
+    }
+
+    fn relying(&self, judgement: &Judgement, kind: &str) -> Vec<&'static str> {
+        let owned: Vec<_> = judgement.owned().filter_map(|verdict| self.inventory.get(&verdict.key)).collect();
+        signs::relying(&owned, kind)
     }
 }
 

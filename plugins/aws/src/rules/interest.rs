@@ -1,9 +1,8 @@
 //! What a reader should ask for and keep before anything is known, so that memory does not grow with the account.
 
 use super::installers::{self, Names, kops};
-use super::marks::Form;
 use super::vocabulary::{Detail, Fact, kind};
-use khost_judge::{RecordType, Tag, Tags};
+use khost_judge::{Form, RecordType, Tag, Tags};
 
 /// Quotas keep these few, and any of them may lead to the cluster's or be led to.
 const ALWAYS_KEPT: [&str; 20] = [

@@ -62,7 +62,7 @@ fn is_guard_dutys(fact: &Fact) -> bool {
 
 /// The installer that made it, if that one tags all that it makes. Only kOps ever left gateways and tables untagged.
 fn tagging_installer(inquiry: &Inquiry, fact: &Fact) -> Option<Installer> {
-    inquiry.own_marks(fact).filter_map(|mark| mark.installer).find(|installer| *installer != Installer::Kops)
+    inquiry.own_marks(fact).filter_map(|mark| mark.installer).find(|installer| *installer != Installer::KOPS)
 }
 
 fn claim_in_vpc<'a>(inquiry: &mut Inquiry<'a>, vpc: &'a Fact) {

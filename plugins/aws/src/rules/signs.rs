@@ -1,31 +1,51 @@
-//! Whether a cluster shows a sign of a kind that could not be listed.
+//! What a kind that could not be listed means for a cluster's plan.
 
+use super::installers::eks::EKS;
+use super::installers::eksctl::EKSCTL;
 use super::service_interfaces::{control_plane_of, mount_target_of};
 use super::vocabulary::{Fact, Inquiry, kind};
-use khost_judge::{Installer, Relation};
+use khost_judge::{Installer, Need};
 
-/// Whether a plan without this kind would be incomplete. Otherwise a warning is enough.
-pub fn expects(inquiry: &Inquiry, installers: &[Installer], wanted: &str) -> bool {
-    let ours = inquiry.all_ours();
-    let is_known = ours.iter().any(|fact| fact.related(Relation::Contains).any(|part| part.kind == wanted))
-        || inquiry.question.remembered.iter().any(|earlier| earlier.key.kind == wanted);
+/// While the first is unknown, the others are not safe to delete: a stranger's could need them.
+const RELIED_ON: [(&str, &[&str]); 6] = [
+    (kind::EKS_CLUSTER, &[kind::NODE_GROUP, kind::FARGATE_PROFILE]),
+    (kind::INSTANCE, &[kind::PROFILE, kind::ROLE]),
+    (kind::ROUTE_TABLE, GATEWAYS),
+    (kind::SCALING_GROUP, &[kind::LAUNCH_CONFIG]),
+    (kind::PROFILE, &[kind::ROLE]),
+    (kind::SUBNET, GATEWAYS),
+];
+pub const GATEWAYS: &[&str] = &[kind::NAT_GATEWAY, kind::INTERNET_GATEWAY, kind::EGRESS_GATEWAY];
+
+pub fn need(inquiry: &Inquiry, unlisted: &str) -> Need {
+    let installers = inquiry.installers();
     let has_interface = |is_sign: &dyn Fn(&Fact) -> bool| {
-        let groups = ours.iter().filter(|fact| fact.is(kind::SECURITY_GROUP) || fact.is(kind::SUBNET));
-        groups.flat_map(|group| inquiry.inventory.users(group)).any(is_sign)
+        let held = [kind::SECURITY_GROUP, kind::SUBNET].into_iter().flat_map(|kind| inquiry.ours(kind));
+        held.flat_map(|fact| inquiry.inventory.users(fact)).any(is_sign)
     };
-    let is_openshift = installers.contains(&Installer::OpenShift);
-    is_known
-        || match wanted {
-            kind::EKS_CLUSTER | kind::NODE_GROUP | kind::FARGATE_PROFILE => {
-                installers.iter().any(|installer| matches!(*installer, Installer::Eks | Installer::Eksctl))
-                    || has_interface(&|fact| control_plane_of(fact) == Some(inquiry.cluster()))
-            }
-            kind::USER | kind::ZONE | kind::BUCKET => is_openshift,
-            kind::FILE_SYSTEM => is_openshift && has_interface(&|fact| mount_target_of(fact).is_some()),
-            kind::MOUNT_TARGET | kind::ACCESS_POINT => !inquiry.ours(kind::FILE_SYSTEM).is_empty(),
-            kind::FLOW_LOG | kind::LOG_GROUP | kind::UNSUPPORTED => false,
-            kind::PEERING | kind::TRANSIT_ATTACHMENT | kind::VPN_GATEWAY => false,
-            // Any cluster may have the rest.
-            _ => true,
+    let is_openshift = installers.contains(&Installer::OPENSHIFT);
+    let has_sign = match unlisted {
+        // Nothing is ever deleted on the Tagging API's word, and a record alone never shows a cluster.
+        kind::UNSUPPORTED => return Need::None,
+        kind::RECORD if inquiry.cluster().is_empty() => return Need::None,
+        kind::EKS_CLUSTER | kind::NODE_GROUP | kind::FARGATE_PROFILE => {
+            installers.iter().any(|installer| [EKS, EKSCTL].contains(installer))
+                || has_interface(&|fact| control_plane_of(fact) == Some(inquiry.cluster()))
         }
+        kind::USER | kind::ZONE | kind::BUCKET => is_openshift,
+        kind::FILE_SYSTEM => is_openshift && has_interface(&|fact| mount_target_of(fact).is_some()),
+        kind::MOUNT_TARGET | kind::ACCESS_POINT => !inquiry.ours(kind::FILE_SYSTEM).is_empty(),
+        kind::FLOW_LOG | kind::LOG_GROUP | kind::PEERING | kind::TRANSIT_ATTACHMENT | kind::VPN_GATEWAY => false,
+        // Any cluster may have the rest.
+        _ => true,
+    };
+    if has_sign { Need::Expected } else { Need::NoSign }
+}
+
+/// The kinds among `owned` that must be skipped too, if `unlisted` is.
+pub fn relying(owned: &[&Fact], unlisted: &str) -> Vec<&'static str> {
+    let relying = RELIED_ON.iter().find(|(name, _)| *name == unlisted).map_or(&[][..], |(_, relying)| relying);
+    // Where the cluster has nothing regional, only its roles could show that it runs in another region.
+    let may_run_elsewhere = unlisted == kind::ROLE && owned.iter().all(|fact| fact.global);
+    owned.iter().map(|fact| fact.key.kind).filter(|kind| may_run_elsewhere || relying.contains(kind)).collect()
 }

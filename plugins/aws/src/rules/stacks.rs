@@ -1,7 +1,8 @@
 //! CloudFormation stacks: what their members are, and in which order both go.
 
+use super::installers::eksctl::EKSCTL;
 use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
-use khost_judge::{Evidence, Installer, Key, Protection, Relation, Stance};
+use khost_judge::{Evidence, Key, Protection, Relation, Stance};
 
 /// The stack deletes these in its own order, and their age counts in a sweep.
 const LEFT_TO_THE_STACK: [&str; 5] =
@@ -53,7 +54,7 @@ pub fn is_made_by_eksctl(inquiry: &Inquiry, fact: &Fact) -> bool {
 }
 
 fn is_eksctls(inquiry: &Inquiry, stack: &Fact) -> bool {
-    stack.is(kind::STACK) && inquiry.own_marks(stack).any(|mark| mark.installer == Some(Installer::Eksctl))
+    stack.is(kind::STACK) && inquiry.own_marks(stack).any(|mark| mark.installer == Some(EKSCTL))
 }
 
 /// Membership beats a value other than `owned`: with Karpenter, eksctl gives its own subnets an empty one.

@@ -1,14 +1,14 @@
 //! Cluster API's provider for AWS. It marks all that it makes, so it needs no ties or names.
 
 use super::rules::Rules;
-use crate::rules::marks::{Form, TagRule, by_value, unless_data};
+use crate::rules::marks::{TagRule, unless_data};
 use crate::rules::vocabulary::Fact;
-use khost_judge::{Installer, Stance, Tag};
+use khost_judge::{Form, Installer, Stance, Tag, by_value};
 
 pub const RULES: Rules = Rules {
     tags: &[TagRule {
         form: Form::KeyAfter("sigs.k8s.io/cluster-api-provider-aws/cluster/"),
-        installer: Some(Installer::ClusterApi),
+        installer: Some(Installer::CLUSTER_API),
         stance,
     }],
     ..Rules::NONE

@@ -2,17 +2,17 @@
 //! controller, Karpenter, the VPC CNI and resource controller, and the EBS and EFS drivers.
 
 use super::rules::Rules;
-use crate::rules::marks::{TagRule, has_any_tag};
+use crate::rules::marks::{has_any_tag, naming};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, Report, kind};
 use khost_judge::{Evidence, Relation, Tag};
 
 pub const RULES: Rules = Rules {
     tags: &[
-        TagRule::naming(BALANCER_TAG, None),
-        TagRule::naming(OLD_BALANCER_TAG, None),
-        TagRule::naming(OLD_KARPENTER_TAG, None),
-        TagRule::naming(CNI_TAG, None),
-        TagRule::naming("ebs.csi.aws.com/cluster-name", None),
+        naming(BALANCER_TAG, None),
+        naming(OLD_BALANCER_TAG, None),
+        naming(OLD_KARPENTER_TAG, None),
+        naming(CNI_TAG, None),
+        naming("ebs.csi.aws.com/cluster-name", None),
     ],
     claim,
     order,

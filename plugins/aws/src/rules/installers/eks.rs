@@ -2,16 +2,18 @@
 
 use super::rules::{Names, Rules};
 use crate::rules::edges::clean_up_after;
-use crate::rules::marks::TagRule;
+use crate::rules::marks::naming;
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use khost_judge::{Evidence, Installer, Mark, Relation, Stance, Stop};
 
+pub const EKS: Installer = Installer("eks");
+
 pub const RULES: Rules = Rules {
     tags: &[
-        TagRule::naming("aws:eks:cluster-name", Some(Installer::Eks)),
-        TagRule::naming("eks:cluster-name", Some(Installer::Eks)),
+        naming("aws:eks:cluster-name", Some(EKS)),
+        naming("eks:cluster-name", Some(EKS)),
         // Auto Mode's. Karpenter writes it too, under any installer.
-        TagRule::naming("eks:eks-cluster-name", None),
+        naming("eks:eks-cluster-name", None),
     ],
     other_mark,
     derived_names: |cluster| vec![log_group(cluster)],
@@ -50,7 +52,7 @@ fn other_mark(fact: &Fact, _: &[Mark]) -> Option<Mark> {
     fact.is(kind::EKS_CLUSTER).then(|| Mark {
         cluster: fact.name.clone(),
         stance: Stance::Owned,
-        installer: Some(Installer::Eks),
+        installer: Some(EKS),
         evidence: Evidence::note(format!("it is the EKS cluster {}", fact.name)),
     })
 }

@@ -2,9 +2,11 @@
 //! [`stacks`](crate::rules::stacks).
 
 use super::rules::{Rules, before_fingerprint};
-use crate::rules::marks::{Form, TagRule, unless_data};
+use crate::rules::marks::{TagRule, unless_data};
 use crate::rules::vocabulary::{Fact, Inquiry, kind};
-use khost_judge::{Evidence, Installer, Stance};
+use khost_judge::{Evidence, Form, Installer, Stance};
+
+pub const EKSCTL: Installer = Installer("eksctl");
 
 pub const RULES: Rules = Rules {
     tags: &[tag("alpha.eksctl.io/cluster-name"), tag("eksctl.cluster.k8s.io/v1alpha1/cluster-name")],
@@ -14,7 +16,7 @@ pub const RULES: Rules = Rules {
 };
 
 const fn tag(key: &'static str) -> TagRule {
-    TagRule { form: Form::ValueOf(key), installer: Some(Installer::Eksctl), stance: |fact, _| stance(fact) }
+    TagRule { form: Form::ValueOf(key), installer: Some(EKSCTL), stance: |fact, _| stance(fact) }
 }
 
 /// Another region may have a cluster of the same name, so IAM goes only with a stack of this one.
@@ -24,7 +26,7 @@ fn stance(fact: &Fact) -> Stance {
 }
 
 fn claim(inquiry: &mut Inquiry, _region: &str) {
-    let is_eksctls = |stack: &&Fact| inquiry.own_marks(stack).any(|mark| mark.installer == Some(Installer::Eksctl));
+    let is_eksctls = |stack: &&Fact| inquiry.own_marks(stack).any(|mark| mark.installer == Some(EKSCTL));
     let stacks: Vec<_> = inquiry.ours(kind::STACK).into_iter().filter(is_eksctls).collect();
     for stack in stacks {
         for pair in inquiry.inventory.name_starts(&format!("{}-", stack.name)) {
@@ -35,7 +37,7 @@ fn claim(inquiry: &mut Inquiry, _region: &str) {
         }
     }
     for fact in inquiry.marked().into_iter().filter(|fact| fact.global) {
-        if inquiry.own_marks(fact).any(|mark| mark.installer == Some(Installer::Eksctl)) {
+        if inquiry.own_marks(fact).any(|mark| mark.installer == Some(EKSCTL)) {
             inquiry.doubt(fact, "it has eksctl's tag, but is in no stack of this region, so it may be a namesake's");
         }
     }

@@ -4,10 +4,10 @@
 //! [`dns`](khost_judge::dns).
 
 use super::rules::{Names, Rules, before_fingerprint};
-use crate::rules::marks::{Form, TagRule, unless_data};
+use crate::rules::marks::{TagRule, unless_data};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, kind};
 use khost_judge::names::{hyphenated, shorten};
-use khost_judge::{Evidence, Installer, Mark, Stance, Tag};
+use khost_judge::{Evidence, Form, Installer, Mark, Stance, Tag};
 
 pub const RULES: Rules = Rules {
     // The cloud controller and the EBS driver write this tag too, so it does not tell the installer.
@@ -128,9 +128,9 @@ struct Signs {
 fn claim(inquiry: &mut Inquiry, _region: &str) {
     let left_a_sign = inquiry.all_ours().into_iter().any(|fact| is_kops_made(inquiry, fact));
     if left_a_sign {
-        inquiry.found(Installer::Kops);
+        inquiry.found(Installer::KOPS);
     }
-    let is_anothers = inquiry.installers().iter().any(|installer| *installer != Installer::Kops);
+    let is_anothers = inquiry.installers().iter().any(|installer| *installer != Installer::KOPS);
     let signs = Signs { left_a_sign, may_be_kops: left_a_sign || !is_anothers };
     claim_hand_tagged(inquiry);
     claim_iam(inquiry, signs);

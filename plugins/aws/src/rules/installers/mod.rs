@@ -11,7 +11,7 @@ mod rules;
 
 pub use rules::{Names, Rules};
 
-use super::marks::{self, TagRule};
+use super::marks::TagRule;
 use super::vocabulary::{Fact, kind};
 use khost_judge::{Mark, Relation, Stance};
 
@@ -29,7 +29,7 @@ pub const ALL: [&Rules; 7] = [
 const UNMARKABLE: [&str; 4] = [kind::GROUP_RULE, kind::PEERING, kind::TRANSIT_ATTACHMENT, kind::VPN_GATEWAY];
 
 pub fn tag_rules() -> impl Iterator<Item = &'static TagRule> {
-    [&marks::KUBERNETES].into_iter().chain(ALL.iter().flat_map(|rules| rules.tags))
+    [&TagRule::KUBERNETES].into_iter().chain(ALL.iter().flat_map(|rules| rules.tags))
 }
 
 /// A fact's marks, for whichever clusters.

@@ -23,7 +23,7 @@ fn other_mark(fact: &Fact, marks: &[Mark]) -> Option<Mark> {
     Some(Mark {
         cluster: id.into(),
         stance: unless_data(fact, Stance::Owned),
-        installer: Some(Installer::OpenShift),
+        installer: Some(Installer::OPENSHIFT),
         evidence: Evidence::Tag(Tag::new(ID_TAG, id)),
     })
 }
@@ -58,7 +58,7 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
     let inventory = inquiry.inventory;
     let is_openshift = inquiry.all_ours().into_iter().any(|fact| is_sign(fact, inquiry.cluster()));
     if is_openshift {
-        inquiry.found(Installer::OpenShift);
+        inquiry.found(Installer::OPENSHIFT);
     }
     for zone in private_zones(inquiry) {
         let public_zones = public_zones_above(inventory, zone);

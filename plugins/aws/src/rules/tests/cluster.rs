@@ -1,11 +1,11 @@
 //! Marks, taking along, and the cluster as a whole.
 
-use crate::rules::Account;
-use crate::rules::scene::{cases, settings, words};
-use khost_judge::Question;
+use crate::rules::scene::{Aws, account, fact};
+use khost_judge::scene::Scene;
+use khost_judge::{Judge, Question, cases};
 
 cases! {
-    for "dev.example.com";
+    Aws, for "dev.example.com";
 
     a_mark_against_wins: "
         ours   vol-1  owned
@@ -178,7 +178,7 @@ cases! {
 
 #[test]
 fn a_part_that_could_not_be_listed_is_still_an_edge() {
-    let group = words::fact(&["asg/a", "owned", "contains=i-1"], "dev");
-    let judgement = Account::new(vec![group], settings()).judge(&Question::new("dev"));
-    assert_eq!(judgement.verdicts[0].takes_along, [words::key("i-1")]);
+    let group = fact("asg/a owned contains=i-1", "dev");
+    let judgement = account(vec![group]).judge(&Question::new("dev"));
+    assert_eq!(judgement.verdicts[0].takes_along, [Aws::key("i-1")]);
 }

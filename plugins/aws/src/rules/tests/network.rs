@@ -1,9 +1,10 @@
 //! Unmarked parts of a network, and what holds a VPC.
 
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "dev.example.com";
+    Aws, for "dev.example.com";
 
     in_our_vpc_a_table_is_ours_and_the_rest_are_blockers: "
         ours    vpc-1   owned

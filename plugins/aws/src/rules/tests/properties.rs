@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 
-use crate::rules::scene::{assert_can_be_carried_out, settings, words};
-use crate::rules::{Account, Detail, Fact, kind};
+use crate::rules::scene::{account, fact};
+use crate::rules::{Detail, Fact, kind};
 use khost_judge::invariants::{Cloud, World, check};
-use khost_judge::{Judgement, Question, Stance, Tag};
+use khost_judge::scene::assert_can_be_carried_out;
+use khost_judge::{Judge, Judgement, Question, Stance, Tag};
 
 // In these, `$` is the cluster's name and `%` a number that no other cluster has.
 
@@ -113,7 +114,7 @@ fn build(template: &str, cluster: &str, number: usize, rng: &mut Rng) -> Vec<Fac
     let is_there = |line: &Vec<&str>| {
         !is_partly_deleted || ALWAYS_THERE.iter().any(|start| line[0].starts_with(start)) || rng.u8(..5) > 0
     };
-    lines.filter(is_there).map(|line| words::fact(&line, cluster)).collect()
+    lines.filter(is_there).map(|line| fact(&line.join(" "), cluster)).collect()
 }
 
 struct Aws;
@@ -128,7 +129,7 @@ impl Cloud for Aws {
         let templates = [OLD_KOPS, KOPS, EKSCTL, OPENSHIFT];
         let own_template = templates[rng.usize(..templates.len())];
         let mut own = build(own_template, &names[0], 1, rng);
-        own.push(words::fact(&["vol-data", "owned"], &names[0]));
+        own.push(fact("vol-data owned", &names[0]));
         let mut others = build(PEOPLES, &names[0], 0, rng);
         // Only beside tagged IAM does a role with kOps' name and an inline policy show that people made it.
         others.retain(|fact| own_template == KOPS || !fact.name.starts_with("apiservers."));
@@ -139,7 +140,7 @@ impl Cloud for Aws {
     }
 
     fn judge(facts: Vec<Fact>, cluster: &str) -> Judgement {
-        let judgement = Account::new(facts, settings()).judge(&Question::new(cluster));
+        let judgement = account(facts).judge(&Question::new(cluster));
         assert_can_be_carried_out(&judgement);
         judgement
     }

@@ -1,13 +1,14 @@
 //! What a reader is told to ask for, to keep and to drop.
 
-use crate::rules::scene::{settings, words};
-use crate::rules::{Account, Fact, Interest, Likelihood, TagFilter};
+use crate::rules::scene::{self, Aws, account};
+use crate::rules::{Fact, Interest, Likelihood, TagFilter};
+use khost_judge::scene::Scene;
 use khost_judge::{Question, Tag};
 
 const CLUSTER: &str = "dev.example.com";
 
 fn fact(line: &str) -> Fact {
-    words::fact(&line.replace('$', CLUSTER).split_whitespace().collect::<Vec<_>>(), CLUSTER)
+    scene::fact(line, CLUSTER)
 }
 
 #[test]
@@ -83,6 +84,6 @@ fn the_queries_name_the_clusters_marks() {
 fn only_a_template_that_is_named_after_the_cluster_is_opened() {
     let facts =
         ["sg-1 legacy", "lt-1 name=nodes.$-20201102141500", "lt-2 name=app", "lt-3 name=nodes.$ owned"].map(fact);
-    let leads = Account::new(facts.into(), settings()).leads(&[Question::new(CLUSTER)]);
-    assert_eq!(Vec::from_iter(leads.details), [words::key("lt-1")]);
+    let leads = account(facts.into()).leads(&[Question::new(CLUSTER)]);
+    assert_eq!(Vec::from_iter(leads.details), [Aws::key("lt-1")]);
 }

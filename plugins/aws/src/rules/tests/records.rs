@@ -1,9 +1,10 @@
 //! DNS records under the cluster's name.
 
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "dev.example.com";
+    Aws, for "dev.example.com";
 
     a_common_name_makes_no_cluster: "
         cluster example.com

@@ -1,7 +1,8 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "capi";
+    Aws, for "capi";
 
     its_own_tag_is_enough: "
         ours   vpc-1  #sigs.k8s.io/cluster-api-provider-aws/cluster/$=owned

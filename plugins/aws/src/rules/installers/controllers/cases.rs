@@ -1,8 +1,9 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
 use khost_judge::Tag;
+use khost_judge::cases;
 
 cases! {
-    for "shop";
+    Aws, for "shop";
 
     each_controllers_tag_is_a_mark: "
         ours lb/a   #elbv2.k8s.aws/cluster=$

@@ -1,7 +1,8 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "shop";
+    Aws, for "shop";
 
     the_cluster_goes_with_all_that_hangs_on_it: "
         ours eks/$          issuer=https://oidc.eks.eu-west-1.amazonaws.com/id/A contains=sg-1

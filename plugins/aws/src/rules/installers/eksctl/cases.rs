@@ -1,7 +1,8 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "web";
+    Aws, for "web";
 
     a_stack_goes_by_its_tag_and_not_its_name: "
         ours   stack/eksctl-$-cluster              #alpha.eksctl.io/cluster-name=$ contains=role/a,lt-1,member/policy

@@ -1,7 +1,8 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "news";
+    Aws, for "news";
 
     an_owner_of_exactly_the_name_is_a_mark: "
         ours   lb/a  owned at=a.eu-west-1.elb.amazonaws.com

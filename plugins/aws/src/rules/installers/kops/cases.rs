@@ -1,7 +1,8 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "dev.example.com";
+    Aws, for "dev.example.com";
 
     the_legacy_tag_alone_counts_as_owned: "
         ours     i-1     legacy

@@ -1,7 +1,8 @@
-use crate::rules::scene::cases;
+use crate::rules::scene::Aws;
+use khost_judge::cases;
 
 cases! {
-    for "ocp-7xk2p";
+    Aws, for "ocp-7xk2p";
 
     it_goes_by_tags_and_never_by_the_prefix: "
         ours   user/$-openshift-ingress-1a2b3  owned
