@@ -10,7 +10,7 @@ use crate::record::{Record, RecordType, domain, ip_behind, is_balancer_host, is_
 use crate::verdict::Evidence;
 
 /// kOps publishes this address until a machine of the control plane has one.
-const PLACEHOLDER: &str = "203.0.113.123";
+pub const PLACEHOLDER: &str = "203.0.113.123";
 const KOPS_CONTROLLER: &str = "kops-controller.internal";
 const INTERNAL_API: &str = "api.internal";
 /// Hosts that kOps publishes, and that people might choose too.
@@ -52,7 +52,13 @@ pub fn note_names(record: &Record) -> impl Iterator<Item = String> {
 /// The records that a TXT of external-dns may describe: those of its zone, name and set, and of its type if it names
 /// one. The TXT `a-team` fits both `a-team` and `team`.
 pub fn described<'a, D>(inventory: &'a Inventory<D>, note: &Record) -> Vec<&'a Fact<D>> {
-    let is_beside = |record: &Record| record.is_pointer() && record.zone == note.zone && record.set == note.set;
+    // A prefix puts the TXT for the top of a zone into the zone above.
+    let is_apex = |record: &Record| {
+        record.name != note.name && inventory.named(&record.name).any(|zone| zone.key.id == record.zone)
+    };
+    let is_beside = |record: &Record| {
+        record.is_pointer() && record.set == note.set && (record.zone == note.zone || is_apex(record))
+    };
     let pointers = |name: &str| records(inventory.named(name)).filter(|(_, record)| is_beside(record));
     let mut found: Vec<_> = pointers(&note.name).collect();
     for (prefix, sort) in NOTE_PREFIXES {
@@ -98,7 +104,7 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
     let rules = Rules { domain: &domain, networks, elsewhere };
     let proof = rules.proof_of_publishing(inquiry, &under);
     if proof.is_some() {
-        inquiry.found(Installer::Kops);
+        inquiry.found(Installer::KOPS);
     }
     for &(fact, record) in &under {
         if inquiry.is_ours(&fact.key) {
@@ -122,8 +128,6 @@ pub fn apply<D>(inquiry: &mut Inquiry<D>, elsewhere: &dyn Fn(&str) -> Option<Str
             inquiry.claim(fact, Evidence::tie("is external-dns's note on", subject));
         } else if let Some(host) = kops_host(record, &domain) {
             rules.judge_by_name(inquiry, fact, host, proof);
-        } else if inquiry.was_ours(&fact.key) && record.is_pointer() && rules.rival(inquiry, &record.name).is_none() {
-            rules.judge_remembered(inquiry, fact, record);
         }
     }
 }
@@ -195,7 +199,32 @@ pub fn own_targets<'a, D>(inquiry: &Inquiry<'a, D>, record: &Record) -> Option<V
 fn own_subject<'a, D>(inquiry: &Inquiry<'a, D>, note: &Record) -> Option<&'a Fact<D>> {
     note.external_dns_owner()?;
     let subjects = described(inquiry.inventory, note);
-    subjects.first().copied().filter(|_| subjects.iter().all(|subject| inquiry.is_ours(&subject.key)))
+    let own = subjects.iter().find(|subject| inquiry.is_ours(&subject.key))?;
+    // One that also fits a stranger's record of another name may be the note on that.
+    subjects.iter().all(|subject| subject.name == own.name || inquiry.is_ours(&subject.key)).then_some(own)
+}
+
+/// Why a name of kOps' that no longer leads to the cluster may have been put to another use.
+fn taken_over<D>(inquiry: &Inquiry<D>, name: &str) -> Option<String> {
+    let inventory = inquiry.inventory;
+    let leads_away = |record: &Record| {
+        record.is_pointer() && record.targets() != [PLACEHOLDER] && own_targets(inquiry, record).is_none()
+    };
+    let is_anothers = |owner: &&str| owner.strip_prefix("kops-").unwrap_or(owner) != inquiry.cluster();
+    records(inventory.named(name)).filter(|(_, record)| leads_away(record)).find_map(|(fact, record)| {
+        if inquiry.was_replaced(&fact.key) {
+            return Some(format!("{name} has been pointed elsewhere since it was listed"));
+        }
+        let owner = owners(inventory, fact, record).into_iter().find(is_anothers)?;
+        Some(format!("a TXT of external-dns gives {name} the owner {owner}"))
+    })
+}
+
+/// The owners' ids in the TXT records that describe a record.
+pub fn owners<'a, D>(inventory: &'a Inventory<D>, fact: &Fact<D>, record: &Record) -> Vec<&'a str> {
+    let notes = note_names(record).flat_map(|name| records(inventory.named(&name)));
+    let describes = |(_, note): &(_, &Record)| described(inventory, note).iter().any(|one| one.key == fact.key);
+    notes.filter(describes).filter_map(|(_, note)| note.external_dns_owner()).collect()
 }
 
 struct Rules<'r> {
@@ -253,26 +282,17 @@ impl Rules<'_> {
         host: &str,
         proof: Option<&Fact<D>>,
     ) {
-        let is_signed = proof.is_some() || inquiry.was_ours(&fact.key);
-        if !is_signed && !inquiry.has_mark() {
+        if proof.is_none() && !inquiry.has_mark() {
             return;
         }
-        if let Some(why) = self.rival(inquiry, &format!("{host}.{}", self.domain)) {
+        let name = format!("{host}.{}", self.domain);
+        if let Some(why) = self.rival(inquiry, &name).or_else(|| taken_over(inquiry, &name)) {
             inquiry.doubt(fact, why);
-        } else if !is_signed {
-            inquiry.doubt(fact, "it has a name that kOps uses, but nothing shows that the cluster publishes records");
-        } else {
+        } else if let Some(proof) = proof {
             inquiry.claim(fact, Evidence::name(format!("{host}.<cluster>")));
-            if let Some(proof) = proof {
-                vouch(inquiry, fact, host, proof);
-            }
-        }
-    }
-
-    /// A controller can write a record again after its target has gone. A bare address may be anyone's by now.
-    fn judge_remembered<'a, D>(&self, inquiry: &mut Inquiry<'a, D>, fact: &'a Fact<D>, record: &Record) {
-        if record.targets().iter().all(|target| is_balancer_host(target)) {
-            inquiry.claim(fact, Evidence::note("it led to a balancer of the cluster, and now leads to none"));
+            vouch(inquiry, fact, host, proof);
+        } else {
+            inquiry.doubt(fact, "it has a name that kOps uses, but nothing shows that the cluster publishes records");
         }
     }
 }
