@@ -6,12 +6,12 @@ use serde::de::DeserializeOwned;
 use crate::api::Task;
 use crate::api::ec2::{List, any_of, everything};
 use crate::kind::{BASE, Found, Kind};
-use crate::reading::{Reading, Wave};
+use crate::reading::{self, Reading, Wave};
 use crate::resource::Resource;
 
 /// One entry of one of EC2's lists.
 pub trait Ec2Record: DeserializeOwned + 'static {
-    const LIST: List;
+    const LIST: List<'static>;
     /// The filter that takes ids. Without one, a look-up reads the whole list.
     const ID_FILTER: Option<&str>;
 
@@ -45,7 +45,9 @@ pub fn marked<'a, T: Ec2Record>(reading: &'a Reading<'a>) -> Task<'a, Found> {
     if reading.clusters.is_none() {
         return sifted::<T>(reading);
     }
-    Box::pin(async { T::LIST.search(&[], reading.marked(), &|record: T| reading.keep(record.resource())).await })
+    Box::pin(async {
+        T::LIST.search(&[], reading::marked(&reading.interest), &|record: T| reading.keep(record.resource())).await
+    })
 }
 
 /// Those in the wave's VPCs.

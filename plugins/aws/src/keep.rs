@@ -19,7 +19,7 @@ pub fn command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
         kind::BUCKET | kind::MOUNT_TARGET | kind::RECORD | kind::STACK | kind::STACK_MEMBER => return None,
         kind::BALANCER if item.selected(ARN).is_none() => ("elb add-tags --load-balancer-names", &[id, "--tags", pair]),
         kind::BALANCER | kind::TARGET_GROUP => ("elbv2 add-tags --resource-arns", &[id, "--tags", pair]),
-        kind::EKS_CLUSTER | kind::FARGATE_PROFILE | kind::NODE_GROUP => {
+        kind::CAPABILITY | kind::EKS_CLUSTER | kind::FARGATE_PROFILE | kind::NODE_GROUP => {
             ("eks tag-resource --resource-arn", &[arn, "--tags", entry])
         }
         kind::ACCESS_POINT | kind::FILE_SYSTEM => ("efs tag-resource --resource-id", &[id, "--tags", pair]),

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use khost_sdk::{Description, Item, Operation, Permit, Progress, Result, Scope};
+use khost_sdk::{Description, Item, Operation, Permit, Progress, Result, Scope, Watch};
 
 use crate::api::{AwsError, AwsResult, Service, Task};
 use crate::reading::{Reading, Wave};
 use crate::resource::Resource;
 use crate::rules::Detail;
-use crate::writing::{Outcomes, may_be_under_way, progress};
+use crate::rules::kind::RECORD;
+use crate::writing::{Outcomes, may_be_under_way, pending, progress};
 
 pub type Found = AwsResult<Vec<Resource>>;
 
@@ -34,6 +35,8 @@ pub struct Kind {
     pub looked_up_by: Option<&'static str>,
     /// What these tickets of its deletions say, where a look at the resource cannot tell.
     pub tickets: for<'a> fn(&'a [&'a str]) -> Task<'a, AwsResult<BTreeMap<String, Progress>>>,
+    /// Whether reads show one as before for a while after its deletion.
+    pub lingers: bool,
     pub delete: for<'a> fn(&'a [Item]) -> Task<'a, Outcomes>,
 }
 
@@ -51,6 +54,7 @@ pub const BASE: Kind = Kind {
     look: |_| Box::pin(async { Ok(Vec::new()) }),
     looked_up_by: None,
     tickets: |_| Box::pin(async { Ok(BTreeMap::new()) }),
+    lingers: false,
     delete: |items| {
         let refusal = AwsError::refusal("", "", "khost cannot delete this kind; remove it yourself");
         Box::pin(async move { Ok(vec![Err(refusal); items.len()]) })
@@ -92,6 +96,15 @@ impl khost_kit::Kind<Detail> for Kind {
             let seen = self.look_at(&Vec::from_iter(in_doubt.map(|(item, _)| *item))).await.ok();
             Ok(outcomes.into_iter().map(|(item, outcome)| progress(item, outcome, seen.as_deref())).collect())
         })
+    }
+
+    fn standing(&self, watch: &Watch, found: Option<&Resource>) -> Progress {
+        // An earlier release did not note a record's targets so, and it may have others now.
+        let is_unchecked = self.name == RECORD && watch.item.incarnation.is_none();
+        match khost_kit::standing(watch, found.filter(|_| !is_unchecked)) {
+            Progress::Present(_) if self.lingers && watch.ticket.is_some() => pending(),
+            other => other,
+        }
     }
 
     fn operations<'a>(&'a self, _: &'a Scope, tickets: &'a [&'a str]) -> Task<'a, Result<BTreeMap<String, Progress>>> {

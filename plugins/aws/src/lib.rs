@@ -1,6 +1,7 @@
 //! Reads and deletes what Kubernetes clusters have on AWS. Each kind is one file in `kinds/`.
 //! Whose a thing is gets decided in `rules/`.
 
+mod abroad;
 mod account;
 mod api;
 mod dump;

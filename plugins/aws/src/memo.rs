@@ -11,8 +11,8 @@ pub struct Memo {
     tags: BTreeMap<String, BTreeMap<String, Vec<(String, String)>>>,
     /// By id, the hosted zones that were read whole.
     pub zones: BTreeMap<String, ZoneMemo>,
-    /// Clusters for which the Tagging API showed nothing of another kind than khost's.
-    pub plain_clusters: BTreeSet<String>,
+    /// By errand, the names for which it found nothing, and a teardown would make nothing.
+    pub settled: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, Deserialize, Serialize)]

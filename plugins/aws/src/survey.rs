@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use khost_judge::record::is_private;
 use khost_judge::{Judge, Key, Question, Relation, Tags};
 use khost_kit::{Extent, Outlined, Stock};
-use khost_sdk::{Query, Result, Scope, join, join_all, json};
+use khost_sdk::{Error, Query, Result, Scope, join, join_all, json};
 
 use crate::kind::{Found, Kind};
-use crate::kinds;
 use crate::reading::{Reading, Wave};
 use crate::resource::{ARN, given};
-use crate::rules::kind::{EKS_CLUSTER, FARGATE_PROFILE, NODE_GROUP, PROFILE, STACK, STACK_MEMBER, UNSUPPORTED};
+use crate::rules::kind::{BALANCER, EKS_CLUSTER, EKS_PARTS, ELASTIC_IP, INSTANCE, PROFILE, RECORD};
+use crate::rules::kind::{REGION, STACK, STACK_MEMBER, UNSUPPORTED};
 use crate::rules::{Account, Detail, Leads, Settings, served};
+use crate::{abroad, kinds, tagging};
 
 pub async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
     let region = scope.require("region")?;
@@ -19,13 +21,19 @@ pub async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
     let reading = Reading::new(region, query);
     let mut waves = Waves::list(&reading).await;
     // Each wave reads only what none before it has, so this ends.
-    loop {
-        let leads = waves.leads(query, &settings);
-        if !waves.follow(&reading, &leads).await {
-            break;
-        }
+    let mut leads = waves.leads(query, &settings);
+    while waves.follow(&reading, &leads).await {
+        leads = waves.leads(query, &settings);
     }
+    let found = abroad::look(&reading, &leads.abroad, &waves.arns(&leads.profiles)).await;
+    waves.take(REGION, Ok(found), &BTreeSet::new());
+
     let mut stock = waves.stock;
+    let is_unread = |key: &Key| stock.facts.get(key).is_none_or(|fact| fact.tags == Tags::Unread);
+    for key in reading.unread.take().into_iter().filter(is_unread) {
+        let why = "there are too many to read the tags of each, so only those were read that a name or a role led to";
+        reading.partly(key.kind, Error::Other(why.into()));
+    }
     drop_members_from_others(&mut stock);
     date_stacks(&mut stock);
     stock.misses.extend(reading.misses.take());
@@ -41,16 +49,13 @@ pub async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
 /// The Tagging API also shows a stack's members, which go with it and must not be called kept.
 fn drop_members_from_others(stock: &mut Stock<Detail>) {
     let members = stock.facts.values().filter(|fact| fact.is(STACK_MEMBER));
-    let physical_ids: BTreeSet<_> = members.map(|member| member.name.clone()).collect();
-    let is_member = |arn: &str| {
-        physical_ids.contains(arn) || arn.rsplit([':', '/']).next().is_some_and(|end| physical_ids.contains(end))
-    };
-    stock.facts.retain(|key, _| key.kind != UNSUPPORTED || !is_member(&key.id));
+    let physical_ids: Vec<_> = members.filter(|member| !member.implicit).map(|member| member.name.clone()).collect();
+    stock.facts.retain(|key, _| key.kind != UNSUPPORTED || !physical_ids.iter().any(|id| tagging::is_of(&key.id, id)));
 }
 
 /// A sweep ignores the age of what another item recreates. So a stack is no older than the parts of EKS in it.
 fn date_stacks(stock: &mut Stock<Detail>) {
-    let is_of_eks = |key: &&Key| [EKS_CLUSTER, NODE_GROUP, FARGATE_PROFILE].contains(&key.kind);
+    let is_of_eks = |key: &&Key| key.kind == EKS_CLUSTER || EKS_PARTS.contains(&key.kind);
     let mut dates = Vec::new();
     for stack in stock.facts.values().filter(|fact| fact.is(STACK)) {
         let parts = stack.related(Relation::Recreates).filter(is_of_eks);
@@ -77,8 +82,21 @@ impl Waves {
     /// The first wave.
     async fn list(reading: &Reading<'_>) -> Self {
         let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default() };
-        let lists = join_all(kinds::ALL.iter().map(|kind| (kind.list)(reading))).await;
-        for (kind, found) in kinds::ALL.iter().zip(lists) {
+        let list = async |is_meant: fn(&str) -> bool| {
+            let meant = kinds::ALL.iter().filter(|kind| is_meant(kind.name));
+            join_all(meant.map(async |kind| (kind, (kind.list)(reading).await))).await
+        };
+        // Records are too many to keep, so they are sifted once the addresses are known.
+        const ADDRESSED: [&str; 3] = [BALANCER, ELASTIC_IP, INSTANCE];
+        let addressed_then_records = async {
+            let addressed = list(|kind| ADDRESSED.contains(&kind)).await;
+            let facts = addressed.iter().flat_map(|(_, found)| found.iter().flatten()).map(|resource| &resource.fact);
+            let addresses = facts.filter(|fact| reading.interest.may_release(fact)).flat_map(|fact| &fact.addresses);
+            reading.addresses.borrow_mut().extend(addresses.filter(|address| !is_private(address)).cloned());
+            addressed.into_iter().chain(list(|kind| kind == RECORD).await)
+        };
+        let (some, rest) = join!(addressed_then_records, list(|kind| kind != RECORD && !ADDRESSED.contains(&kind)));
+        for (kind, found) in some.chain(rest) {
             waves.take(kind.name, found, &BTreeSet::new());
         }
         waves
@@ -100,7 +118,6 @@ impl Waves {
     async fn follow(&mut self, reading: &Reading<'_>, leads: &Leads) -> bool {
         let errands = self.errands(leads);
         let profiles = fresh(&leads.profiles, &mut self.followed.profiles);
-        let arn = |name: String| Some(self.stock.handles.get(&Key::new(PROFILE, name))?.selected(ARN)?.to_owned());
         let mut records = fresh(&leads.records, &mut self.followed.records);
         if records.is_empty() {
             records = fresh(&leads.guessed_records, &mut self.followed.records);
@@ -108,13 +125,16 @@ impl Waves {
         let wave = Wave {
             reading,
             leads,
-            profiles: profiles.into_iter().filter_map(arn).collect(),
+            profiles: self.arns(&profiles),
             networks: fresh(&leads.networks, &mut self.followed.networks),
             addresses: fresh(&leads.addresses, &mut self.followed.addresses),
             records,
+            deleted_stacks: fresh(&leads.deleted_stacks, &mut self.followed.deleted_stacks),
+            listed_clusters: fresh(&leads.listed_clusters, &mut self.followed.listed_clusters),
         };
         let places = wave.networks.len() + wave.profiles.len() + wave.addresses.len() + wave.records.len();
-        if places + errands.lookups.len() + errands.details.len() == 0 {
+        let stacks = wave.deleted_stacks.len() + wave.listed_clusters.len();
+        if places + stacks + errands.lookups.len() + errands.details.len() == 0 {
             return false;
         }
         let readable: Vec<_> = kinds::ALL.iter().filter(|kind| !self.has_failed(kind.name)).collect();
@@ -122,9 +142,15 @@ impl Waves {
         for (kind, [followed, looked_up, detailed]) in readable.into_iter().zip(results) {
             self.take(kind.name, followed, &BTreeSet::new());
             self.take(kind.name, looked_up, &BTreeSet::new());
-            self.take(kind.details_kind.unwrap_or(kind.name), detailed, &errands.details);
+            let completed = errands.details.iter().filter(|key| key.kind == kind.name).cloned().collect();
+            self.take(kind.details_kind.unwrap_or(kind.name), detailed, &completed);
         }
         true
+    }
+
+    fn arns<'a>(&self, profiles: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+        let arn = |name| Some(self.stock.handles.get(&Key::new(PROFILE, name))?.selected(ARN)?.to_owned());
+        profiles.into_iter().filter_map(arn).collect()
     }
 
     fn errands(&mut self, leads: &Leads) -> Errands {
@@ -170,7 +196,7 @@ impl Waves {
             let is_known = self.stock.facts.get(&fact.key).is_some_and(|known| known.tags != Tags::Unread);
             if completed.contains(&fact.key) || !is_known {
                 handle.label = handle.label.take().or(fact.tag("Name").and_then(given).map(String::from));
-                handle.data.iter_mut().for_each(|data| data.served = served(fact.known_tags()));
+                handle.data.iter_mut().for_each(|data| data.served = served(fact));
                 self.stock.add(resource);
             }
         }

@@ -1,7 +1,7 @@
 //! Getting the tags of kinds whose lists leave them out, with as few calls as is safe.
 //!
 //! A resource whose name suggests a cluster is always asked about. For the others the memo answers if it can. If many
-//! remain, the Tagging API tells which to ask about.
+//! remain, the Tagging API tells which to ask about. It lags, so the kind is then read only in part.
 
 use std::collections::BTreeMap;
 
@@ -14,6 +14,9 @@ use crate::kind::Found;
 use crate::reading::Reading;
 use crate::resource::Resource;
 use crate::tagging::{self, Entry};
+
+/// Up to this many resources that are hardly a cluster's are asked about all the same.
+const MOST_REMOTE: usize = 50;
 
 /// How one kind's tags are read.
 pub struct TagReads {
@@ -53,16 +56,23 @@ impl TagReads {
 
     /// Those of the listed resources that matter, with their tags.
     pub async fn complete(&self, reading: &Reading<'_>, listed: Vec<Resource>) -> Found {
-        let (mut done, mut open) = (Vec::new(), Vec::new());
+        let (mut done, mut open, mut remote) = (Vec::new(), Vec::new(), Vec::new());
         for resource in listed {
             let noted = reading.memo.borrow().tags(&resource.fact.key);
             match (reading.interest.tags_wanted(&resource.fact), noted) {
                 (Likelihood::No, _) => done.push(resource),
-                (Likelihood::Possible, Some(tags)) if !reading.interest.is_marked(&tags) => {
+                (Likelihood::Possible | Likelihood::Remote, Some(tags)) if !reading.interest.is_marked(&tags) => {
                     done.push(resource.tagged(tags));
                 }
+                (Likelihood::Remote, None) => remote.push(resource),
                 _ => open.push(resource),
             }
+        }
+        if reading.brief || remote.len() > MOST_REMOTE {
+            reading.unread.borrow_mut().extend(remote.iter().filter(|_| !reading.brief).map(|it| it.fact.key.clone()));
+            done.extend(remote);
+        } else {
+            open.extend(remote);
         }
         let indexed = match self.index.as_ref().filter(|index| open.len() > index.few) {
             // It only saves calls, so its failure is none of the listing's.
@@ -88,6 +98,7 @@ impl TagReads {
                 _ => candidates.push(resource),
             }
         }
+        let trusted = done.first().map(|resource| resource.fact.key.kind);
         let candidates = self.ask(reading, &candidates).await?;
         // What it lacks has no tags, unless it has not caught up with these clusters.
         let is_missed = |resource: &Resource| {
@@ -95,6 +106,10 @@ impl TagReads {
         };
         if candidates.iter().any(is_missed) {
             done.extend(self.ask(reading, &absent).await?);
+            absent.clear();
+        }
+        if let Some(kind) = trusted.or(absent.first().map(|it| it.fact.key.kind)).filter(|_| !reading.brief) {
+            reading.partly(kind, tagging::lagging());
         }
         done.extend(candidates);
         Ok(done)
@@ -108,13 +123,13 @@ impl TagReads {
                     resource.fact.tags = Tags::Unreadable(error.to_string());
                     resource
                 };
-                reading.warn(error.clone());
+                batch.iter().for_each(|resource| reading.partly(resource.fact.key.kind, error.clone()));
                 Ok(batch.iter().map(refused).collect())
             }
             answer => answer,
         };
         let mut found = in_batches(resources, self.batch, read).await?;
-        for resource in &found {
+        for resource in found.iter().filter(|resource| matches!(resource.fact.tags, Tags::Read(_))) {
             reading.memo.borrow_mut().note_tags(&resource.fact.key, resource.fact.known_tags());
         }
         // One that shuts us out, and has no telling name, is a stranger's.

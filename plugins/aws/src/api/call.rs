@@ -61,6 +61,12 @@ impl Call {
         values.into_iter().map(|value| value.as_ref().to_owned()).zip(1..).fold(self, add)
     }
 
+    /// Sends a read to another region.
+    pub fn abroad(mut self, region: &str) -> Self {
+        self.request.service = format!("{}@{region}", self.service.name);
+        self
+    }
+
     pub fn xml_body(mut self, body: String) -> Self {
         self.request.body = body.into_bytes();
         self

@@ -47,18 +47,19 @@ pub fn any_of<'a>(name: &str, values: impl IntoIterator<Item = &'a str>) -> Vec<
 
 /// One of EC2's `Describe` actions.
 #[derive(Clone, Copy)]
-pub struct List {
+pub struct List<'a> {
     action: &'static str,
     /// The element that holds the records.
     records: &'static str,
     page_size: Option<u32>,
     with_managed: bool,
+    abroad: Option<&'a str>,
 }
 
-impl List {
+impl<'a> List<'a> {
     /// A list that comes whole.
     pub const fn new(action: &'static str, records: &'static str) -> Self {
-        Self { action, records, page_size: None, with_managed: false }
+        Self { action, records, page_size: None, with_managed: false, abroad: None }
     }
 
     pub const fn in_pages_of(self, size: u32) -> Self {
@@ -70,6 +71,10 @@ impl List {
         Self { with_managed: true, ..self }
     }
 
+    pub fn abroad(self, region: &'a str) -> Self {
+        Self { abroad: Some(region), ..self }
+    }
+
     pub fn operation(self) -> Operation {
         EC2.operation(self.action)
     }
@@ -79,7 +84,7 @@ impl List {
     }
 
     pub fn call(self, selection: &[Filter]) -> Call {
-        let mut call = EC2.call(self.action);
+        let mut call = self.abroad.into_iter().fold(EC2.call(self.action), Call::abroad);
         for (filter, number) in selection.iter().zip(1..) {
             call = call.with(&format!("Filter.{number}.Name"), filter.name.as_str());
             call = call.numbered(&format!("Filter.{number}.Value"), &filter.values);

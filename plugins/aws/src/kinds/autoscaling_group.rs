@@ -133,3 +133,7 @@ async fn look(names: &[&str]) -> Found {
         async |names: &[&str]| describe().numbered("AutoScalingGroupNames.member", names).xml_list(PAGING, &pick).await;
     in_batches(names, NAMES_A_CALL, ask).await
 }
+
+pub async fn abroad(region: &str) -> Found {
+    describe().abroad(region).xml_list(PAGING, &|group: Group| Some(group.resource())).await
+}

@@ -1,11 +1,14 @@
 //! S3 buckets of the region. One goes with every version of every object.
 
+use percent_encoding::percent_decode_str;
+
 use super::prelude::*;
 
 const LIST: Route = S3.route("GET /", "ListAllMyBuckets");
 const GET_TAGS: Route = S3.route("GET /{bucket}?tagging", "GetBucketTagging");
 const LIST_VERSIONS: Route = S3.route("GET /{bucket}?versions", "ListBucketVersions");
 const DELETE_OBJECTS: Route = S3.route("POST /{bucket}?delete", "DeleteObjectVersion");
+const DELETE_OBJECT: Route = S3.route("DELETE /{bucket}/{key}", "DeleteObjectVersion");
 const DELETE: Route = S3.route("DELETE /{bucket}", "DeleteBucket");
 const TAGS: TagReads = TagReads {
     has_own_policy: true,
@@ -22,6 +25,7 @@ pub const KIND: Kind = Kind {
         let delete_objects = DELETE_OBJECTS.operation().needing(&["s3:DeleteObject", "s3:DeleteObjectVersion"]);
         vec![
             delete_objects.subject("bucket", "id").allow(&["Object", "Quiet"]),
+            DELETE_OBJECT.operation().subject("bucket", "id").allow(&["key", "versionId"]),
             DELETE.operation().subject("bucket", "id"),
         ]
     },
@@ -82,11 +86,15 @@ async fn delete(item: &Item) -> AwsResult<Progress> {
     let name = item.key.id.as_str();
     for _ in 0..PAGES_A_CALL {
         // Always the first page, since the one before has been deleted.
-        let mut page = LIST_VERSIONS.call(&[name]).answered_by("ListVersionsResult").element().await?;
-        let is_last = page.text_of("IsTruncated") != Some("true");
-        page.children.retain(|child| matches!(child.name.as_str(), "Version" | "DeleteMarker"));
-        delete_objects(name, page.children).await?;
-        if is_last {
+        let call = LIST_VERSIONS.call(&[name]).with("encoding-type", "url").answered_by("ListVersionsResult");
+        let page = call.element().await?;
+        // XML has no way to write these characters, so such an object takes a call of its own.
+        let is_unwritable = |it: char| it < ' ' && !"\t\n\r".contains(it) || matches!(it, '\u{fffe}' | '\u{ffff}');
+        let (odd, plain): (Vec<_>, Vec<_>) = versions(&page).partition(|(key, _)| key.contains(is_unwritable));
+        let delete_one =
+            async |(key, id): &(String, &str)| DELETE_OBJECT.call(&[name, key]).with("versionId", *id).send().await;
+        try_join!(delete_objects(name, &plain), each_found(&odd, delete_one))?;
+        if page.text_of("IsTruncated") != Some("true") {
             DELETE.call(&[name]).send().await?;
             return Ok(Progress::Gone);
         }
@@ -94,15 +102,27 @@ async fn delete(item: &Item) -> AwsResult<Progress> {
     Ok(Progress::Blocked("it still holds objects".into()))
 }
 
-async fn delete_objects(bucket: &str, versions: Vec<Element>) -> AwsResult<()> {
+/// The key and id of each version and delete marker.
+fn versions(page: &Element) -> impl Iterator<Item = (String, &str)> {
+    let is_encoded = page.text_of("EncodingType") == Some("url");
+    let versions = page.children.iter().filter(|child| matches!(child.name.as_str(), "Version" | "DeleteMarker"));
+    versions.map(move |version| {
+        let key = version.text_of("Key").unwrap_or_default();
+        let key =
+            if is_encoded { percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into() } else { key.into() };
+        (key, version.text_of("VersionId").unwrap_or("null"))
+    })
+}
+
+async fn delete_objects(bucket: &str, versions: &[(String, &str)]) -> AwsResult<()> {
     if versions.is_empty() {
         return Ok(());
     }
-    let object = |mut version: Element| {
-        version.children.retain(|child| matches!(child.name.as_str(), "Key" | "VersionId"));
-        Element { name: "Object".into(), ..version }.written()
-    };
-    let body = format!("<Delete>{}<Quiet>true</Quiet></Delete>", versions.into_iter().map(object).collect::<String>());
+    let written =
+        |name: &str, text: &str| Element { name: name.into(), text: text.into(), children: Vec::new() }.written();
+    let object =
+        |(key, id): &(String, &str)| format!("<Object>{}{}</Object>", written("Key", key), written("VersionId", id));
+    let body = format!("<Delete>{}<Quiet>true</Quiet></Delete>", versions.iter().map(object).collect::<String>());
     let call = DELETE_OBJECTS.call(&[bucket]).xml_body(body).answered_by("DeleteResult");
     for failure in call.element().await?.children.iter().filter(|child| child.name == "Error") {
         let Failure { key, code, message } = call.read(failure)?;

@@ -7,6 +7,7 @@ use khost_judge::{Protection, Reference};
 use super::prelude::*;
 use super::stack_member::{self, Member};
 use super::stack_template::{self, Fate, Fates};
+use super::{stack_history, stack_member_tags};
 
 const NAME: &str = "StackName";
 const PAGING: Paging = Paging::by("NextToken", "Stacks");
@@ -22,7 +23,11 @@ const TO_DELETE: &[&str] = &[
     "autoscaling:UpdateAutoScalingGroup",
     "ec2:AssociateDhcpOptions",
     "ec2:DeleteNetworkAclEntry",
+    "ec2:DeletePlacementGroup",
     "ec2:DeleteRoute",
+    "ec2:DeleteTransitGatewayVpcAttachment",
+    "ec2:DescribePlacementGroups",
+    "ec2:DescribeTransitGatewayAttachments",
     "ec2:DisassociateAddress",
     "ec2:DisassociateSubnetCidrBlock",
     "ec2:DisassociateVpcCidrBlock",
@@ -43,8 +48,9 @@ const TO_DELETE: &[&str] = &[
     "iam:ListEntitiesForPolicy",
     "iam:ListPolicyVersions",
     "iam:ListRolePolicies",
+    "rolesanywhere:DeleteProfile",
+    "rolesanywhere:DeleteTrustAnchor",
     "route53:GetChange",
-    "route53:GetHostedZone",
     "sqs:SetQueueAttributes",
 ];
 
@@ -52,7 +58,8 @@ pub const KIND: Kind = Kind {
     name: STACK,
     reads: || {
         let permissions = ["cloudformation:DescribeStacks", "cloudformation:ListStacks"];
-        let mut reads = CLOUDFORMATION.operations(&["ListImports", stack_template::GET]);
+        let mut reads =
+            CLOUDFORMATION.operations(&[["ListImports", stack_template::GET], stack_history::READS].concat());
         reads.push(CLOUDFORMATION.operation("DescribeStacks").needing(&permissions));
         reads
     },
@@ -63,6 +70,8 @@ pub const KIND: Kind = Kind {
         ]
     },
     list: |reading| Box::pin(list(reading)),
+    is_listed_whole: true,
+    follow: |wave| Box::pin(follow(wave)),
     details: |reading, stacks| Box::pin(details(reading, stacks)),
     look: |ids| Box::pin(look(ids.to_vec())),
     delete: |items| each(items, delete),
@@ -75,6 +84,9 @@ struct Stack {
     stack_id: String,
     stack_name: String,
     parent_id: String,
+    root_id: String,
+    #[serde(rename = "RoleARN")]
+    role: String,
     stack_status: String,
     stack_status_reason: String,
     creation_time: Time,
@@ -97,7 +109,9 @@ impl Stack {
             .named(&self.stack_name)
             .tagged(self.tags.plain())
             .made(self.creation_time.seconds())
-            .with(Detail::Stack { exports, snapshotted: Vec::new() })
+            .with(Detail::Stack { exports, snapshotted: Vec::new(), is_condemned: self.is_condemned() })
+            .storing(None, None)
+            .refer(Uses, ROLE, self.role.rsplit('/').next())
             .refer(PartOf, STACK, [&self.parent_id])
             .in_state(&self.stack_status, &["DELETE_IN_PROGRESS"], &["DELETE_COMPLETE"])
             .set_back(self.setback());
@@ -106,6 +120,10 @@ impl Stack {
         stack.fact.protection =
             is_protected.then(|| Protection { reason: "termination protection is on".into(), liftable: true });
         stack
+    }
+
+    fn is_condemned(&self) -> bool {
+        matches!(self.stack_status.as_str(), "DELETE_FAILED" | "DELETE_IN_PROGRESS")
     }
 
     /// The deletion of a stack whose exports are in use is accepted, and the stack then goes back to what it was.
@@ -117,7 +135,43 @@ impl Stack {
 }
 
 async fn list(reading: &Reading<'_>) -> Found {
-    CLOUDFORMATION.call("DescribeStacks").xml_list(PAGING, &|stack: Stack| reading.keep(stack.resource())).await
+    let history = async {
+        let read = reading.until_empty("retaining", "", Box::pin(stack_history::retaining(reading)));
+        if reading.brief { Ok(Vec::new()) } else { read.await }
+    };
+    let (live, deleted) = try_join!(live(reading), history)?;
+    Ok(live.into_iter().chain(deleted).collect())
+}
+
+/// The stacks, and the clusters that CDK lists in those that were asked to go.
+async fn live(reading: &Reading<'_>) -> Found {
+    let pick = |stack: Stack| {
+        let (resource, root) = (stack.resource(), given(&stack.root_id).unwrap_or(&stack.stack_id));
+        let is_to_open = stack.is_condemned() && !reading.interest.is_marked(resource.fact.known_tags());
+        (resource.fact.life != Life::Ended).then(|| (resource, is_to_open.then(|| root.to_owned())))
+    };
+    let stacks = CLOUDFORMATION.call("DescribeStacks").xml_list(PAGING, &pick).await?;
+    let to_open = stacks.iter().filter_map(|(stack, root)| Some((stack.id(), root.as_deref()?)));
+    let open = |(id, root)| reading.until_empty("clusters", id, Box::pin(stack_history::clusters_in(id, root)));
+    let listings = all(to_open.map(open)).await?;
+    Ok(stacks.into_iter().map(|(stack, _)| stack).chain(listings.into_iter().flatten()).collect())
+}
+
+async fn follow(wave: &Wave<'_>) -> Found {
+    let reading = wave.reading;
+    if reading.brief {
+        return Ok(Vec::new());
+    }
+    let outlived =
+        wave.deleted_stacks.iter().map(|id| ("outlived", id, Box::pin(stack_history::outlived(id)) as Task<_>));
+    let listings = wave.listed_clusters.iter().map(|name| {
+        // It finds only a stack to name, which stays.
+        let read = async { Ok(reading.unless_denied(stack_history::listing(name).await)?.unwrap_or_default()) };
+        ("listing", name, Box::pin(read) as Task<_>)
+    });
+    let found =
+        all(outlived.chain(listings).map(|(errand, name, read)| reading.until_empty(errand, name, read))).await?;
+    Ok(found.into_iter().flatten().collect())
 }
 
 /// Takes ids or names.
@@ -150,17 +204,23 @@ async fn completed(reading: &Reading<'_>, listed: Resource) -> AwsResult<(Resour
         try_join!(look(vec![listed.id()]), importers(reading, &listed))
     };
     let fates = async {
-        if reading.brief {
-            return Ok(Fates::new());
-        }
         // A stack that was never carried out has no template.
-        let read = unless_gone(stack_template::fates(listed.id()).await);
-        Ok(reading.unless_denied(read)?.flatten().unwrap_or_default())
+        let read = if reading.brief { None } else { unless_gone(stack_template::fates(listed.id()).await)? };
+        Ok(read.unwrap_or(Ok(Fates::new())))
     };
-    let (members, fates, (mut fresh, importers)) = try_join!(stack_member::of_stack(listed.id()), fates, for_deletion)?;
-    let stack = fresh.pop().unwrap_or(listed).refer(UsedBy, STACK, importers.iter().map(Resource::id));
-    let kindless: Vec<_> = members.iter().filter_map(|member| member.resource(stack.id())).collect();
-    Ok((with_members(stack, &members, &fates), importers.into_iter().chain(kindless).collect()))
+    let (mut members, fates, (mut fresh, importers)) =
+        try_join!(stack_member::of_stack(listed.id()), fates, for_deletion)?;
+    members.retain(Member::exists);
+    let mut stack = fresh.pop().unwrap_or(listed).refer(UsedBy, STACK, importers.iter().map(Resource::id));
+    if let Err(why) = &fates {
+        stack =
+            stack.protected_if(true, &format!("any member may be retained, since its template is not known: {why}"));
+    }
+    let mut kindless: Vec<_> = members.iter().filter_map(|member| member.resource(stack.id())).collect();
+    if !reading.brief {
+        kindless = stack_member_tags::add(kindless).await;
+    }
+    Ok((with_members(stack, &members, &fates.unwrap_or_default()), importers.into_iter().chain(kindless).collect()))
 }
 
 fn with_members(mut stack: Resource, members: &[Member], fates: &Fates) -> Resource {
@@ -171,8 +231,8 @@ fn with_members(mut stack: Resource, members: &[Member], fates: &Fates) -> Resou
             _ if fate == Fate::Retained => &[Names],
             // Left to a stack, EKS's long deletions would each start late, one after the other.
             // This stack waits for its importers, and these need not.
-            NODE_GROUP | FARGATE_PROFILE if has_control_plane => &[Contains, UsedBy],
-            NODE_GROUP | FARGATE_PROFILE | EKS_CLUSTER => &[Contains, Recreates],
+            NODE_GROUP | FARGATE_PROFILE | CAPABILITY if has_control_plane => &[Contains, UsedBy],
+            NODE_GROUP | FARGATE_PROFILE | CAPABILITY | EKS_CLUSTER => &[Contains, Recreates],
             _ => &[Contains],
         };
         stack.fact.references.extend(relations.iter().map(|&relation| Reference { relation, to: key.clone() }));

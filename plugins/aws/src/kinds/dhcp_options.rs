@@ -30,7 +30,7 @@ struct Entry {
 }
 
 impl Ec2Record for Options {
-    const LIST: List = List::new("DescribeDhcpOptions", "dhcpOptionsSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeDhcpOptions", "dhcpOptionsSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("dhcp-options-id");
 
     fn resource(&self) -> Resource {

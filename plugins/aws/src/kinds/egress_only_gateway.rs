@@ -21,7 +21,8 @@ struct Gateway {
 }
 
 impl Ec2Record for Gateway {
-    const LIST: List = List::new("DescribeEgressOnlyInternetGateways", "egressOnlyInternetGatewaySet").in_pages_of(255);
+    const LIST: List<'static> =
+        List::new("DescribeEgressOnlyInternetGateways", "egressOnlyInternetGatewaySet").in_pages_of(255);
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

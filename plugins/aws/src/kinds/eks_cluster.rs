@@ -1,7 +1,7 @@
 //! EKS control planes. Add-ons and access entries go with one.
 
 use super::prelude::*;
-use super::{eks_fargate_profile, eks_node_group};
+use super::{eks_capability, eks_fargate_profile, eks_node_group};
 
 const LIST: Route = EKS.route("GET /clusters", "ListClusters");
 const DESCRIBE: Route = EKS.route("GET /clusters/{name}", "DescribeCluster");
@@ -17,7 +17,7 @@ pub const KIND: Kind = Kind {
     reads: || vec![LIST.operation(), DESCRIBE.operation()],
     permits: || vec![DELETE.operation().subject("name", "id")],
     list: |reading| Box::pin(list(reading)),
-    details: |_, clusters| Box::pin(compute(clusters)),
+    details: |reading, clusters| Box::pin(parts(reading, clusters)),
     look: |names| Box::pin(each_found(names, async |name: &&str| get(name).await)),
     delete: |items| slowly(items, |item| DELETE.call(&[&item.key.id])),
     ..BASE
@@ -40,6 +40,7 @@ struct Cluster {
     deletion_protection: Option<bool>,
     resources_vpc_config: Network,
     identity: Option<Identity>,
+    compute_config: Option<AutoMode>,
     tags: Option<TagMap>,
 }
 
@@ -50,6 +51,12 @@ struct Network {
     subnet_ids: Vec<String>,
     security_group_ids: Vec<String>,
     cluster_security_group_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AutoMode {
+    node_role_arn: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -66,13 +73,15 @@ async fn get(name: &str) -> AwsResult<Resource> {
     let Answer { cluster } = DESCRIBE.call(&[name]).json().await?;
     let (network, endpoint) = (&cluster.resources_vpc_config, cluster.endpoint.as_deref());
     let own_group = &network.cluster_security_group_id;
+    let node_role = cluster.compute_config.and_then(|auto| auto.node_role_arn?.rsplit('/').next().map(String::from));
     Ok(Resource::new(EKS_CLUSTER, name)
         .labelled(name)
         .tagged(cluster.tags.unwrap_or_default().plain())
         .incarnated(Time::from_seconds(cluster.created_at))
         .within(network.vpc_id.as_deref().unwrap_or_default())
         .and(|fact| fact.at(endpoint.map(|url| url.trim_start_matches("https://"))))
-        .with(Detail::ControlPlane { issuer: cluster.identity.and_then(|identity| identity.oidc?.issuer) })
+        .refer(Uses, ROLE, &node_role)
+        .with(Detail::ControlPlane { issuer: cluster.identity.and_then(|identity| identity.oidc?.issuer), node_role })
         .refer(Uses, SUBNET, &network.subnet_ids)
         .refer(Uses, SECURITY_GROUP, network.security_group_ids.iter().chain(own_group))
         .refer(Uses, ROLE, cluster.role_arn.rsplit('/').next())
@@ -90,9 +99,17 @@ async fn get(name: &str) -> AwsResult<Resource> {
         })))
 }
 
-async fn list(reading: &Reading<'_>) -> Found {
+async fn names(call: Call) -> Found {
     let pick = |name: String| Some(Resource::new(EKS_CLUSTER, &name).with_unread_tags());
-    let listed = LIST.call(&[]).with("maxResults", 100).json_list(Paging::by("nextToken", "clusters"), &pick).await?;
+    call.with("maxResults", 100).json_list(Paging::by("nextToken", "clusters"), &pick).await
+}
+
+pub async fn abroad(region: &str) -> Found {
+    names(LIST.call(&[]).abroad(region)).await
+}
+
+async fn list(reading: &Reading<'_>) -> Found {
+    let listed = names(LIST.call(&[])).await?;
     // The ones that are looked for must be read, or their protection would go unseen.
     let is_wanted = |cluster: &Resource| reading.clusters.as_ref().is_none_or(|names| names.contains(cluster.id()));
     let (wanted, others): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_wanted);
@@ -103,11 +120,14 @@ async fn list(reading: &Reading<'_>) -> Found {
     Ok(wanted.into_iter().chain(others).collect())
 }
 
-/// The node groups and Fargate profiles of these clusters.
-async fn compute(clusters: Vec<Resource>) -> Found {
+/// The node groups, Fargate profiles and capabilities of these clusters.
+async fn parts(reading: &Reading<'_>, clusters: Vec<Resource>) -> Found {
     let of_cluster = async |cluster: &Resource| {
-        try_join!(eks_node_group::of_cluster(cluster.id()), eks_fargate_profile::of_cluster(cluster.id()))
+        let name = cluster.id();
+        let capabilities =
+            async { Ok(if reading.brief { Vec::new() } else { eks_capability::of_cluster(reading, name).await }) };
+        let lists = try_join!(eks_node_group::of_cluster(name), eks_fargate_profile::of_cluster(name), capabilities)?;
+        Ok(<[_; 3]>::from(lists))
     };
-    let found = each_found(&clusters, of_cluster).await?;
-    Ok(found.into_iter().flat_map(|(groups, profiles)| groups.into_iter().chain(profiles)).collect())
+    Ok(each_found(&clusters, of_cluster).await?.into_iter().flatten().flatten().collect())
 }

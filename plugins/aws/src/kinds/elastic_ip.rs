@@ -2,8 +2,11 @@
 
 use super::prelude::*;
 
+/// An address of a Local or Wavelength Zone is not found without it.
+const BORDER_GROUP: &str = "NetworkBorderGroup";
+
 pub const KIND: Kind = Kind {
-    permits: || vec![by_id(EC2, "ReleaseAddress", "AllocationId")],
+    permits: || vec![by_id(EC2, "ReleaseAddress", "AllocationId").allow(&[BORDER_GROUP])],
     delete: |items| each(items, delete),
     ..ec2_record::few::<Address>(ELASTIC_IP)
 };
@@ -15,11 +18,12 @@ struct Address {
     public_ip: String,
     instance_id: String,
     network_interface_id: String,
+    network_border_group: String,
     tag_set: Vec<Tag>,
 }
 
 impl Ec2Record for Address {
-    const LIST: List = List::new("DescribeAddresses", "addressesSet");
+    const LIST: List<'static> = List::new("DescribeAddresses", "addressesSet");
     const ID_FILTER: Option<&str> = Some("allocation-id");
 
     fn resource(&self) -> Resource {
@@ -29,6 +33,7 @@ impl Ec2Record for Address {
             .with(Detail::Address { interface: given(&self.network_interface_id).map(String::from) })
             .refer(UsedBy, INSTANCE, [&self.instance_id])
             .refer(UsedBy, INTERFACE, [&self.network_interface_id])
+            .select("border", [&self.network_border_group])
     }
 
     fn raw(&self) -> Value {
@@ -42,7 +47,8 @@ impl Ec2Record for Address {
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
-    match EC2.call("ReleaseAddress").with("AllocationId", item.key.id.as_str()).send().await {
+    let call = EC2.call("ReleaseAddress").with("AllocationId", item.key.id.as_str());
+    match selected(item, "border").fold(call, |call, group| call.with(BORDER_GROUP, group)).send().await {
         // So EC2 answers while one of its own services has the address.
         Err(error) if error.is(&["AuthFailure"]) => Ok(Progress::Blocked("a gateway or balancer still has it".into())),
         answer => answer.map(|_| Progress::Gone),

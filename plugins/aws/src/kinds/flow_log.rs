@@ -24,7 +24,7 @@ struct FlowLog {
 }
 
 impl Ec2Record for FlowLog {
-    const LIST: List = List::new("DescribeFlowLogs", "flowLogSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeFlowLogs", "flowLogSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("flow-log-id");
 
     fn resource(&self) -> Resource {

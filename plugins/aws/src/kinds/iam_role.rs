@@ -75,6 +75,7 @@ impl Role {
                 has_inline_policy: !self.role_policy_list.is_empty(),
                 has_managed_policy: !self.attached_managed_policies.is_empty(),
                 last_used_in: given(&self.role_last_used.region).map(String::from),
+                for_functions: trust.contains("lambda.amazonaws.com"),
             })
             .refer(UsedBy, PROFILE, self.instance_profile_list.iter().map(|profile| &profile.instance_profile_name))
             .refer(Uses, STACK_MEMBER, managed())

@@ -4,6 +4,7 @@ use super::iam_entity::{self, Policy, remove_parts};
 use super::prelude::*;
 
 const NAME: &str = "UserName";
+const PERSONAL: [&str; 5] = ["MFA", "SSH", "certificate", "login profile", "service specific"];
 
 pub const KIND: Kind = Kind {
     name: USER,
@@ -92,6 +93,11 @@ async fn delete(item: &Item) -> AwsResult<Progress> {
         remove_parts(user, ("DetachUserPolicy", "PolicyArn"), selected(item, "managed")),
         remove_parts(user, ("RemoveUserFromGroup", "GroupName"), selected(item, "group")),
     )?;
-    IAM.call("DeleteUser").with(NAME, item.key.id.as_str()).send().await?;
-    Ok(Progress::Gone)
+    match IAM.call("DeleteUser").with(NAME, item.key.id.as_str()).send().await {
+        // A person signs in as this user, and no wait will change that.
+        Err(error) if error.is(&["DeleteConflict"]) && PERSONAL.iter().any(|words| error.message.contains(words)) => {
+            Ok(Progress::Failed(error.into()))
+        }
+        answer => answer.map(|_| Progress::Gone),
+    }
 }

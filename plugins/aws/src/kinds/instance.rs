@@ -3,17 +3,23 @@
 use super::network_interface::Interface;
 use super::prelude::*;
 use crate::api::ec2::{Filter, Group, Operator, Selection, any_of, filter, narrowed};
+use crate::reading::marked;
+use crate::rules::Interest;
 
 const LIST: List = List::new("DescribeInstances", "reservationSet").in_pages_of(1000).with_managed();
 const ENDING: &str = "shutting-down";
 const SKIP_SHUTDOWN: &str = "SkipOsShutdown";
+/// The batch of the instances that no volume outlives.
+const ABRUPTLY: &str = "abruptly";
+/// The attributes that make EC2 refuse a termination, each with what it is called.
+const PROTECTIONS: [(&str, &str); 2] = [("disableApiTermination", "termination"), ("disableApiStop", "stop")];
 
 pub const KIND: Kind = Kind {
     name: INSTANCE,
     reads: || vec![LIST.operation(), EC2.operation("DescribeInstanceAttribute")],
     permits: || vec![by_id(EC2, "TerminateInstances", "InstanceId.*").allow(&[SKIP_SHUTDOWN])],
     max_batch: 200,
-    list: |reading| Box::pin(async { select(reading.marked(), &|one| reading.keep(one.resource())).await }),
+    list: |reading| Box::pin(list(reading)),
     follow: |wave| Box::pin(follow(wave)),
     details: |reading, instances| Box::pin(protections(reading, instances)),
     look: |ids| Box::pin(look(ids)),
@@ -89,8 +95,8 @@ impl Instance {
         let interfaces = || self.network_interface_set.iter();
         let groups = interfaces().flat_map(|interface| interface.group_set.iter()).chain(self.group_set.iter());
         let own_interfaces = interfaces().filter(|interface| interface.attachment.delete_on_termination);
-        let own_disks =
-            self.block_device_mapping.iter().map(|device| &device.ebs).filter(|disk| disk.delete_on_termination);
+        let disks = self.block_device_mapping.iter().map(|device| &device.ebs);
+        let (own_disks, lasting_disks): (Vec<_>, Vec<_>) = disks.partition(|disk| disk.delete_on_termination);
         let main =
             [&self.private_ip_address, &self.ip_address, &self.ipv6_address, &self.private_dns_name, &self.dns_name];
         let public = interfaces().flat_map(Interface::public_addresses).chain(given(&self.ip_address)).next().is_some();
@@ -104,7 +110,9 @@ impl Instance {
             .refer(Uses, SECURITY_GROUP, groups.map(|group| &group.group_id))
             .refer(Uses, PROFILE, self.iam_instance_profile.arn.rsplit('/').next())
             .refer(Contains, INTERFACE, own_interfaces.map(|interface| &interface.network_interface_id))
-            .refer(Contains, VOLUME, own_disks.map(|disk| &disk.volume_id))
+            .refer(Contains, VOLUME, own_disks.iter().map(|disk| &disk.volume_id))
+            .refer(Names, VOLUME, lasting_disks.iter().map(|disk| &disk.volume_id))
+            .batched(if lasting_disks.is_empty() { ABRUPTLY } else { "properly" }.into())
             .in_state(&self.instance_state.name, &[ENDING], &["terminated"])
     }
 
@@ -158,6 +166,33 @@ async fn select(selections: Vec<Selection>, pick: Pick<'_>) -> Found {
     Ok(picked.into_iter().flatten().collect())
 }
 
+/// A short list is read whole, and so also shows what only bears a cluster's name.
+async fn list(reading: &Reading<'_>) -> Found {
+    let keep = |instance: &Instance| reading.keep(instance.resource());
+    let selections = marked(&reading.interest);
+    if reading.clusters.is_none() { select(selections, &keep).await } else { search(LIST, selections, &keep).await }
+}
+
+async fn search(list: List<'_>, selections: Vec<Selection>, pick: Pick<'_>) -> Found {
+    let picked =
+        list.search(&not_terminated(), selections, &|reservation: Reservation| reservation.picked(pick)).await?;
+    Ok(picked.into_iter().flatten().collect())
+}
+
+fn running_with(profiles: &[String]) -> Vec<Selection> {
+    any_of("iam-instance-profile.arn", profiles.iter().map(String::as_str))
+}
+
+/// Those of another region that have a mark of these clusters, or run with these profiles.
+pub async fn abroad(region: &str, interest: &Interest, profiles: &[String]) -> Found {
+    let pick = |instance: &Instance| {
+        let is_sought =
+            profiles.contains(&instance.iam_instance_profile.arn) || interest.is_marked(&instance.tag_set.plain());
+        is_sought.then(|| instance.resource())
+    };
+    search(LIST.abroad(region), [marked(interest), running_with(profiles)].concat(), &pick).await
+}
+
 async fn look(ids: &[&str]) -> Found {
     select(any_of("instance-id", ids.iter().copied()), &|one| Some(one.resource().raw(one.raw()))).await
 }
@@ -165,48 +200,38 @@ async fn look(ids: &[&str]) -> Found {
 async fn follow(wave: &Wave<'_>) -> Found {
     let keep = |instance: &Instance| wave.keep(instance.resource());
     let with_profiles = async {
-        if wave.profiles.is_empty() {
-            return Ok(Vec::new());
-        }
-        let selections = any_of("iam-instance-profile.arn", wave.profiles.iter().map(String::as_str));
-        LIST.search(&not_terminated(), selections, &|reservation: Reservation| reservation.picked(&keep)).await
+        if wave.profiles.is_empty() { Ok(Vec::new()) } else { search(LIST, running_with(&wave.profiles), &keep).await }
     };
-    let (mut nearby, elsewhere) = try_join!(select(wave.nearby(), &keep), with_profiles)?;
-    nearby.extend(elsewhere.into_iter().flatten());
-    Ok(nearby)
+    let (nearby, elsewhere) = try_join!(select(wave.nearby(), &keep), with_profiles)?;
+    Ok(nearby.into_iter().chain(elsewhere).collect())
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Attributes {
-    disable_api_termination: Switch,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Switch {
-    value: bool,
-}
-
-/// No list shows termination protection, so each instance takes a call.
+/// No list shows a protection, so each takes a call for each instance.
 async fn protections(reading: &Reading<'_>, mut instances: Vec<Resource>) -> Found {
     instances.retain(|instance| !reading.brief && instance.fact.life == Life::Live);
     each_found(instances, async |instance: Resource| {
         let call = EC2.call("DescribeInstanceAttribute").with("InstanceId", instance.id());
-        let attributes: Attributes = call.with("Attribute", "disableApiTermination").xml().await?;
-        let reason = "termination protection (disableApiTermination) is on";
-        Ok(instance.protected_if(attributes.disable_api_termination.value, reason))
+        let reason_if_on = async |(attribute, sort): (&str, &str)| {
+            let answer = call.clone().with("Attribute", attribute).element().await?;
+            let is_on = answer.child(attribute).and_then(|switch| switch.text_of("value")) == Some("true");
+            Ok(is_on.then(|| format!("{sort} protection ({attribute}) is on")))
+        };
+        let reason = all(PROTECTIONS.map(reason_if_on)).await?.into_iter().flatten().next();
+        Ok(instance.protected_if(reason.is_some(), &reason.unwrap_or_default()))
     })
     .await
 }
 
-/// Skips the operating system's shutdown, which can take minutes.
+/// Skips the operating system's shutdown, which can take minutes, where no volume would be left half written.
 async fn delete(items: &[Item]) -> AwsResult<Progress> {
     let call = EC2.call("TerminateInstances").numbered("InstanceId", items.iter().map(|item| &item.key.id));
-    match call.clone().with(SKIP_SHUTDOWN, true).send().await {
-        // One Xen instance fails the batch so. A record cannot tell which: it says `xen` for Nitro too.
-        Err(error) if error.message.contains(SKIP_SHUTDOWN) => call.send().await?,
-        answer => answer?,
-    };
-    Ok(pending())
+    // One that had to wait for other nodes may have been given their volumes since it was listed.
+    if items.iter().all(|item| item.batch.as_deref() == Some(ABRUPTLY) && item.blocked_by.is_empty()) {
+        match call.clone().with(SKIP_SHUTDOWN, true).send().await {
+            // One Xen instance fails the batch so. A record cannot tell which: it says `xen` for Nitro too.
+            Err(error) if error.message.contains(SKIP_SHUTDOWN) => {}
+            answer => return answer.map(|_| pending()),
+        }
+    }
+    call.send().await.map(|_| pending())
 }

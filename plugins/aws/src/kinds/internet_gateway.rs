@@ -22,7 +22,7 @@ struct Gateway {
 }
 
 impl Ec2Record for Gateway {
-    const LIST: List = List::new("DescribeInternetGateways", "internetGatewaySet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeInternetGateways", "internetGatewaySet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("internet-gateway-id");
 
     fn resource(&self) -> Resource {

@@ -20,7 +20,7 @@ struct KeyPair {
 }
 
 impl Ec2Record for KeyPair {
-    const LIST: List = List::new("DescribeKeyPairs", "keySet");
+    const LIST: List<'static> = List::new("DescribeKeyPairs", "keySet");
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

@@ -37,7 +37,7 @@ struct Interface {
 const UNPAGED: List = List::new("DescribeLaunchTemplates", "launchTemplates");
 
 impl Ec2Record for Template {
-    const LIST: List = UNPAGED.in_pages_of(200);
+    const LIST: List<'static> = UNPAGED.in_pages_of(200);
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

@@ -58,7 +58,10 @@ async fn delete(item: &Item) -> AwsResult<Progress> {
         Some(arn) => ELBV2.call("DeleteLoadBalancer").with("LoadBalancerArn", arn),
         None => ELB.call("DeleteLoadBalancer").with("LoadBalancerName", item.key.id.as_str()),
     };
-    unless_gone(call.send().await)?;
+    match call.send().await {
+        Err(error) if !error.is(&["LoadBalancerNotFound"]) => return Err(error),
+        _ => {}
+    }
     // Where its interfaces hold nothing that is to go, there is no reason to wait for them.
     let awaited = item.selected("interfaces").filter(|_| !item.blocks.is_empty());
     Ok(awaited.map_or(Progress::Gone, |description| Progress::Pending(description.into())))

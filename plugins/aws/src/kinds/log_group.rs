@@ -1,6 +1,7 @@
 //! Log groups of CloudWatch Logs.
 
 use super::prelude::*;
+use crate::tagging;
 
 const PAGING: Paging = Paging::by("nextToken", "logGroups");
 const INDEX: Index = Index { resource_type: "logs:log-group", prefix: "log-group:", few: 20 };
@@ -66,7 +67,12 @@ async fn list(reading: &Reading<'_>) -> Found {
     while pages.has_more() {
         if may_search && listed.len() >= MOST_LISTED {
             match search(reading).await {
-                Ok(names) => return look(&names.iter().map(String::as_str).collect::<Vec<_>>()).await,
+                Ok(names) => {
+                    if !reading.brief {
+                        reading.partly(LOG_GROUP, tagging::lagging());
+                    }
+                    return look(&names.iter().map(String::as_str).collect::<Vec<_>>()).await;
+                }
                 // Without the Tagging API, only the whole list will do.
                 Err(_) => may_search = false,
             }

@@ -1,7 +1,7 @@
 //! The kinds. To add one, write its file and name it here.
 
 mod autoscaling_config;
-mod autoscaling_group;
+pub mod autoscaling_group;
 mod balancer_tags;
 mod bucket;
 mod classic_balancer;
@@ -11,7 +11,8 @@ mod efs_access_point;
 mod efs_file_system;
 mod efs_mount_target;
 mod egress_only_gateway;
-mod eks_cluster;
+mod eks_capability;
+pub mod eks_cluster;
 mod eks_fargate_profile;
 mod eks_node_group;
 mod elastic_ip;
@@ -21,7 +22,7 @@ mod iam_entity;
 mod iam_instance_profile;
 mod iam_role;
 mod iam_user;
-mod instance;
+pub mod instance;
 mod internet_gateway;
 mod keypair;
 mod launch_configuration;
@@ -42,7 +43,9 @@ mod route_table;
 mod security_group;
 mod security_group_rule;
 mod sqs_queue;
+mod stack_history;
 mod stack_member;
+mod stack_member_tags;
 mod stack_template;
 mod subnet;
 mod target_group;
@@ -66,6 +69,7 @@ pub const ALL: &[&Kind] = &[
     &efs_file_system::KIND,
     &efs_mount_target::KIND,
     &egress_only_gateway::KIND,
+    &eks_capability::KIND,
     &eks_cluster::KIND,
     &eks_fargate_profile::KIND,
     &eks_node_group::KIND,

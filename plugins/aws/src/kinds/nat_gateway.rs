@@ -30,7 +30,7 @@ struct Address {
 }
 
 impl Ec2Record for Gateway {
-    const LIST: List = List::new("DescribeNatGateways", "natGatewaySet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeNatGateways", "natGatewaySet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("nat-gateway-id");
 
     fn resource(&self) -> Resource {

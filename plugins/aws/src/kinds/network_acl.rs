@@ -25,7 +25,7 @@ struct Association {
 }
 
 impl Ec2Record for Acl {
-    const LIST: List = List::new("DescribeNetworkAcls", "networkAclSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeNetworkAcls", "networkAclSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

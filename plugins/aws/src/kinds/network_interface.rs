@@ -76,7 +76,8 @@ impl Interface {
 }
 
 impl Ec2Record for Interface {
-    const LIST: List = List::new("DescribeNetworkInterfaces", "networkInterfaceSet").in_pages_of(1000).with_managed();
+    const LIST: List<'static> =
+        List::new("DescribeNetworkInterfaces", "networkInterfaceSet").in_pages_of(1000).with_managed();
     const ID_FILTER: Option<&str> = Some("network-interface-id");
 
     fn resource(&self) -> Resource {

@@ -65,7 +65,7 @@ fn is_covered(entry: &Entry) -> bool {
 
 /// Asks once in a process about a cluster that has none, since a teardown makes none.
 async fn list(reading: &Reading<'_>) -> Found {
-    let is_open = |name: &&String| !reading.brief && !reading.memo.borrow().plain_clusters.contains(*name);
+    let is_open = |name: &&String| !reading.brief && !reading.is_settled(UNSUPPORTED, name);
     let names: Vec<_> = reading.clusters.iter().flatten().filter(is_open).map(String::as_str).collect();
     let pick = |entry: Entry| {
         let resource = (!is_covered(&entry)).then(|| Resource::new(UNSUPPORTED, &entry.arn))?;
@@ -80,7 +80,7 @@ async fn list(reading: &Reading<'_>) -> Found {
     for name in names {
         let interest = Interest::new(&[name], false);
         if !found.iter().any(|resource| interest.is_marked(resource.fact.known_tags())) {
-            reading.memo.borrow_mut().plain_clusters.insert(name.into());
+            reading.settle(UNSUPPORTED, name);
         }
     }
     Ok(found)

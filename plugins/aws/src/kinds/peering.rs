@@ -28,7 +28,7 @@ struct Status {
 }
 
 impl Ec2Record for Peering {
-    const LIST: List = List::new("DescribeVpcPeeringConnections", "vpcPeeringConnectionSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeVpcPeeringConnections", "vpcPeeringConnectionSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

@@ -93,11 +93,18 @@ impl RecordSet {
         Record { set: self.set_identifier.clone(), ..Record::new(zone, &self.name, &self.r#type, targets) }
     }
 
+    /// Where it leads. A record that is pointed elsewhere is another one.
+    pub fn incarnation(&self, zone: &str) -> String {
+        let mut values = self.record(zone).values;
+        values.sort();
+        values.join(" ")
+    }
+
     pub fn resource(&self, zone: &str) -> Resource {
         Resource::new(RECORD, &self.id(zone))
             .and(|fact| fact.publishing(self.record(zone)))
             .labelled(&self.name)
-            .remembering(self.record(zone).values)
+            .unique(&self.incarnation(zone))
             .refer(Uses, ZONE, [zone])
             .select("zone", [zone])
             .select("name", [&self.name])

@@ -9,6 +9,8 @@ use super::record_set::{self, Cursor, PAGE_SIZE, RecordSet, Zone};
 use crate::memo::ZoneMemo;
 
 const CHANGE: Route = ROUTE53.route("POST /2013-04-01/hostedzone/{zone}/rrset", "ChangeResourceRecordSets");
+const LIST_PROTECTIONS: Route =
+    ROUTE53.route("GET /2013-04-01/hostedzone/{zone}/rrsetprotection", "ListResourceRecordSetProtections");
 const NAMESPACE: &str = "https://route53.amazonaws.com/doc/2013-04-01/";
 const CHANGED: &str = "ChangeBatch.Changes.*.ResourceRecordSet";
 /// Route 53's limits on one change.
@@ -17,12 +19,15 @@ const CHARACTERS_A_BATCH: usize = 32_000;
 
 pub const KIND: Kind = Kind {
     name: RECORD,
-    reads: || vec![record_set::LIST_ZONES.operation(), record_set::LIST_RECORDS.operation()],
+    reads: || {
+        vec![record_set::LIST_ZONES.operation(), record_set::LIST_RECORDS.operation(), LIST_PROTECTIONS.operation()]
+    },
     permits: || vec![permit(), permit().subject(&format!("{CHANGED}.SetIdentifier"), "set")],
     max_batch: 1000,
     list: |reading| Box::pin(list(reading)),
     is_listed_whole: true,
     follow: |wave| Box::pin(follow(wave)),
+    details: |reading, records| Box::pin(protections(reading, records)),
     look: |ids| Box::pin(look(ids)),
     delete: |items| Box::pin(delete(items)),
     ..BASE
@@ -110,6 +115,32 @@ async fn follow(wave: &Wave<'_>) -> Found {
     Ok(records.iter().map(|(zone, record)| record.resource(zone)).collect())
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Protected {
+    record_name: String,
+    record_type: String,
+}
+
+/// This only foretells what Route 53 would refuse, and not every partition has the call. So a failure stops no run.
+async fn protections(reading: &Reading<'_>, records: Vec<Resource>) -> Found {
+    let zones: BTreeSet<_> = records.iter().filter_map(|record| record.handle.selected("zone")).collect();
+    let of_zone = async |zone: &str| {
+        let paging = Paging { records: "ResourceRecordSetProtections", told: "NextToken", asked: "nexttoken" };
+        let pick = |it: Protected| Some(format!("{zone}/{}/{}", it.record_type, domain(&it.record_name)));
+        let read = LIST_PROTECTIONS.call(&[zone]).xml_list(paging, &pick).await;
+        Ok(reading.unless_denied(read).ok().flatten().unwrap_or_default())
+    };
+    let lists = all(zones.into_iter().filter(|_| !reading.brief).map(of_zone)).await?;
+    let protected: BTreeSet<_> = lists.into_iter().flatten().collect();
+    let completed = |record: Resource| {
+        let [zone, sort] = ["zone", "type"].map(|name| record.handle.selected(name).unwrap_or_default());
+        let is_on = protected.contains(&format!("{zone}/{sort}/{}", record.fact.name));
+        record.protected_if(is_on, "Route 53's record protection is on")
+    };
+    Ok(records.into_iter().map(completed).collect())
+}
+
 /// The zone and name in an id, which is `zone/type/name` and perhaps `/set`.
 fn place(id: &str) -> Option<(&str, &str)> {
     let mut parts = id.split('/');
@@ -130,7 +161,7 @@ async fn delete(items: &[Item]) -> Outcomes {
     for (index, item) in items.iter().enumerate() {
         match current.get(&item.key.id) {
             // The host then lists again, and it is judged by its new values.
-            Some(record) if has_gained_values(item, &record.record(zone).values) => {
+            Some(record) if item.incarnation != Some(record.incarnation(zone)) => {
                 outcomes[index] = Ok(Progress::Blocked("it has been pointed elsewhere since it was listed".into()));
             }
             record => unchanged.extend(record.map(|&record| (index, record))),
@@ -139,8 +170,12 @@ async fn delete(items: &[Item]) -> Outcomes {
     // One after another, since Route 53 refuses changes to a zone that overlap.
     for batch in batches(unchanged.into_iter()) {
         let outcome = match change(zone, batch.iter().map(|&(_, record)| record)).await {
-            // One has changed or gone since it was read. The next try reads it again.
-            Err(error) if error.is(&["InvalidChangeBatch"]) => Ok(Progress::Blocked(error.message)),
+            // One record fails its whole batch.
+            Err(error) if error.is(&["InvalidChangeBatch"]) && batch.len() > 1 => return Err(error),
+            // It has changed or gone since it was read. The next try reads it again.
+            Err(error) if ["not found", "not match"].iter().any(|words| error.message.contains(words)) => {
+                Ok(Progress::Blocked(error.message))
+            }
             outcome => outcome.map(|()| Progress::Gone),
         };
         for (index, _) in batch {
@@ -148,11 +183,6 @@ async fn delete(items: &[Item]) -> Outcomes {
         }
     }
     Ok(outcomes)
-}
-
-/// An item's state has the values that it was judged by, unless it comes from the first release's journal.
-fn has_gained_values(item: &Item, values: &[String]) -> bool {
-    item.state::<Vec<String>>().is_ok_and(|judged| values.iter().any(|value| !judged.contains(value)))
 }
 
 fn batches<'a>(records: impl Iterator<Item = (usize, &'a RecordSet)>) -> Vec<Vec<(usize, &'a RecordSet)>> {

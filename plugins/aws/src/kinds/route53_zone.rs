@@ -7,18 +7,19 @@ use super::prelude::*;
 use super::record_set::{self, Cursor, Zone};
 
 const LIST_TAGS: Route = ROUTE53.route("POST /2013-04-01/tags/hostedzone", "ListTagsForResources");
+const GET: Route = ROUTE53.route("GET /2013-04-01/hostedzone/{zone}", "GetHostedZone");
 const DELETE: Route = ROUTE53.route("DELETE /2013-04-01/hostedzone/{zone}", "DeleteHostedZone");
 const TAGS: TagReads = TagReads { batch: 10, ..TagReads::one_by_one(|batch| Box::pin(with_tags(batch))) };
 
 pub const KIND: Kind = Kind {
     name: ZONE,
-    reads: || vec![record_set::LIST_ZONES.operation(), LIST_TAGS.operation()],
+    reads: || vec![record_set::LIST_ZONES.operation(), LIST_TAGS.operation(), GET.operation()],
     permits: || {
         vec![DELETE.operation().needing(&["route53:DeleteHostedZone", "ec2:DescribeVpcs"]).subject("zone", "id")]
     },
     list: |reading| Box::pin(list(reading)),
     is_listed_whole: true,
-    details: |_, zones| Box::pin(records(zones)),
+    details: |_, zones| Box::pin(details(zones)),
     details_kind: Some(RECORD),
     look: |ids| Box::pin(look(ids)),
     delete: |items| at_once(items, |id| DELETE.call(&[id])),
@@ -36,6 +37,20 @@ struct TagAnswer {
 struct TagSet {
     resource_id: String,
     tags: Vec<Tag>,
+}
+
+#[derive(Deserialize)]
+struct Associations {
+    #[serde(default, rename = "VPCs")]
+    vpcs: Vec<Association>,
+}
+
+#[derive(Deserialize)]
+struct Association {
+    #[serde(rename = "VPCId")]
+    id: String,
+    #[serde(default, rename = "VPCRegion")]
+    region: String,
 }
 
 fn resource(zone: &Zone) -> Resource {
@@ -69,17 +84,27 @@ async fn look(ids: &[&str]) -> Found {
     in_batches(&zones, TAGS.batch, with_tags).await
 }
 
-/// All that these zones hold.
-async fn records(zones: Vec<Resource>) -> Found {
-    let of_zone = async |zone: &Resource| {
-        let (mut found, mut cursor) = (Vec::new(), Cursor::new(zone.id(), ""));
-        while cursor.next_name().is_some() {
-            let page = cursor.page().await?;
-            found.extend(
-                page.iter().map(|record| record.resource(zone.id()).implicit(record.is_apex_of(&zone.fact.name))),
-            );
-        }
-        Ok(found)
-    };
-    Ok(each_found(&zones, of_zone).await?.into_iter().flatten().collect())
+async fn details(zones: Vec<Resource>) -> Found {
+    let found = each_found(&zones, async |zone: &Resource| try_join!(with_vpcs(zone), records(zone))).await?;
+    Ok(found.into_iter().flat_map(|(zone, records)| zone.into_iter().chain(records)).collect())
+}
+
+/// The zone, and each VPC that uses it. Those of this region and account are known already, and stay as they are.
+async fn with_vpcs(zone: &Resource) -> Found {
+    if zone.fact.detail != (Detail::Zone { private: true }) {
+        return Ok(Vec::new());
+    }
+    let Associations { vpcs } = GET.call(&[zone.id()]).xml().await?;
+    let zone = zone.clone().refer(Names, VPC, vpcs.iter().map(|vpc| &vpc.id));
+    let abroad = |Association { id, region }| Resource::new(VPC, &id).with(Detail::Abroad { region });
+    Ok(vpcs.into_iter().map(abroad).chain([zone]).collect())
+}
+
+async fn records(zone: &Resource) -> Found {
+    let (mut found, mut cursor) = (Vec::new(), Cursor::new(zone.id(), ""));
+    while cursor.next_name().is_some() {
+        let page = cursor.page().await?;
+        found.extend(page.iter().map(|record| record.resource(zone.id()).implicit(record.is_apex_of(&zone.fact.name))));
+    }
+    Ok(found)
 }

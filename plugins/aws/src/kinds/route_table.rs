@@ -50,7 +50,7 @@ impl Table {
 }
 
 impl Ec2Record for Table {
-    const LIST: List = List::new("DescribeRouteTables", "routeTableSet").in_pages_of(100);
+    const LIST: List<'static> = List::new("DescribeRouteTables", "routeTableSet").in_pages_of(100);
     const ID_FILTER: Option<&str> = Some("route-table-id");
 
     fn resource(&self) -> Resource {

@@ -33,7 +33,7 @@ struct Permission {
 }
 
 impl Ec2Record for SecurityGroup {
-    const LIST: List = List::new("DescribeSecurityGroups", "securityGroupInfo").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeSecurityGroups", "securityGroupInfo").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("group-id");
 
     fn resource(&self) -> Resource {

@@ -34,7 +34,7 @@ struct Rule {
 }
 
 impl Ec2Record for Rule {
-    const LIST: List = List::new("DescribeSecurityGroupRules", "securityGroupRuleSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeSecurityGroupRules", "securityGroupRuleSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("security-group-rule-id");
 
     fn resource(&self) -> Resource {

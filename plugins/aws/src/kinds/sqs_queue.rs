@@ -17,7 +17,9 @@ pub const KIND: Kind = Kind {
     permits: || vec![by_id(SQS, "DeleteQueue", URL)],
     list: |reading| Box::pin(list(reading)),
     look: |urls| Box::pin(each_found(urls, async |url: &&str| get(url).await)),
-    delete: |items| at_once(items, |url| SQS.call("DeleteQueue").with(URL, url)),
+    // For up to a minute.
+    lingers: true,
+    delete: |items| slowly(items, |item| SQS.call("DeleteQueue").with(URL, item.key.id.as_str())),
     ..BASE
 };
 

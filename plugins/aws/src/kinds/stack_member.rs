@@ -2,10 +2,12 @@
 //! stack deletes it, and the plan must still show that it goes.
 
 use super::prelude::*;
+use super::stack_member_tags::{self, LIST_POLICY_TAGS};
 use super::stack_template::{Fate, Fates};
+use crate::rules::CDK_CLUSTER_TYPE;
 
 /// The types whose physical id is an item's id, or for an elastic IP its address.
-const KINDS: [(&str, &str); 43] = [
+const KINDS: [(&str, &str); 44] = [
     ("AutoScaling::AutoScalingGroup", SCALING_GROUP),
     ("AutoScaling::LaunchConfiguration", LAUNCH_CONFIG),
     ("CloudFormation::Stack", STACK),
@@ -35,6 +37,7 @@ const KINDS: [(&str, &str); 43] = [
     ("EFS::AccessPoint", ACCESS_POINT),
     ("EFS::FileSystem", FILE_SYSTEM),
     ("EFS::MountTarget", MOUNT_TARGET),
+    ("EKS::Capability", CAPABILITY),
     ("EKS::Cluster", EKS_CLUSTER),
     ("EKS::FargateProfile", FARGATE_PROFILE),
     ("EKS::Nodegroup", NODE_GROUP),
@@ -70,7 +73,7 @@ const SETTINGS: [&str; 14] = [
 
 pub const KIND: Kind = Kind {
     name: STACK_MEMBER,
-    reads: || CLOUDFORMATION.operations(&["ListStackResources"]),
+    reads: || vec![CLOUDFORMATION.operation("ListStackResources"), IAM.operation(LIST_POLICY_TAGS)],
     is_listed_whole: true,
     look: |stacks| Box::pin(look(stacks)),
     looked_up_by: Some("stack"),
@@ -86,6 +89,8 @@ pub struct Member {
     physical_resource_id: String,
     resource_type: String,
     resource_status: String,
+    /// Only `DescribeStackResources` gives it.
+    pub stack_id: String,
 }
 
 impl Member {
@@ -102,6 +107,11 @@ impl Member {
         match self.kind() {
             // CloudFormation joins its cluster's name and its own with a bar.
             Some(FARGATE_PROFILE) => Key::new(FARGATE_PROFILE, physical.replace('|', "/")),
+            // The ARN ends in `capability/CLUSTER/TYPE/NAME/ID`.
+            Some(CAPABILITY) => match physical.split('/').collect::<Vec<_>>()[..] {
+                [_, cluster, _, name, _] => Key::new(CAPABILITY, format!("{cluster}/{name}")),
+                _ => Key::new(CAPABILITY, physical.replace('|', "/")),
+            },
             Some(kind) => Key::new(kind, physical),
             None if physical.starts_with("arn:") => Key::new(STACK_MEMBER, physical),
             None => {
@@ -118,6 +128,19 @@ impl Member {
         }
     }
 
+    /// If it is CDK's entry for a cluster, deleted or not, the fact that `root` lists that cluster.
+    pub fn listing(&self, root: &str) -> Option<Resource> {
+        let cluster = given(&self.physical_resource_id).filter(|_| self.resource_type == CDK_CLUSTER_TYPE)?;
+        let listing = Resource::new(STACK_MEMBER, &format!("{root}/{cluster}")).named(cluster).implicit(true);
+        Some(listing.with(Detail::Member { sort: CDK_CLUSTER_TYPE.into() }).refer(Names, STACK, [root]))
+    }
+
+    /// Whether it is there, and more than a setting of another member.
+    pub fn exists(&self) -> bool {
+        let is_made = self.resource_status != "DELETE_COMPLETE" && !self.physical_resource_id.is_empty();
+        is_made && !SETTINGS.contains(&self.sort())
+    }
+
     /// None if it has a kind of its own.
     pub fn resource(&self, stack: &str) -> Option<Resource> {
         let (sort, physical) = (&self.resource_type, &self.physical_resource_id);
@@ -125,29 +148,27 @@ impl Member {
             Resource::new(STACK_MEMBER, &self.key(stack).id)
                 .and(|fact| fact.named(physical))
                 .labelled(&format!("{sort} {}", physical.rsplit([':', '/']).next().unwrap_or(physical)))
+                .with(Detail::Member { sort: self.sort().into() })
+                .storing(None, None)
                 .select("stack", [stack])
                 .raw(json!({"ResourceType": sort, "PhysicalResourceId": physical}))
         })
     }
 }
 
-/// What a stack has not yet deleted.
+/// All that a stack has had.
 pub async fn of_stack(stack: &str) -> AwsResult<Vec<Member>> {
-    let exists = |member: &Member| {
-        let is_made = member.resource_status != "DELETE_COMPLETE" && !member.physical_resource_id.is_empty();
-        is_made && !SETTINGS.contains(&member.sort())
-    };
     let call = CLOUDFORMATION.call("ListStackResources").with("StackName", stack);
-    call.xml_list(Paging::by("NextToken", "StackResourceSummaries"), &|member| Some(member).filter(exists)).await
+    call.xml_list(Paging::by("NextToken", "StackResourceSummaries"), &Some).await
 }
 
 async fn look(stacks: &[&str]) -> Found {
     let remaining = async |stack: &&str| {
         // moto makes a deleted stack's members again when they are listed.
         let members = if is_deleted(stack).await? { Vec::new() } else { of_stack(stack).await? };
-        Ok(Vec::from_iter(members.iter().filter_map(|member| member.resource(stack))))
+        Ok(Vec::from_iter(members.iter().filter(|member| member.exists()).filter_map(|member| member.resource(stack))))
     };
-    Ok(each_found(stacks, remaining).await?.into_iter().flatten().collect())
+    Ok(stack_member_tags::add(each_found(stacks, remaining).await?.into_iter().flatten().collect()).await)
 }
 
 async fn is_deleted(stack: &str) -> AwsResult<bool> {

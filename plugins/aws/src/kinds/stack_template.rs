@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_saphyr::DuplicateKeyPolicy;
+
 use super::prelude::*;
 
 pub const GET: &str = "GetTemplate";
@@ -49,16 +51,42 @@ impl Declaration {
     }
 }
 
-pub async fn fates(stack: &str) -> AwsResult<Fates> {
-    // At this stage macros and loops have been expanded.
-    let call = CLOUDFORMATION.call(GET).with("StackName", stack).with("TemplateStage", "Processed");
-    let Answer { template_body } = call.xml().await?;
+/// None if the template cannot be parsed. The parser's message would quote it, and it may hold secrets.
+fn parse(template: &str) -> Option<Fates> {
     // Few templates have a policy, and the others should not be able to stop a run.
-    if !template_body.contains("DeletionPolicy") {
-        return Ok(Fates::new());
+    if !template.contains("DeletionPolicy") {
+        return Some(Fates::new());
     }
-    // The parser's own message would quote the template, which may hold secrets.
-    let unreadable = |_| call.damaged(&format!("the template of {stack} cannot be read"));
-    let template: Template = serde_saphyr::from_str(&template_body).map_err(unreadable)?;
-    Ok(template.resources.into_iter().map(|(name, declaration)| (name, declaration.fate())).collect())
+    // CloudFormation takes the last of a repeated key.
+    let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
+    let template: Template = serde_saphyr::from_str_with_options(template, options).ok()?;
+    Some(template.resources.into_iter().map(|(name, declaration)| (name, declaration.fate())).collect())
+}
+
+/// The inner error says why they are not known: any member may then be retained.
+pub async fn fates(stack: &str) -> AwsResult<Result<Fates, String>> {
+    // At this stage macros and loops have been expanded.
+    match CLOUDFORMATION.call(GET).with("StackName", stack).with("TemplateStage", "Processed").xml().await {
+        Err(error) if error.is_denied() => Ok(Err(format!("the permission {} is missing", error.operation))),
+        answer => answer.map(|Answer { template_body }| parse(&template_body).ok_or("it cannot be parsed".into())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_of_a_repeated_key_counts() {
+        let template = "
+Resources:
+  Logs: {DeletionPolicy: Delete}
+  Logs: {DeletionPolicy: Retain}
+  Work:
+    DeletionPolicy: Retain
+    Properties: {Name: a, Name: !Ref b}
+    DeletionPolicy: Delete";
+        let fates = parse(template).unwrap();
+        assert!(fates["Logs"] == Fate::Retained && fates["Work"] == Fate::Deleted);
+    }
 }

@@ -21,7 +21,7 @@ struct Subnet {
 }
 
 impl Ec2Record for Subnet {
-    const LIST: List = List::new("DescribeSubnets", "subnetSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeSubnets", "subnetSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("subnet-id");
 
     fn resource(&self) -> Resource {

@@ -19,7 +19,7 @@ struct Attachment {
 }
 
 impl Ec2Record for Attachment {
-    const LIST: List =
+    const LIST: List<'static> =
         List::new("DescribeTransitGatewayVpcAttachments", "transitGatewayVpcAttachments").in_pages_of(1000);
     const ID_FILTER: Option<&str> = None;
 

@@ -36,12 +36,14 @@ struct Attachment {
 }
 
 impl Ec2Record for Volume {
-    const LIST: List = List::new("DescribeVolumes", "volumeSet").in_pages_of(500).with_managed();
+    const LIST: List<'static> = List::new("DescribeVolumes", "volumeSet").in_pages_of(500).with_managed();
     const ID_FILTER: Option<&str> = Some("volume-id");
 
     fn resource(&self) -> Resource {
         let fatal = self.attachment_set.iter().filter(|link| link.delete_on_termination);
+        let by_driver = self.attachment_set.iter().any(|link| link.device.trim_start_matches("/dev/xvd").len() == 2);
         Resource::new(VOLUME, &self.volume_id)
+            .with(Detail::Volume { by_driver })
             .tagged(self.tag_set.plain())
             .made(self.create_time.seconds())
             .storing(self.size.map(|size| size.saturating_mul(GIBIBYTE)), None)

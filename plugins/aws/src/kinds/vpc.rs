@@ -21,7 +21,7 @@ struct Vpc {
 }
 
 impl Ec2Record for Vpc {
-    const LIST: List = List::new("DescribeVpcs", "vpcSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeVpcs", "vpcSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = Some("vpc-id");
 
     fn resource(&self) -> Resource {

@@ -25,7 +25,7 @@ struct Endpoint {
 }
 
 impl Ec2Record for Endpoint {
-    const LIST: List = List::new("DescribeVpcEndpoints", "vpcEndpointSet").in_pages_of(1000);
+    const LIST: List<'static> = List::new("DescribeVpcEndpoints", "vpcEndpointSet").in_pages_of(1000);
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

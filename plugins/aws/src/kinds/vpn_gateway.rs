@@ -16,7 +16,7 @@ struct Gateway {
 }
 
 impl Ec2Record for Gateway {
-    const LIST: List = List::new("DescribeVpnGateways", "vpnGatewaySet");
+    const LIST: List<'static> = List::new("DescribeVpnGateways", "vpnGatewaySet");
     const ID_FILTER: Option<&str> = None;
 
     fn resource(&self) -> Resource {

@@ -1,15 +1,14 @@
 //! One reading of an account, and the steps by which a name is judged in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::installers::{self, controllers, eks};
+use super::installers;
 use super::leads::Leads;
-use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
-use super::{edges, leftovers, network, region, service_interfaces, signs, stacks, vpc_choice};
-use khost_judge::{Evidence, Judge, Judgement, Key, Need, Question, Reference, Relation, Stance, Stop, Tags, dns};
-
-/// The tag by which an instance names its scaling group.
-const GROUP_TAG: &str = "aws:autoscaling:groupName";
+use super::retained::{self, GROUP_TAG};
+use super::vocabulary::{Fact, Inquiry, Inventory, Report, kind};
+use super::{Detail, data, edges, leftovers, network, outline, region, service_interfaces, signs, stacks};
+use super::{vpc_choice, zones};
+use khost_judge::{Judge, Judgement, Key, Need, Question, Reference, Relation, Stance, Stop, Tags, bears, dns};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -23,6 +22,7 @@ pub struct Account {
     settings: Settings,
     /// Unmarked templates and configurations, by each cluster's name that theirs may end in.
     launch_configs: BTreeMap<String, Vec<Key>>,
+    deleted_stacks: BTreeSet<Key>,
 }
 
 impl Account {
@@ -33,7 +33,11 @@ impl Account {
         for fact in &mut facts {
             add_implied_references(fact, &addresses);
         }
-        let inventory = Inventory::new(facts, installers::marks_of);
+        let deleted_stacks = retained::deleted_stacks(&facts);
+        let inventory = Inventory::new(facts, |fact| {
+            let marks = installers::marks_of(fact);
+            if retained::has_outlived(fact, &deleted_stacks) { installers::as_hints(marks) } else { marks }
+        });
         let mut launch_configs = BTreeMap::<_, Vec<_>>::new();
         for config in inventory.of_kind(kind::LAUNCH_CONFIG).iter().filter(|fact| inventory.marks(fact).is_empty()) {
             let stem = installers::kops::launch_stem(config);
@@ -42,7 +46,7 @@ impl Account {
             }
         }
         settings.vpc.take_if(|id| id.is_empty());
-        Self { inventory, settings, launch_configs }
+        Self { inventory, settings, launch_configs, deleted_stacks }
     }
 
     pub fn into_facts(self) -> Vec<Fact> {
@@ -54,7 +58,7 @@ impl Account {
         let mut leads = Leads::default();
         for question in questions {
             let configs = self.launch_configs.get(&question.cluster).map_or(&[][..], Vec::as_slice);
-            leads.follow(&self.inquire(question, Vec::new()), configs);
+            leads.follow(&self.inquire(question, Vec::new()), configs, &self.settings.region);
         }
         leads
     }
@@ -67,7 +71,7 @@ impl Account {
             inquiry.spare(fact, why);
         }
         for fact in inquiry.marked() {
-            if let Some(other) = region_named_by(fact, here) {
+            if let Some(other) = region::named_by(fact).into_iter().find(|other| *other != here) {
                 inquiry.spare(fact, format!("it names the region {other}"));
             }
         }
@@ -77,21 +81,14 @@ impl Account {
                 (rules.claim)(inquiry, here);
             }
             stacks::claim(inquiry);
+            retained::claim(inquiry, &self.deleted_stacks);
+            region::claim(inquiry);
+            zones::claim(inquiry, here);
             network::claim(inquiry);
             service_interfaces::claim(inquiry);
             dns::apply(inquiry, &elsewhere);
         };
         inquiry.settle(rules);
-        // Only now, since evidence that is still there also orders the plan.
-        let unproven = outlived_its_proof(&inquiry);
-        if !unproven.is_empty() {
-            inquiry.settle(|inquiry| {
-                rules(inquiry);
-                for fact in &unproven {
-                    inquiry.claim(fact, Evidence::note("an earlier listing proved it, and the proof has gone since"));
-                }
-            });
-        }
         let configs = self.launch_configs.get(&question.cluster).into_iter().flatten();
         for config in configs.filter_map(|key| self.inventory.get(key)) {
             installers::kops::doubt_launch_config(&mut inquiry, config);
@@ -110,11 +107,8 @@ impl Account {
         stops.extend(machines_in_doubt(inquiry));
         let mut kept = vpc.as_ref().map(|chosen| vpc_choice::left_out(inquiry, chosen)).unwrap_or_default();
 
-        let issues_here = |fact: &Fact| fact.is(kind::OIDC_PROVIDER) && eks::issuer_region(&fact.name) == Some(here);
-        let may_be_shared =
-            |fact: &&Fact| fact.global && !issues_here(fact) && !stacks::is_made_by_eksctl(inquiry, fact);
-        let global: Vec<_> = inquiry.all_ours().into_iter().filter(may_be_shared).collect();
-        if let Some(other) = region::elsewhere(inquiry, here).filter(|_| !global.is_empty()) {
+        let global = region::common_to_all(inquiry, here);
+        if let Some(other) = region::elsewhere(inquiry, here, !global.is_empty()) {
             let why = format!("the same name runs in {}: {}", other.region, other.sign);
             kept.extend(global.into_iter().map(|fact| (fact, why.clone())));
             if !region::has_anything_here(inquiry) {
@@ -159,11 +153,15 @@ impl Judge<Detail> for Account {
         }
         service_interfaces::order(&mut report);
         edges::order(&mut report);
+        zones::order(&mut report, &self.settings.region);
         stacks::order(&mut report);
         stacks::guard_control_plane(&mut report);
         for rules in installers::ALL {
             (rules.order)(&mut report);
         }
+        data::exempt(&mut report);
+        outline::tell(&mut report);
+        report.leave_unnamed(|fact| is_named_by_chance(fact, &question.cluster));
         report.conclude()
     }
 
@@ -177,11 +175,11 @@ impl Judge<Detail> for Account {
     }
 }
 
-/// What was ours by a tie or a name, and no rule claims now. A record may have been pointed elsewhere since.
-fn outlived_its_proof<'a>(inquiry: &Inquiry<'a>) -> Vec<&'a Fact> {
-    let untagged = inquiry.question.remembered.iter().filter(|earlier| !earlier.tagged);
-    let listed = untagged.filter_map(|earlier| inquiry.inventory.get(&earlier.key));
-    listed.filter(|fact| !inquiry.is_ours(&fact.key) && fact.record.is_none()).collect()
+/// The cluster `vpc` is not named in every VPC's id. Tags are left unread only where a name shows another owner.
+fn is_named_by_chance(fact: &Fact, cluster: &str) -> bool {
+    let has_only_an_id = fact.name == fact.key.id && (fact.network.is_some() || fact.is(kind::VOLUME));
+    let is_in_tags = || bears(&fact.clone().named(""), cluster).is_some();
+    fact.tags == Tags::Unread || has_only_an_id && !fact.is(kind::BALANCER) && !is_in_tags()
 }
 
 /// Adds the references that follow from a fact's place and tags. `addresses` has elastic IPs by their public IP.
@@ -205,21 +203,6 @@ fn add_implied_references(fact: &mut Fact, addresses: &BTreeMap<String, Key>) {
     fact.references.extend(implied.into_iter().filter_map(|(relation, to)| Some(Reference { relation, to: to? })));
     fact.references.sort();
     fact.references.dedup();
-}
-
-/// Another region that a bucket is in, or that a part of IAM names. EKS names are unique only within one.
-fn region_named_by<'a>(fact: &'a Fact, here: &str) -> Option<&'a str> {
-    let mut regions = Vec::new();
-    match &fact.detail {
-        Detail::Bucket { region } => regions.extend(region.as_deref()),
-        _ if fact.is(kind::OIDC_PROVIDER) => regions.extend(eks::issuer_region(&fact.name)),
-        _ if fact.global => {
-            regions.extend(controllers::region_named_by(fact));
-            regions.extend(fact.referred(kind::OIDC_PROVIDER).filter_map(|key| eks::issuer_region(&key.id)));
-        }
-        _ => {}
-    }
-    regions.into_iter().find(|region| *region != here)
 }
 
 /// A cluster whose machines stay has not been deleted, and still needs its roles and records.

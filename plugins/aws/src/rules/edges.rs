@@ -1,8 +1,9 @@
 //! What holds what, where no single fact shows it.
 
 use super::network::borrowed_gateway;
+use super::signs::GATEWAYS;
 use super::vocabulary::{Detail, Fact, Inventory, Report, kind};
-use khost_judge::{Key, Relation};
+use khost_judge::{Key, Life, Relation};
 
 /// For a part that its whole's deletion removes if it can. The whole does not wait for it, and whatever is left of it
 /// is deleted afterwards.
@@ -22,16 +23,8 @@ pub fn order(report: &mut Report) {
             report.link(user, Relation::Uses, gateway);
         }
     }
-    // AWS would let a gateway go, and cut off the subnets that route through it.
-    for gateway in
-        [kind::NAT_GATEWAY, kind::INTERNET_GATEWAY, kind::EGRESS_GATEWAY].map(|kind| inquiry.ours(kind)).concat()
-    {
-        let tables = inventory.referring(kind::ROUTE_TABLE, &gateway.key);
-        for table in tables.filter(|table| table.network == gateway.network) {
-            for subnet in routed_by(inventory, table).into_iter().filter(|subnet| inquiry.is_stranger(subnet)) {
-                report.link(subnet, Relation::Uses, gateway);
-            }
-        }
+    for gateway in GATEWAYS.iter().flat_map(|kind| inquiry.ours(kind)) {
+        keep_way_out(report, gateway);
     }
     // A second run would claim a borrowed gateway through a table that outlived the one that says so.
     for table in inquiry.ours(kind::ROUTE_TABLE) {
@@ -54,6 +47,29 @@ pub fn order(report: &mut Report) {
     }
     for rule in inquiry.ours(kind::GROUP_RULE) {
         order_rule(report, rule);
+    }
+}
+
+/// AWS would let a gateway go, and cut off the subnets and machines that stay.
+fn keep_way_out<'a>(report: &mut Report<'_, 'a>, gateway: &'a Fact) {
+    let inquiry = report.inquiry;
+    let inventory = inquiry.inventory;
+    // An IPv4 address needs an internet gateway only if it is public, and AWS then refuses the detach.
+    let goes_through = |machine: &&Fact| {
+        let has_ipv6 = machine.addresses.iter().any(|address| address.contains(':'));
+        machine.life == Life::Live && (gateway.is(kind::NAT_GATEWAY) || has_ipv6)
+    };
+    let tables = inventory.referring(kind::ROUTE_TABLE, &gateway.key).filter(|table| table.network == gateway.network);
+    for subnet in tables.flat_map(|table| routed_by(inventory, table)) {
+        if inquiry.is_stranger(subnet) {
+            report.needs(subnet, gateway);
+            continue;
+        }
+        for machine in inventory.referring(kind::INSTANCE, &subnet.key).filter(goes_through) {
+            // Our group stays if any of its machines does, and is asked to go sooner.
+            let is_own_group = |whole: &&Fact| whole.is(kind::SCALING_GROUP) && inquiry.is_ours(&whole.key);
+            report.needs(inventory.wholes(machine).find(is_own_group).unwrap_or(machine), gateway);
+        }
     }
 }
 

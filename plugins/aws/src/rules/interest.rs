@@ -2,10 +2,11 @@
 
 use super::installers::{self, Names, kops};
 use super::vocabulary::{Detail, Fact, kind};
-use khost_judge::{Form, RecordType, Tag, Tags};
+use khost_judge::names::hyphenated;
+use khost_judge::{Form, RecordType, Tag};
 
 /// Quotas keep these few, and any of them may lead to the cluster's or be led to.
-const ALWAYS_KEPT: [&str; 20] = [
+const ALWAYS_KEPT: [&str; 21] = [
     kind::VPC,
     kind::SUBNET,
     kind::ROUTE_TABLE,
@@ -25,6 +26,7 @@ const ALWAYS_KEPT: [&str; 20] = [
     kind::VPN_GATEWAY,
     kind::GROUP_RULE,
     kind::DHCP_OPTIONS,
+    kind::STACK,
     kind::STACK_MEMBER,
 ];
 
@@ -43,6 +45,8 @@ pub enum Likelihood {
     Likely,
     /// Only its tags could tell. Read them in the cheapest way, and drop it on a refusal.
     Possible,
+    /// The same, but each takes a call and few are. Read them only if there are not many.
+    Remote,
     No,
 }
 
@@ -58,7 +62,9 @@ impl Interest {
         let derive =
             |name: &&str| installers::ALL.iter().flat_map(|rules| (rules.derived_names)(name)).collect::<Vec<_>>();
         let derived = names.iter().flat_map(derive).collect();
-        Self { names: Names { wanted: names.iter().map(|name| (*name).to_owned()).collect(), derived, others } }
+        let wanted = || names.iter().map(|name| (*name).to_owned());
+        let spellings = wanted().flat_map(|name| [hyphenated(&name), name]).collect();
+        Self { names: Names { wanted: wanted().collect(), derived, spellings, others } }
     }
 
     /// The values for one `tag-key` filter of EC2 that finds every mark. Other clusters' things come along.
@@ -110,7 +116,22 @@ impl Interest {
         ALWAYS_KEPT.contains(&fact.key.kind)
             || self.has_mark(fact)
             || installers::ALL.iter().any(|rules| (rules.may_claim)(fact, &self.names))
-            || matches!(fact.tags, Tags::Unreadable(_)) && self.names.appears_in(&fact.name)
+            || self.may_bear_a_name(fact)
+    }
+
+    pub fn is_named_after(&self, name: &str) -> bool {
+        self.names.appears_in(name)
+    }
+
+    /// It errs on the side of yes. The judge decides.
+    fn may_bear_a_name(&self, fact: &Fact) -> bool {
+        let mut texts = fact.known_tags().iter().flat_map(|tag| [&tag.name, &tag.value]).chain([&fact.name]);
+        texts.any(|text| self.names.appears_in(text))
+    }
+
+    /// Whether its addresses may be given up, so that a reader must keep the records that lead to them.
+    pub fn may_release(&self, fact: &Fact) -> bool {
+        self.has_mark(fact) || fact.is(kind::ELASTIC_IP) && fact.known_tags().is_empty()
     }
 
     pub fn tags_wanted(&self, fact: &Fact) -> Likelihood {
@@ -126,7 +147,7 @@ impl Interest {
             Detail::Profile { path } => {
                 let is_karpenters = path.starts_with("/karpenter/") || fact.name.contains('_');
                 let is_empty = fact.referred(kind::ROLE).next().is_none();
-                if is_empty || is_karpenters && names.others { Likelihood::Possible } else { Likelihood::No }
+                if is_empty || is_karpenters && names.others { Likelihood::Possible } else { Likelihood::Remote }
             }
             _ => Likelihood::Possible,
         }

@@ -2,19 +2,30 @@
 
 use std::collections::BTreeSet;
 
-use super::installers::{external_dns, openshift};
+use super::installers::{cdk, external_dns, openshift};
 use super::service_interfaces::control_plane_of;
-use super::stacks;
 use super::vocabulary::{Fact, Inquiry, kind};
+use super::{region, retained, stacks};
 use khost_judge::dns::{addresses_in_question, described_names, names_within, note_names, records};
 use khost_judge::record::ip_behind;
 use khost_judge::{Key, Life, Relation, Tags};
 
 /// The kinds of ours that have a read of their own, which the vocabulary calls "details".
 const DETAILED: [&str; 7] =
-    [kind::STACK, kind::INSTANCE, kind::BALANCER, kind::EKS_CLUSTER, kind::LOG_GROUP, kind::ZONE, kind::FILE_SYSTEM];
+    [kind::STACK, kind::INSTANCE, kind::BALANCER, kind::EKS_CLUSTER, kind::RECORD, kind::ZONE, kind::FILE_SYSTEM];
 /// The kinds that something unmarked in their VPC can hold.
 const HOLDABLE: [&str; 4] = [kind::VPC, kind::SUBNET, kind::SECURITY_GROUP, kind::INTERNET_GATEWAY];
+
+/// What to look for in the other regions, once nothing else is left to read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Abroad {
+    /// Clusters that have nothing in this region.
+    pub absent: BTreeSet<String>,
+    /// Clusters that have IAM or DNS to delete.
+    pub global: BTreeSet<String>,
+    /// Regions that a sign points to, where a paused cluster may have only its scaling groups.
+    pub suspects: BTreeSet<String>,
+}
 
 /// Each set has all that is needed, whether or not it has been read already.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,6 +46,11 @@ pub struct Leads {
     pub records: BTreeSet<(String, String)>,
     /// More of those, which count only once all of `records` have been fetched.
     pub guessed_records: BTreeSet<(String, String)>,
+    /// The ids of stacks that a member's tags name, and that are gone.
+    pub deleted_stacks: BTreeSet<String>,
+    /// Clusters that a stack of CDK may list.
+    pub listed_clusters: BTreeSet<String>,
+    pub abroad: Abroad,
     /// What is ours or may become so, and what that needs to be judged.
     near: BTreeSet<Key>,
     /// VPCs in which details may yet show an unmarked security group to be ours, after the VPC has been listed.
@@ -63,7 +79,7 @@ impl Leads {
     }
 
     /// Adds one cluster's. `launch_configs` are the unmarked ones that are named after it.
-    pub(super) fn follow(&mut self, inquiry: &Inquiry, launch_configs: &[Key]) {
+    pub(super) fn follow(&mut self, inquiry: &Inquiry, launch_configs: &[Key], here: &str) {
         let inventory = inquiry.inventory;
         let namesakes = inventory.named(inquiry.cluster()).filter(|fact| fact.is(kind::STACK));
         for stack in namesakes.filter(|stack| inquiry.objection(stack).is_none()) {
@@ -82,6 +98,33 @@ impl Leads {
             self.unsettled.extend(inquiry.all_ours().into_iter().filter_map(|fact| fact.network.clone()));
         }
         self.follow_records(inquiry);
+        self.follow_stacks(inquiry);
+        self.follow_abroad(inquiry, here);
+    }
+
+    fn follow_stacks(&mut self, inquiry: &Inquiry) {
+        let inventory = inquiry.inventory;
+        let members = inquiry.all_ours().into_iter().filter(|fact| fact.life == Life::Live);
+        let stacks = members.filter_map(retained::stack_of).filter(|stack| inventory.get(stack).is_none());
+        self.deleted_stacks.extend(stacks.map(|stack| stack.id));
+
+        self.details.extend(cdk::stacks(inquiry).into_iter().map(|stack| stack.key.clone()));
+        let has_stack = inquiry.ours(kind::STACK).into_iter().any(|stack| stacks::is_installers(inquiry, stack));
+        let may_be_eks = inquiry.question.by_name || inventory.find(kind::EKS_CLUSTER, inquiry.cluster()).is_some();
+        if may_be_eks && !has_stack && !inquiry.cluster().contains('.') && !inventory.of_kind(kind::STACK).is_empty() {
+            self.listed_clusters.insert(inquiry.cluster().into());
+        }
+    }
+
+    fn follow_abroad(&mut self, inquiry: &Inquiry, here: &str) {
+        let has_global = !region::common_to_all(inquiry, here).is_empty();
+        if has_global {
+            self.abroad.global.insert(inquiry.cluster().into());
+            self.abroad.suspects.extend(region::signs(inquiry, here).into_iter().map(|sign| sign.region));
+        }
+        if (has_global || inquiry.question.by_name) && !region::has_anything_here(inquiry) {
+            self.abroad.absent.insert(inquiry.cluster().into());
+        }
     }
 
     fn follow_fact(&mut self, inquiry: &Inquiry, fact: &Fact) {
@@ -106,6 +149,7 @@ impl Leads {
                 let retained = fact.related(Relation::Names).filter(|key| key.kind != kind::STACK_MEMBER);
                 self.want(inquiry, retained.cloned());
             }
+            kind::INSTANCE => self.want(inquiry, fact.referred(kind::VOLUME).cloned()),
             kind::EKS_CLUSTER => {
                 let stack = stacks::named_in_tags(fact);
                 self.want(inquiry, stack.iter().cloned());
@@ -139,8 +183,20 @@ impl Leads {
     fn follow_records(&mut self, inquiry: &Inquiry) {
         let inventory = inquiry.inventory;
         self.addresses.extend(addresses_in_question(inquiry));
+        // A prefix gives the TXT for the top of a zone a name in the zone above.
+        for (_, record) in records(inquiry.ours(kind::RECORD).into_iter()).filter(|(_, record)| record.is_pointer()) {
+            let Some((_, parent)) = record.name.split_once('.') else { continue };
+            if inventory.named(&record.name).any(|zone| zone.key.id == record.zone) {
+                for above in inventory.named(parent).filter(|fact| fact.is(kind::ZONE)) {
+                    self.records.extend(note_names(record).map(|name| (above.key.id.clone(), name)));
+                }
+            }
+        }
         for (_, note) in records(inventory.noted_by(inquiry.cluster())) {
             self.records.extend(described_names(note).map(|name| (note.zone.clone(), name.to_owned())));
+            let zones_below =
+                described_names(note).flat_map(|name| inventory.named(name)).filter(|it| it.is(kind::ZONE));
+            self.records.extend(zones_below.map(|zone| (zone.key.id.clone(), zone.name.clone())));
         }
         for (_, subjects) in external_dns::noted(inquiry) {
             for (_, record) in records(subjects.into_iter()) {

@@ -55,8 +55,10 @@ pub fn narrow<'a>(inquiry: &mut Inquiry<'a>, leftovers: &BTreeSet<&'a Key>) {
     inquiry.narrow(|fact| {
         // A protected control plane stays in the plan, so that nothing goes.
         let is_guard = fact.is(kind::EKS_CLUSTER) && fact.protection.is_some();
-        let may_be_one = controllers::has_sign(fact) || fact.is(kind::RECORD);
-        leftovers.contains(&fact.key) || is_guard || !ours.contains(&fact.key) && may_be_one
+        let may_be_one = controllers::has_sign(fact) || fact.is(kind::RECORD) || fact.is(kind::LOG_GROUP);
+        // It stays in any case, and is named.
+        let is_snapshot = fact.is(kind::UNSUPPORTED) && fact.key.id.contains(":snapshot/");
+        leftovers.contains(&fact.key) || is_guard || is_snapshot || !ours.contains(&fact.key) && may_be_one
     });
     for interface in unnamed {
         inquiry.doubt(interface, "the VPC CNI made it in the cluster's security groups, but it names no cluster");

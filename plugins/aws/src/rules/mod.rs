@@ -4,6 +4,7 @@
 //! [`Account`] judge each name.
 
 mod account;
+mod data;
 mod edges;
 mod installers;
 mod interest;
@@ -11,7 +12,9 @@ mod leads;
 mod leftovers;
 mod marks;
 mod network;
+mod outline;
 mod region;
+mod retained;
 #[cfg(test)]
 mod scene;
 mod service_interfaces;
@@ -22,12 +25,19 @@ mod tests;
 mod vocabulary;
 mod vpc_choice;
 mod whose;
+mod witnesses;
+mod zones;
 
 pub use account::{Account, Settings};
-pub use installers::controllers::served;
+pub use data::served;
+pub use installers::cdk::CLUSTER_TYPE as CDK_CLUSTER_TYPE;
 pub use installers::kops::{LEGACY_TAG, node_roles};
 pub use interest::{Interest, Likelihood, TagFilter};
-pub use leads::Leads;
+pub use leads::{Abroad, Leads};
 pub use marks::KUBERNETES_TAG_PREFIX;
-pub use vocabulary::{Detail, Fact, kind};
+pub use region::runs_for;
+pub use stacks::is_custom;
+#[cfg(test)]
+use vocabulary::Fact;
+pub use vocabulary::{Detail, kind};
 pub use whose::{Whose, whose};

@@ -1,6 +1,7 @@
 //! Unmarked things that belong to what is marked: the parts of a network and of a file system, and group rules.
 
 use super::installers::kops;
+use super::marks::KUBERNETES_TAG_PREFIX;
 use super::vocabulary::{Detail, Fact, Inquiry, kind};
 use khost_judge::{Evidence, Installer, Life, Relation};
 
@@ -173,6 +174,13 @@ fn judge_address<'a>(inquiry: &mut Inquiry<'a>, address: &'a Fact) {
         }
     }
     for namer in namers {
+        // Without its gateway, nothing else would show a later run that it was borrowed.
+        let is_late = namer.tag(&format!("{KUBERNETES_TAG_PREFIX}{}", inquiry.cluster())).is_some();
+        if gateway.is_none() && namer.is(kind::SUBNET) && is_late {
+            let why = format!("{} names it, but the kOps that made that would have tagged this too", namer.title());
+            inquiry.doubt(address, why);
+            continue;
+        }
         inquiry.claim(address, Evidence::tie("is named by a tag of", namer));
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::installers::{controllers, eks, marks_of};
+use super::outline::MACHINES;
 use super::stacks;
 use super::vocabulary::{Detail, Fact, Inquiry, kind};
 use khost_judge::dns::{described, domain_of, records};
-use khost_judge::{Life, Record};
+use khost_judge::{Life, Record, Stance};
 
 /// Calls to IAM and Route 53 are recorded here, wherever they come from.
 const GLOBAL_REGION: &str = "us-east-1";
-const MACHINES: [&str; 3] = [kind::INSTANCE, kind::SCALING_GROUP, kind::EKS_CLUSTER];
 
 /// The region in `NAME.REGION.elb.amazonaws.com` or `NAME.elb.REGION.amazonaws.com`.
 pub fn balancer_region(host: &str) -> Option<&str> {
@@ -19,6 +20,11 @@ pub fn balancer_region(host: &str) -> Option<&str> {
         ("elb", region) | (region, "elb") => Some(region),
         _ => None,
     }
+}
+
+/// Whether it is the host name of a balancer that this region no longer has.
+pub fn is_gone_balancer(inquiry: &Inquiry, target: &str, region: &str) -> bool {
+    balancer_region(target) == Some(region) && inquiry.inventory.answering(target).all(|it| it.life == Life::Ended)
 }
 
 /// Why a record is someone else's by where it leads: to another region, or to a live thing that is not ours.
@@ -34,7 +40,43 @@ pub fn why_target_is_foreign(inquiry: &Inquiry, record: &Record, region: &str) -
     })
 }
 
-/// A sign that the same name runs in another region.
+/// The regions that a bucket is in, or that a part of IAM names. EKS names are unique only within one.
+pub fn named_by(fact: &Fact) -> Vec<&str> {
+    let trusted = fact.referred(kind::OIDC_PROVIDER).filter_map(|key| eks::issuer_region(&key.id));
+    match &fact.detail {
+        Detail::Bucket { region } => Vec::from_iter(region.as_deref()),
+        _ if fact.is(kind::OIDC_PROVIDER) => Vec::from_iter(eks::issuer_region(&fact.name)),
+        _ if fact.global => controllers::region_named_by(fact).into_iter().chain(trusted).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The clusters that a machine or control plane of another region shows to run there.
+pub fn runs_for(machine: &Fact) -> Vec<String> {
+    marks_of(machine).into_iter().filter(|mark| mark.stance != Stance::Shared).map(|mark| mark.cluster).collect()
+}
+
+/// A machine in another region holds its profile, and `--also` cannot end it from here.
+pub fn claim(inquiry: &mut Inquiry) {
+    for profile in inquiry.ours(kind::PROFILE) {
+        for machine in inquiry.inventory.users(profile) {
+            if let Detail::Abroad { region } = &machine.detail {
+                inquiry.spare(machine, format!("it runs in {region}"));
+            }
+        }
+    }
+}
+
+/// What is ours and would be a namesake's in another region just as well.
+pub fn common_to_all<'a>(inquiry: &Inquiry<'a>, here: &str) -> Vec<&'a Fact> {
+    let is_this_regions = |fact: &Fact| {
+        let names_it = !fact.is(kind::ROLE) && named_by(fact).contains(&here);
+        names_it || eks::is_own_profile(inquiry.inventory, fact) || stacks::is_made_by_installer(inquiry, fact)
+    };
+    inquiry.all_ours().into_iter().filter(|fact| fact.global && !is_this_regions(fact)).collect()
+}
+
+/// Why the same name may run in another region.
 pub struct Elsewhere {
     pub region: String,
     pub sign: String,
@@ -42,14 +84,30 @@ pub struct Elsewhere {
 
 /// Whether the cluster has, or had earlier in this run, anything in this region.
 pub fn has_anything_here(inquiry: &Inquiry) -> bool {
-    let is_here = |fact: &&Fact| !fact.global && fact.life != Life::Ended && !fact.is(kind::UNSUPPORTED);
+    let is_here =
+        |fact: &&Fact| !fact.global && !fact.implicit && fact.life != Life::Ended && !fact.is(kind::UNSUPPORTED);
     let global = [kind::ROLE, kind::PROFILE, kind::USER, kind::OIDC_PROVIDER, kind::RECORD, kind::ZONE];
     inquiry.all_ours().iter().any(is_here)
         || inquiry.question.remembered.iter().any(|earlier| !global.contains(&earlier.key.kind))
 }
 
-pub fn elsewhere(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
-    by_api_record(inquiry, region).or_else(|| by_last_use(inquiry, region)).or_else(|| by_noted_record(inquiry, region))
+/// Goes by what the other regions hold. Signs count only if something is `at_stake`, and their region was not read.
+pub fn elsewhere(inquiry: &Inquiry, here: &str, at_stake: bool) -> Option<Elsewhere> {
+    let is_unread = |other: &Elsewhere| inquiry.inventory.find(kind::REGION, &other.region).is_none();
+    by_machines(inquiry).or_else(|| signs(inquiry, here).into_iter().find(is_unread).filter(|_| at_stake))
+}
+
+fn by_machines(inquiry: &Inquiry) -> Option<Elsewhere> {
+    inquiry.inventory.of_kind(kind::REGION).iter().find_map(|region| {
+        let Detail::Region { running } = &region.detail else { return None };
+        let sign = format!("it has {} in {}", running.get(inquiry.cluster())?, region.name);
+        Some(Elsewhere { region: region.name.clone(), sign })
+    })
+}
+
+pub fn signs(inquiry: &Inquiry, here: &str) -> Vec<Elsewhere> {
+    let by_use = by_last_use(inquiry, here);
+    by_api_record(inquiry, here).into_iter().chain(by_use).chain(by_noted_record(inquiry, here)).collect()
 }
 
 fn by_api_record(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
@@ -70,12 +128,12 @@ fn by_noted_record(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
         .then(|| Elsewhere { region: first.into(), sign: format!("its records lead to balancers in {first}") })
 }
 
-fn by_last_use(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
+fn by_last_use(inquiry: &Inquiry, region: &str) -> Vec<Elsewhere> {
     let had_machines = inquiry.question.remembered.iter().any(|earlier| MACHINES.contains(&earlier.key.kind));
     if had_machines || MACHINES.iter().any(|kind| !inquiry.ours(kind).is_empty()) {
-        return None;
+        return Vec::new();
     }
-    let roles = inquiry.ours(kind::ROLE).into_iter().filter(|role| !stacks::is_made_by_eksctl(inquiry, role));
+    let roles = inquiry.ours(kind::ROLE).into_iter().filter(|role| !stacks::is_made_by_installer(inquiry, role));
     let last_uses = roles.filter_map(|role| match &role.detail {
         Detail::Role { last_used_in, .. } => last_used_in.as_deref().filter(|used| !used.is_empty()),
         _ => None,
@@ -86,8 +144,9 @@ fn by_last_use(inquiry: &Inquiry, region: &str) -> Option<Elsewhere> {
     }
     // Uses in several other regions point to none of them, and count only if nothing at all is here.
     if used.contains(region) || used.len() > 1 && has_anything_here(inquiry) {
-        return None;
+        return Vec::new();
     }
-    let other = used.first()?;
-    Some(Elsewhere { region: (*other).into(), sign: format!("its IAM roles were last used in {other}") })
+    let sign =
+        |other: &str| Elsewhere { region: other.into(), sign: format!("its IAM roles were last used in {other}") };
+    used.into_iter().map(sign).collect()
 }

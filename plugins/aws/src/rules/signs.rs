@@ -2,14 +2,17 @@
 
 use super::installers::eks::EKS;
 use super::installers::eksctl::EKSCTL;
+use super::installers::hypershift::HYPERSHIFT;
 use super::service_interfaces::{control_plane_of, mount_target_of};
 use super::vocabulary::{Fact, Inquiry, kind};
 use khost_judge::{Installer, Need};
 
 /// While the first is unknown, the others are not safe to delete: a stranger's could need them.
-const RELIED_ON: [(&str, &[&str]); 6] = [
-    (kind::EKS_CLUSTER, &[kind::NODE_GROUP, kind::FARGATE_PROFILE]),
-    (kind::INSTANCE, &[kind::PROFILE, kind::ROLE]),
+const RELIED_ON: [(&str, &[&str]); 8] = [
+    (kind::BALANCER, &[kind::RECORD]),
+    (kind::EKS_CLUSTER, &kind::EKS_PARTS),
+    (kind::INSTANCE, &[kind::PROFILE, kind::ROLE, kind::NAT_GATEWAY]),
+    (kind::VPC, &[kind::ZONE]),
     (kind::ROUTE_TABLE, GATEWAYS),
     (kind::SCALING_GROUP, &[kind::LAUNCH_CONFIG]),
     (kind::PROFILE, &[kind::ROLE]),
@@ -32,10 +35,12 @@ pub fn need(inquiry: &Inquiry, unlisted: &str) -> Need {
             installers.iter().any(|installer| [EKS, EKSCTL].contains(installer))
                 || has_interface(&|fact| control_plane_of(fact) == Some(inquiry.cluster()))
         }
-        kind::USER | kind::ZONE | kind::BUCKET => is_openshift,
+        kind::USER | kind::BUCKET => is_openshift,
+        kind::ZONE => is_openshift || installers.contains(&HYPERSHIFT),
         kind::FILE_SYSTEM => is_openshift && has_interface(&|fact| mount_target_of(fact).is_some()),
         kind::MOUNT_TARGET | kind::ACCESS_POINT => !inquiry.ours(kind::FILE_SYSTEM).is_empty(),
-        kind::FLOW_LOG | kind::LOG_GROUP | kind::PEERING | kind::TRANSIT_ATTACHMENT | kind::VPN_GATEWAY => false,
+        kind::CAPABILITY | kind::FLOW_LOG | kind::LOG_GROUP => false,
+        kind::PEERING | kind::TRANSIT_ATTACHMENT | kind::VPN_GATEWAY => false,
         // Any cluster may have the rest.
         _ => true,
     };

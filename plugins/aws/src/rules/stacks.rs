@@ -1,12 +1,35 @@
 //! CloudFormation stacks: what their members are, and in which order both go.
 
-use super::installers::eksctl::EKSCTL;
+use super::edges::clean_up_after;
+use super::installers::{cdk, eks};
 use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use khost_judge::{Evidence, Key, Protection, Relation, Stance};
 
 /// The stack deletes these in its own order, and their age counts in a sweep.
-const LEFT_TO_THE_STACK: [&str; 5] =
-    [kind::EKS_CLUSTER, kind::NODE_GROUP, kind::FARGATE_PROFILE, kind::STACK, kind::STACK_MEMBER];
+const LEFT_TO_THE_STACK: [&str; 9] = [
+    kind::EKS_CLUSTER,
+    kind::NODE_GROUP,
+    kind::FARGATE_PROFILE,
+    kind::CAPABILITY,
+    kind::STACK,
+    kind::STACK_MEMBER,
+    kind::PEERING,
+    kind::TRANSIT_ATTACHMENT,
+    kind::VPN_GATEWAY,
+];
+/// What the function behind a custom member needs in order to answer, and AWS would let go all the same.
+const NEEDED_BY_FUNCTIONS: [&str; 5] =
+    [kind::ROLE, kind::NAT_GATEWAY, kind::INTERNET_GATEWAY, kind::EGRESS_GATEWAY, kind::ENDPOINT];
+const RUN_MACHINES: [&str; 4] = [kind::EKS_CLUSTER, kind::NODE_GROUP, kind::FARGATE_PROFILE, kind::SCALING_GROUP];
+
+/// Whether CloudFormation calls a function to delete a member of this type.
+pub fn is_custom(sort: &str) -> bool {
+    sort.starts_with("Custom::") || sort == "CloudFormation::CustomResource"
+}
+
+fn calls_functions(members: &[&Fact]) -> bool {
+    members.iter().any(|member| matches!(&member.detail, Detail::Member { sort } if is_custom(sort)))
+}
 
 /// The members that go with a stack, with those of its nested stacks.
 fn members<'a>(inventory: &'a Inventory, stack: &'a Fact) -> Vec<&'a Fact> {
@@ -48,13 +71,15 @@ pub fn is_member(inventory: &Inventory, fact: &Fact) -> bool {
     named_in_tags(fact).is_some() || inventory.wholes(fact).any(|whole| whole.is(kind::STACK))
 }
 
-/// Whether one of the cluster's stacks of eksctl made it. A role then has a name that no other region's cluster has.
-pub fn is_made_by_eksctl(inquiry: &Inquiry, fact: &Fact) -> bool {
-    inquiry.inventory.wholes(fact).any(|whole| inquiry.is_ours(&whole.key) && is_eksctls(inquiry, whole))
+/// Whether a stack of eksctl, Rancher or CDK made it. A role then has a name that no other region's cluster has.
+pub fn is_made_by_installer(inquiry: &Inquiry, fact: &Fact) -> bool {
+    inquiry.inventory.wholes(fact).any(|whole| inquiry.is_ours(&whole.key) && is_installers(inquiry, whole))
 }
 
-fn is_eksctls(inquiry: &Inquiry, stack: &Fact) -> bool {
-    stack.is(kind::STACK) && inquiry.own_marks(stack).any(|mark| mark.installer == Some(EKSCTL))
+/// kOps' stacks have only tags that others write too.
+pub fn is_installers(inquiry: &Inquiry, stack: &Fact) -> bool {
+    let is_marked = inquiry.own_marks(stack).any(|mark| mark.installer.is_some());
+    stack.is(kind::STACK) && (is_marked || cdk::stacks(inquiry).iter().any(|own| own.key == stack.key))
 }
 
 /// Membership beats a value other than `owned`: with Karpenter, eksctl gives its own subnets an empty one.
@@ -66,7 +91,7 @@ pub fn claim(inquiry: &mut Inquiry) {
         for member in retained(inventory, stack) {
             inquiry.spare(member, format!("the stack {} retains it, by its DeletionPolicy", stack.name));
         }
-        if !is_eks && !is_eksctls(inquiry, stack) {
+        if !is_eks && !is_installers(inquiry, stack) {
             continue;
         }
         for member in inventory.parts(stack) {
@@ -105,15 +130,16 @@ pub fn order(report: &mut Report) {
             continue;
         }
         let members = members(inventory, stack);
+        let calls_functions = calls_functions(&members);
         for &member in &members {
             report.link(stack, Relation::Contains, member);
+            if calls_functions && NEEDED_BY_FUNCTIONS.contains(&member.key.kind) {
+                clean_up_after(report, stack, member);
+            }
             // The rest are deleted alongside, once the stack's deletion is accepted. To wait for all that holds them
             // would never end: a pod's interface holds the nodes' group, and waits for a node of the same stack.
             if !LEFT_TO_THE_STACK.contains(&member.key.kind) && !is_snapshotted(inventory, member) {
                 report.link(stack, Relation::Recreates, member);
-            }
-            if is_beyond_the_plugin(member) && inquiry.is_ours(&member.key) {
-                report.hide(member);
             }
             // The stack would wait for its own role to let go of its policy.
             for policy in inventory.referred(member, kind::STACK_MEMBER).filter(|_| member.is(kind::ROLE)) {
@@ -122,12 +148,10 @@ pub fn order(report: &mut Report) {
                 }
             }
         }
-        let runs_machines = |member: &&Fact| {
-            [kind::EKS_CLUSTER, kind::NODE_GROUP, kind::FARGATE_PROFILE, kind::SCALING_GROUP].contains(&member.key.kind)
-        };
-        if !members.iter().any(runs_machines) {
-            wait_for_iam_holders(report, stack, &members);
+        if calls_functions {
+            keep_functions_roles(report, stack);
         }
+        wait_for_holders(report, stack, &members);
     }
 }
 
@@ -135,23 +159,48 @@ pub fn order(report: &mut Report) {
 pub fn guard_control_plane(report: &mut Report) {
     let inquiry = report.inquiry;
     for plane in inquiry.ours(kind::EKS_CLUSTER) {
-        let stack = named_in_tags(plane).and_then(|key| inquiry.inventory.get(&key));
-        if let Some(stack) = stack.filter(|stack| stack.protection.is_some() && inquiry.is_stranger(stack)) {
-            let reason = format!("its stack {} has termination protection, and is not the cluster's", stack.name);
+        let stacks = named_in_tags(plane).and_then(|key| inquiry.inventory.get(&key)).into_iter();
+        let guards = |stack: &&Fact| stack.protection.is_some() && inquiry.is_stranger(stack);
+        if let Some(stack) = stacks.chain(cdk::stacks(inquiry)).find(guards) {
+            let cause = stack.protection.iter().map(|protection| protection.reason.as_str()).collect::<String>();
+            let reason = format!("its stack {} is not the cluster's, and {cause}", stack.name);
             report.protect(plane, Protection { reason, liftable: false });
         }
     }
 }
 
-fn is_beyond_the_plugin(fact: &Fact) -> bool {
-    [kind::UNSUPPORTED, kind::PEERING, kind::TRANSIT_ATTACHMENT, kind::VPN_GATEWAY].contains(&fact.key.kind)
+/// A custom member's function may be outside the stack, and nothing that khost reads tells its role.
+fn keep_functions_roles<'a>(report: &mut Report<'_, 'a>, stack: &'a Fact) {
+    let inquiry = report.inquiry;
+    let inventory = inquiry.inventory;
+    let is_for_functions = |role: &&Fact| matches!(role.detail, Detail::Role { for_functions: true, .. });
+    for role in inquiry.ours(kind::ROLE).into_iter().filter(is_for_functions) {
+        // A stack that another waits for cannot wait in turn.
+        let can_wait = |other: &&'a Fact| {
+            let is_awaited = inventory.referring(kind::STACK, &other.key).next().is_some();
+            !is_awaited && inventory.wholes(other).next().is_none() && !calls_functions(&members(inventory, other))
+        };
+        let last = inventory.wholes(role).next().map_or(Some(role), |other| Some(other).filter(can_wait));
+        last.into_iter().for_each(|needed| report.link(stack, Relation::Uses, needed));
+    }
 }
 
-/// A role that a profile holds fails its stack at once.
-fn wait_for_iam_holders<'a>(report: &mut Report<'_, 'a>, stack: &'a Fact, members: &[&'a Fact]) {
+/// A stack deletes its members whoever needs them: a role that a profile holds fails it at once, and a network loses
+/// its routes under a control plane. One that runs machines waits only for other stacks, or it would wait for itself.
+fn wait_for_holders<'a>(report: &mut Report<'_, 'a>, stack: &'a Fact, members: &[&'a Fact]) {
     let inventory = report.inquiry.inventory;
-    let profiles = members.iter().filter(|member| member.is(kind::ROLE)).flat_map(|role| inventory.users(role));
-    for holder in profiles.filter(|holder| !members.iter().any(|member| member.key == holder.key)) {
-        report.link(holder, Relation::Uses, stack);
+    let runs_machines = members.iter().any(|member| RUN_MACHINES.contains(&member.key.kind));
+    for member in members {
+        for holder in inventory.users(member).filter(|holder| members.iter().all(|other| other.key != holder.key)) {
+            let is_lone_plane = holder.is(kind::EKS_CLUSTER) && inventory.wholes(holder).next().is_none();
+            let is_awaited = match member.key.kind {
+                kind::ROLE if holder.is(kind::STACK) => true,
+                kind::ROLE => !runs_machines && !eks::is_own_profile(inventory, holder),
+                _ => !runs_machines && is_lone_plane,
+            };
+            if is_awaited {
+                report.link(holder, Relation::Uses, stack);
+            }
+        }
     }
 }

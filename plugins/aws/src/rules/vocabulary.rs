@@ -4,6 +4,8 @@
 //! for the resource and never its `Name` tag. `global` is set for IAM and Route 53. "In a VPC" means `network`; the
 //! judge adds that it uses the VPC, and that what is public uses the VPC's internet gateway.
 
+use std::collections::BTreeMap;
+
 pub type Fact = khost_judge::Fact<Detail>;
 pub(super) type Inventory = khost_judge::Inventory<Detail>;
 pub(super) type Inquiry<'a> = khost_judge::Inquiry<'a, Detail>;
@@ -28,6 +30,10 @@ pub enum Detail {
         managed: bool,
         public: bool,
     },
+    Volume {
+        /// It is attached as a device such as `/dev/xvdba`, which only Kubernetes' drivers choose.
+        by_driver: bool,
+    },
     Balancer {
         /// Its scheme is not `internal`.
         public: bool,
@@ -42,6 +48,8 @@ pub enum Detail {
         has_managed_policy: bool,
         /// The region of its last use.
         last_used_in: Option<String>,
+        /// It trusts Lambda.
+        for_functions: bool,
     },
     Profile {
         path: String,
@@ -51,10 +59,23 @@ pub enum Detail {
         exports: Vec<String>,
         /// The members of which it takes a snapshot before it deletes them.
         snapshotted: Vec<khost_judge::Key>,
+        /// It is being deleted, or its deletion has failed.
+        is_condemned: bool,
+    },
+    /// A stack that is gone, and that retained members or may have. It `Names` those that are known.
+    DeletedStack {
+        /// When it went, in seconds since 1970.
+        at: Option<u64>,
+    },
+    Member {
+        /// Its type without `AWS::`, such as `DynamoDB::Table` or `Custom::Seed`.
+        sort: String,
     },
     ControlPlane {
         /// `identity.oidc.issuer`.
         issuer: Option<String>,
+        /// The role of Auto Mode's nodes.
+        node_role: Option<String>,
     },
     Zone {
         private: bool,
@@ -65,6 +86,14 @@ pub enum Detail {
     Rule {
         /// It has `ManagedBy`.
         managed: bool,
+    },
+    /// An instance or a VPC that is known only by its id, since it is in another region or account.
+    Abroad {
+        region: String,
+    },
+    Region {
+        /// By cluster, a machine or control plane that it has there.
+        running: BTreeMap<String, String>,
     },
 }
 
@@ -80,7 +109,7 @@ pub mod kind {
     /// Id: its ARN. Name: its name. [`Detail::Stack`](super::Detail). A nested one is `PartOf` its parent.
     /// Details: `Contains` each member that is not deleted, by its kind's id, or else as a
     /// [`STACK_MEMBER`], but only `Names` one that it retains; is `UsedBy` the stacks that import its exports; and
-    /// its protection.
+    /// its protection. `Uses` its service role.
     pub const STACK: &str = "cloud-formation";
     /// A stack's member that has no kind here, such as a managed policy. Id: its ARN, or else `stack/logical id`.
     pub const STACK_MEMBER: &str = "stack-member";
@@ -101,7 +130,7 @@ pub mod kind {
     pub const USER: &str = "iam-user";
     /// In its VPC. [`Detail::Instance`](super::Detail). Addresses: every IP and host name of every interface. `Uses`
     /// their subnets and groups, and its profile by name. `Contains` the volumes and interfaces that are deleted on
-    /// termination. `Ending` while it shuts down; leave out a terminated one. Details: its protection.
+    /// termination, and `Names` its other volumes. `Ending` while it shuts down; leave out a terminated one. Details: its protection.
     pub const INSTANCE: &str = "instance";
     /// In the VPC that it is attached to.
     pub const INTERNET_GATEWAY: &str = "internet-gateway";
@@ -121,7 +150,7 @@ pub mod kind {
     /// Id: its ARN. Name: what follows `oidc-provider/` there.
     pub const OIDC_PROVIDER: &str = "oidc-provider";
     /// Id: `zone/type/name[/set]`. Made with [`Fact::publishing`](khost_judge::Fact::publishing). `Uses` its zone. The SOA
-    /// and NS at the top of a zone are `implicit`.
+    /// and NS at the top of a zone are `implicit`. Details: its protection.
     pub const RECORD: &str = "route53-record";
     /// In its VPC. `UsedBy` its associated subnets and gateways. `Names` the NAT, internet and egress-only gateways
     /// of its routes, dead routes too. The main one is `implicit`.
@@ -146,19 +175,21 @@ pub mod kind {
 
     /// Id and name: its name. In its VPC. [`Detail::ControlPlane`](super::Detail). Address: its endpoint's host.
     /// `Uses` its subnets and added groups. `Contains` its cluster security group. `Names` its role.
-    /// Details: its node groups and Fargate profiles.
+    /// Details: its node groups, Fargate profiles and capabilities.
     pub const EKS_CLUSTER: &str = "eks-cluster";
     /// Id: `cluster/name`. Name: its name. `Uses` its cluster. `Contains` its scaling groups and its remote access
     /// group. `Names` its subnets, its role and the launch template that it was given.
     pub const NODE_GROUP: &str = "eks-nodegroup";
     /// Id: `cluster/name`. Name: its name. `Uses` its cluster. `Names` its subnets and its role.
     pub const FARGATE_PROFILE: &str = "eks-fargate-profile";
+    /// Id: `cluster/name`. Name: its name. `Uses` its cluster and its role.
+    pub const CAPABILITY: &str = "eks-capability";
     /// `Names` the VPC, subnet or interface that it watches.
     pub const FLOW_LOG: &str = "flow-log";
     /// Id and name: its name. Details: its protection, if the list does not tell.
     pub const LOG_GROUP: &str = "log-group";
     /// Id: without `/hostedzone/`. Name: its domain, in lower case with no final dot. [`Detail::Zone`](super::Detail).
-    /// Details: all its records.
+    /// Details: all its records, and it `Names` the VPCs that use it.
     pub const ZONE: &str = "route53-zone";
     /// Id and name: its name. [`Detail::Bucket`](super::Detail).
     pub const BUCKET: &str = "s3-bucket";
@@ -174,6 +205,10 @@ pub mod kind {
     pub const TRANSIT_ATTACHMENT: &str = "transit-gateway-attachment";
     /// Only ever a blocker. Id: the gateway's. In the VPC that it is attached to.
     pub const VPN_GATEWAY: &str = "vpn-gateway";
+    /// Another region that was read. It is `implicit`, and so never in a plan.
+    pub const REGION: &str = "region";
+    /// The parts of an EKS cluster that must go before its control plane.
+    pub const EKS_PARTS: [&str; 3] = [NODE_GROUP, FARGATE_PROFILE, CAPABILITY];
     /// Id and name: its ARN. What the Tagging API shows of a type that has no kind here.
     pub const UNSUPPORTED: &str = "other";
 }

@@ -4,7 +4,7 @@
 use super::rules::Rules;
 use crate::rules::marks::{has_any_tag, naming};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, Report, kind};
-use khost_judge::{Evidence, Relation, Tag};
+use khost_judge::{Evidence, Relation};
 
 pub const RULES: Rules = Rules {
     tags: &[
@@ -12,7 +12,7 @@ pub const RULES: Rules = Rules {
         naming(OLD_BALANCER_TAG, None),
         naming(OLD_KARPENTER_TAG, None),
         naming(CNI_TAG, None),
-        naming("ebs.csi.aws.com/cluster-name", None),
+        naming(EBS_TAG, None),
     ],
     claim,
     order,
@@ -23,12 +23,14 @@ const BALANCER_TAG: &str = "elbv2.k8s.aws/cluster";
 const OLD_BALANCER_TAG: &str = "ingress.k8s.aws/cluster";
 const OLD_KARPENTER_TAG: &str = "karpenter.k8s.aws/cluster";
 const CNI_TAG: &str = "cluster.k8s.amazonaws.com/name";
+const EBS_TAG: &str = "ebs.csi.aws.com/cluster-name";
 const NODE_TAG: &str = "node.k8s.amazonaws.com/instance_id";
 const SERVICE_TAG: &str = "kubernetes.io/service-name";
-const CLAIM_TAG: &str = "kubernetes.io/created-for/pvc/name";
-const CLAIM_NAMESPACE_TAG: &str = "kubernetes.io/created-for/pvc/namespace";
-const VOLUME_TAG: &str = "kubernetes.io/created-for/pv/name";
+pub const CLAIM_TAG: &str = "kubernetes.io/created-for/pvc/name";
+pub const CLAIM_NAMESPACE_TAG: &str = "kubernetes.io/created-for/pvc/namespace";
+pub const VOLUME_TAG: &str = "kubernetes.io/created-for/pv/name";
 
+const CLAIM_SIGNS: [&str; 5] = ["CSIVolumeName", CLAIM_TAG, VOLUME_TAG, "ebs.csi.aws.com/cluster", EBS_TAG];
 const BALANCING_SIGNS: [&str; 5] =
     [BALANCER_TAG, OLD_BALANCER_TAG, SERVICE_TAG, "ingress.eks.amazonaws.com/stack", "service.eks.amazonaws.com/stack"];
 const KARPENTER_SIGNS: [&str; 5] = [
@@ -39,18 +41,12 @@ const KARPENTER_SIGNS: [&str; 5] = [
     OLD_KARPENTER_TAG,
 ];
 
-/// What a volume served, such as "claim shop/postgres-0".
-pub fn served(tags: &[Tag]) -> Option<String> {
-    let value = |name: &str| tags.iter().find(|tag| tag.name == name).map(|tag| tag.value.as_str());
-    let etcd = || tags.iter().find_map(|tag| tag.name.strip_prefix("k8s.io/etcd/"));
-    match (value(CLAIM_NAMESPACE_TAG), value(CLAIM_TAG)) {
-        (Some(namespace), Some(claim)) => Some(format!("claim {namespace}/{claim}")),
-        (None, Some(claim)) => Some(format!("claim {claim}")),
-        _ => value(VOLUME_TAG).map(|name| format!("volume {name}")).or(etcd().map(|store| format!("etcd {store}"))),
-    }
+/// Whether a driver made it for a claim.
+pub fn is_claims(fact: &Fact) -> bool {
+    fact.is(kind::VOLUME) && has_any_tag(fact, &CLAIM_SIGNS)
 }
 
-fn is_karpenters(fact: &Fact) -> bool {
+pub fn is_karpenters(fact: &Fact) -> bool {
     has_any_tag(fact, &KARPENTER_SIGNS) && !matches!(fact.detail, Detail::Instance { managed: true, .. })
 }
 
@@ -81,9 +77,15 @@ pub fn region_named_by(fact: &Fact) -> Option<&str> {
     fact.tag("topology.kubernetes.io/region").or(in_path.filter(is_region))
 }
 
-/// The CNI names the cluster only if it was told the name.
+/// The CNI and the EBS driver name the cluster only if they were told the name.
 fn claim(inquiry: &mut Inquiry, _region: &str) {
     let inventory = inquiry.inventory;
+    for node in inquiry.ours(kind::INSTANCE) {
+        let is_unmarked = |volume: &&Fact| is_claims(volume) && inventory.marks(volume).is_empty();
+        for volume in inventory.referred(node, kind::VOLUME).filter(is_unmarked) {
+            inquiry.doubt(volume, format!("it is a claim's volume on {}, but names no cluster", node.title()));
+        }
+    }
     for group in inquiry.ours(kind::SECURITY_GROUP) {
         for interface in inventory.referring(kind::INTERFACE, &group.key) {
             if interface.tag(NODE_TAG).is_none() || inquiry.is_ours(&interface.key) {

@@ -59,7 +59,7 @@ fn other_mark(fact: &Fact, _: &[Mark]) -> Option<Mark> {
 
 fn may_claim(fact: &Fact, names: &Names) -> bool {
     match fact.key.kind {
-        kind::NODE_GROUP | kind::FARGATE_PROFILE => true,
+        kind if kind::EKS_PARTS.contains(&kind) => true,
         kind::LAUNCH_CONFIG | kind::PROFILE => has_generated_name(&fact.name),
         kind::OIDC_PROVIDER => fact.name.starts_with(ISSUER_PREFIX),
         kind::LOG_GROUP => fact.name.starts_with("/aws/eks/") && names.has_derived(&fact.name),
@@ -83,8 +83,35 @@ fn generated<'a>(inventory: &'a Inventory, node_group: &'a Fact) -> Vec<&'a Fact
     found
 }
 
+/// Whether it is a profile as EKS makes them: untagged, and named `eks`, perhaps more, and a number or a hash.
+pub fn is_own_profile(inventory: &Inventory, fact: &Fact) -> bool {
+    const SHORTEST_HASH: usize = 6;
+    let end = fact.name.rsplit(['-', '_']).next().unwrap_or_default();
+    let is_hash = end.len() >= SHORTEST_HASH && end.contains(|it: char| it.is_ascii_digit());
+    fact.is(kind::PROFILE) && fact.name.starts_with("eks") && is_hash && inventory.marks(fact).is_empty()
+}
+
+/// The profiles into which Auto Mode has put a role of ours. If the role stays, EKS alone sees to them.
+fn auto_mode_profiles<'a>(inquiry: &Inquiry<'a>, plane: &Fact) -> Vec<&'a Fact> {
+    let inventory = inquiry.inventory;
+    let Detail::ControlPlane { node_role: Some(node_role), .. } = &plane.detail else { return Vec::new() };
+    let is_neighbours = |user: &Fact| user.is(kind::EKS_CLUSTER) && user.key != plane.key;
+    let mut found = Vec::new();
+    for role in inquiry.ours(kind::ROLE).into_iter().filter(|role| !inventory.users(role).any(is_neighbours)) {
+        // A node class may have a role of its own. A node group's profile may be a neighbour's.
+        let is_for_nodes = |profile: &Fact| role.name == *node_role || profile.name.contains(&plane.name);
+        let profiles = inventory.users(role).filter(|user| is_own_profile(inventory, user));
+        found.extend(profiles.filter(|profile| is_for_nodes(profile) && !has_generated_name(&profile.name)));
+    }
+    found
+}
+
 fn claim(inquiry: &mut Inquiry, _region: &str) {
     let inventory = inquiry.inventory;
+    // EKS makes it again while the control plane goes, so it is often all that is left.
+    if let Some(logs) = inventory.find(kind::LOG_GROUP, &log_group(inquiry.cluster())) {
+        inquiry.doubt(logs, "it has the control plane's logs, and data goes only if it is tagged owned");
+    }
     let Some(plane) = inventory.find(kind::EKS_CLUSTER, inquiry.cluster()) else { return };
     if let Some(objection) = inquiry.objection(plane).filter(|_| !inquiry.is_ours(&plane.key)) {
         let name = &plane.name;
@@ -94,7 +121,7 @@ fn claim(inquiry: &mut Inquiry, _region: &str) {
     if !inquiry.is_ours(&plane.key) {
         return;
     }
-    for member in inventory.users(plane).filter(|user| user.is(kind::NODE_GROUP) || user.is(kind::FARGATE_PROFILE)) {
+    for member in inventory.users(plane).filter(|user| kind::EKS_PARTS.contains(&user.key.kind)) {
         inquiry.claim(member, Evidence::tie("belongs to", plane));
     }
     for node_group in inquiry.ours(kind::NODE_GROUP) {
@@ -102,14 +129,14 @@ fn claim(inquiry: &mut Inquiry, _region: &str) {
             inquiry.claim(fact, Evidence::tie("EKS made it for", node_group));
         }
     }
-    if let Detail::ControlPlane { issuer: Some(issuer) } = &plane.detail {
+    if let Detail::ControlPlane { issuer: Some(issuer), .. } = &plane.detail {
         let providers = inventory.named(issuer.trim_start_matches("https://"));
         for provider in providers.filter(|fact| fact.is(kind::OIDC_PROVIDER)) {
             inquiry.claim(provider, Evidence::tie("is the issuer of", plane));
         }
     }
-    if let Some(logs) = inventory.find(kind::LOG_GROUP, &log_group(&plane.name)) {
-        inquiry.doubt(logs, "it has the control plane's logs, and data goes only if it is tagged owned");
+    for profile in auto_mode_profiles(inquiry, plane) {
+        inquiry.claim(profile, Evidence::tie("Auto Mode made it for", plane));
     }
 }
 
@@ -129,6 +156,10 @@ fn order(report: &mut Report) {
                 report.unlink(plane, Relation::Contains, group);
                 report.unlink(plane, Relation::Recreates, group);
             }
+        }
+        // EKS removes these only after the control plane.
+        for profile in auto_mode_profiles(inquiry, plane) {
+            report.link(plane, Relation::Uses, profile);
         }
         // EC2 refuses to end Auto Mode's nodes.
         let is_managed = |node: &&Fact| matches!(node.detail, Detail::Instance { managed: true, .. });

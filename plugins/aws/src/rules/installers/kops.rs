@@ -5,9 +5,10 @@
 
 use super::rules::{Names, Rules, before_fingerprint};
 use crate::rules::marks::{TagRule, unless_data};
-use crate::rules::vocabulary::{Detail, Fact, Inquiry, kind};
+use crate::rules::vocabulary::{Detail, Fact, Inquiry, Report, kind};
+use crate::rules::witnesses;
 use khost_judge::names::{hyphenated, shorten};
-use khost_judge::{Evidence, Form, Installer, Mark, Stance, Tag};
+use khost_judge::{Evidence, Form, Installer, Mark, Relation, Stance, Tag};
 
 pub const RULES: Rules = Rules {
     // The cloud controller and the EBS driver write this tag too, so it does not tell the installer.
@@ -15,6 +16,7 @@ pub const RULES: Rules = Rules {
     derived_names,
     may_claim,
     claim,
+    order,
     ..Rules::NONE
 };
 
@@ -116,35 +118,40 @@ fn may_claim(fact: &Fact, names: &Names) -> bool {
     }
 }
 
-/// What speaks for kOps having made a thing that has its name.
-#[derive(Clone, Copy)]
-struct Signs {
-    /// Something of ours shows kOps. Even a name that anyone might choose then counts.
-    left_a_sign: bool,
-    /// Or at least nothing shows another installer.
-    may_be_kops: bool,
-}
-
 fn claim(inquiry: &mut Inquiry, _region: &str) {
-    let left_a_sign = inquiry.all_ours().into_iter().any(|fact| is_kops_made(inquiry, fact));
-    if left_a_sign {
+    if inquiry.all_ours().into_iter().any(|fact| is_kops_made(inquiry, fact)) {
         inquiry.found(Installer::KOPS);
     }
-    let is_anothers = inquiry.installers().iter().any(|installer| *installer != Installer::KOPS);
-    let signs = Signs { left_a_sign, may_be_kops: left_a_sign || !is_anothers };
+    let witness = witnesses::last(inquiry, signs(inquiry));
     claim_hand_tagged(inquiry);
-    claim_iam(inquiry, signs);
-    claim_key_pairs(inquiry, signs);
-    claim_launch_configs(inquiry, signs);
+    claim_iam(inquiry, witness);
+    claim_key_pairs(inquiry, witness);
+    claim_launch_configs(inquiry, witness);
     claim_stack(inquiry);
     doubt_handler(inquiry);
 }
 
-fn is_kops_made(inquiry: &Inquiry, fact: &Fact) -> bool {
+/// Whether any mark will do as a sign of kOps. Anyone might call a role `nodes.prod`, and no EKS cluster has a dot.
+fn is_likely(inquiry: &Inquiry) -> bool {
+    inquiry.cluster().contains('.') && inquiry.installers().iter().all(|installer| *installer == Installer::KOPS)
+}
+
+/// The marked things beside which kOps' names count.
+fn signs<'a>(inquiry: &Inquiry<'a>) -> Vec<&'a Fact> {
+    let is_likely = is_likely(inquiry);
+    witnesses::all(inquiry).into_iter().filter(|fact| is_likely || is_kops_made(inquiry, fact)).collect()
+}
+
+/// Whether it has a tag that no controller writes on its kind.
+pub fn has_own_tag(fact: &Fact) -> bool {
     let is_own_tag = |tag: &Tag| OWN_TAG_PREFIXES.iter().any(|prefix| tag.name.starts_with(prefix));
     let has_legacy_tag = fact.tag(LEGACY_TAG).is_some() && !CONTROLLERS_KINDS.contains(&fact.key.kind);
+    has_legacy_tag || fact.known_tags().iter().any(is_own_tag)
+}
+
+fn is_kops_made(inquiry: &Inquiry, fact: &Fact) -> bool {
     let has_role_name = || MACHINE_ROLES.iter().any(|role| fact.name == iam_name(role, inquiry.cluster()));
-    has_legacy_tag || fact.known_tags().iter().any(is_own_tag) || fact.is(kind::ROLE) && has_role_name()
+    has_own_tag(fact) || fact.is(kind::ROLE) && has_role_name()
 }
 
 fn claim_hand_tagged(inquiry: &mut Inquiry) {
@@ -177,35 +184,54 @@ fn why_supplied(inquiry: &Inquiry, fact: &Fact, is_era_tagged: bool) -> Option<&
     }
 }
 
-fn claim_iam(inquiry: &mut Inquiry, signs: Signs) {
-    let cluster = inquiry.cluster();
+/// The roles and profiles with kOps' names, each with its machines' role.
+fn named_iam<'a>(inquiry: &Inquiry<'a>) -> Vec<(&'static str, &'a Fact)> {
+    let named = |role| inquiry.inventory.named(&iam_name(role, inquiry.cluster())).map(move |fact| (role, fact));
+    MACHINE_ROLES.into_iter().flat_map(named).filter(|(_, fact)| is_iam(fact.key.kind)).collect()
+}
+
+fn tagged_iam<'a>(inquiry: &Inquiry<'a>) -> Vec<&'a Fact> {
     let is_tagged = |fact: &&Fact| is_iam(fact.key.kind) && inquiry.own_marks(fact).any(Mark::proves);
+    inquiry.marked().into_iter().filter(is_tagged).collect()
+}
+
+fn claim_iam(inquiry: &mut Inquiry, witness: Option<&Fact>) {
     let was_tagged = inquiry.question.remembered.iter().any(|earlier| earlier.tagged && is_iam(earlier.key.kind));
-    let is_era_tagged = was_tagged || inquiry.marked().iter().any(is_tagged);
-    for role in MACHINE_ROLES {
-        for fact in inquiry.inventory.named(&iam_name(role, cluster)).filter(|fact| is_iam(fact.key.kind)) {
-            if let Some(why) = why_supplied(inquiry, fact, is_era_tagged) {
-                inquiry.doubt(fact, format!("it has kOps' name, but {why}"));
-            } else {
-                // Anyone might call a role `nodes.prod`.
-                let is_telltale = role == "masters" || cluster.contains('.');
-                let has_sign = is_telltale && signs.may_be_kops || signs.left_a_sign || inquiry.was_ours(&fact.key);
-                inquiry.claim_by_name(fact, &format!("{role}.<cluster>"), has_sign);
-            }
+    let is_era_tagged = was_tagged || !tagged_iam(inquiry).is_empty();
+    for (role, fact) in named_iam(inquiry) {
+        match why_supplied(inquiry, fact, is_era_tagged) {
+            Some(why) => inquiry.doubt(fact, format!("it has kOps' name, but {why}")),
+            None => witnesses::claim_by_name(inquiry, fact, &format!("{role}.<cluster>"), witness),
         }
     }
 }
 
-fn claim_key_pairs(inquiry: &mut Inquiry, signs: Signs) {
-    let stem = format!("{KEY_PREFIX}{}", inquiry.cluster());
-    for pair in inquiry.inventory.name_starts(&format!("{stem}-")).filter(|fact| fact.is(kind::KEY_PAIR)) {
-        if before_fingerprint(&pair.name) == Some(&stem) {
-            inquiry.claim_by_name(pair, "kubernetes.<cluster>-<fingerprint>", signs.may_be_kops);
-        }
+/// If only the tagged roles show that another was supplied, one of them outlasts all beside which its name counts.
+fn order(report: &mut Report) {
+    let inquiry = report.inquiry;
+    let looks_made = |(_, fact): (_, &Fact)| {
+        inquiry.is_stranger(fact) && inquiry.objection(fact).is_none() && why_supplied(inquiry, fact, false).is_none()
+    };
+    if !named_iam(inquiry).into_iter().any(looks_made) {
+        return;
     }
-    if let Some(pair) = inquiry.inventory.find(kind::KEY_PAIR, &stem) {
-        let has_sign = signs.left_a_sign || signs.may_be_kops && inquiry.has_mark() && inquiry.cluster().contains('.');
-        inquiry.claim_by_name(pair, "kubernetes.<cluster>", has_sign);
+    let going = tagged_iam(inquiry).into_iter().filter(|fact| inquiry.is_ours(&fact.key));
+    if let Some(last) = going.min_by_key(|fact| !fact.is(kind::ROLE)) {
+        signs(inquiry).into_iter().for_each(|sign| report.link(sign, Relation::Uses, last));
+    }
+}
+
+fn claim_key_pairs(inquiry: &mut Inquiry, witness: Option<&Fact>) {
+    let stem = format!("{KEY_PREFIX}{}", inquiry.cluster());
+    for pair in inquiry.inventory.name_starts(&stem).filter(|fact| fact.is(kind::KEY_PAIR)) {
+        let rule = "kubernetes.<cluster>-<fingerprint>";
+        match before_fingerprint(&pair.name) {
+            // No one else would choose that name.
+            Some(start) if start == stem && is_likely(inquiry) => inquiry.claim(pair, Evidence::name(rule)),
+            Some(start) if start == stem => witnesses::claim_by_name(inquiry, pair, rule, witness),
+            _ if pair.name == stem => witnesses::claim_by_name(inquiry, pair, "kubernetes.<cluster>", witness),
+            _ => {}
+        }
     }
 }
 
@@ -214,7 +240,7 @@ fn has_launch_name(fact: &Fact, cluster: &str) -> bool {
     unstamped(&fact.name).strip_suffix(cluster).is_some_and(|group| group.ends_with('.'))
 }
 
-fn claim_launch_configs(inquiry: &mut Inquiry, signs: Signs) {
+fn claim_launch_configs(inquiry: &mut Inquiry, witness: Option<&Fact>) {
     let inventory = inquiry.inventory;
     for group in inquiry.ours(kind::SECURITY_GROUP) {
         for config in inventory.referring(kind::LAUNCH_CONFIG, &group.key) {
@@ -224,10 +250,10 @@ fn claim_launch_configs(inquiry: &mut Inquiry, signs: Signs) {
             let stranger = inventory.users(config).find(|user| inquiry.is_stranger(user));
             if let Some(user) = stranger {
                 inquiry.doubt(config, format!("it has kOps' name, but {} launches from it", user.title()));
-            } else if !signs.may_be_kops {
-                inquiry.doubt(config, "it has kOps' name, but another installer made the cluster");
+            } else if witness.is_none() {
+                inquiry.doubt(config, "it has kOps' name, but nothing shows that kOps made the cluster");
             } else {
-                inquiry.claim(config, Evidence::name("<group>.<cluster>, with or without a time stamp"));
+                witnesses::claim_by_name(inquiry, config, "<group>.<cluster>, with or without a time stamp", witness);
                 inquiry.claim(config, Evidence::tie("names", group));
             }
         }
@@ -257,8 +283,6 @@ fn claim_stack(inquiry: &mut Inquiry) {
         if let Some(member) = marked_member {
             inquiry.claim(stack, Evidence::name("the cluster's name"));
             inquiry.claim(stack, Evidence::tie("contains the marked", member));
-        } else if inquiry.was_ours(&stack.key) {
-            inquiry.claim(stack, Evidence::name("the cluster's name"));
         } else if inquiry.has_mark() {
             inquiry.doubt(stack, "it has the cluster's name, but neither it nor any member has the cluster's mark");
         }

@@ -1,12 +1,16 @@
 //! The installers. To add one, write its file and name it in [`ALL`].
 
+pub mod cdk;
 pub mod cluster_api;
 pub mod controllers;
 pub mod eks;
 pub mod eksctl;
 pub mod external_dns;
+pub mod gardener;
+pub mod hypershift;
 pub mod kops;
 pub mod openshift;
+pub mod rancher;
 mod rules;
 
 pub use rules::{Names, Rules};
@@ -15,12 +19,16 @@ use super::marks::TagRule;
 use super::vocabulary::{Fact, kind};
 use khost_judge::{Mark, Relation, Stance};
 
-pub const ALL: [&Rules; 7] = [
+pub const ALL: [&Rules; 11] = [
     &kops::RULES,
     &eks::RULES,
     &eksctl::RULES,
     &cluster_api::RULES,
     &openshift::RULES,
+    &hypershift::RULES,
+    &gardener::RULES,
+    &rancher::RULES,
+    &cdk::RULES,
     &controllers::RULES,
     &external_dns::RULES,
 ];
@@ -43,8 +51,10 @@ pub fn marks_of(fact: &Fact) -> Vec<Mark> {
         marks.extend((rules.other_mark)(fact, &marks));
     }
     // A nested stack goes only with its parent.
-    if fact.is(kind::STACK) && fact.related(Relation::PartOf).next().is_some() {
-        marks.iter_mut().filter(|mark| mark.proves()).for_each(|mark| mark.stance = Stance::Hint);
-    }
+    if fact.is(kind::STACK) && fact.related(Relation::PartOf).next().is_some() { as_hints(marks) } else { marks }
+}
+
+pub fn as_hints(mut marks: Vec<Mark>) -> Vec<Mark> {
+    marks.iter_mut().filter(|mark| mark.proves()).for_each(|mark| mark.stance = Stance::Hint);
     marks
 }

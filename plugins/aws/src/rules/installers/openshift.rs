@@ -1,18 +1,20 @@
 //! OpenShift, by its infrastructure name. It tags what it makes, so only its DNS records need rules.
 
-use super::rules::Rules;
+use super::hypershift::HYPERSHIFT;
+use super::rules::{Names, Rules};
 use crate::rules::marks::unless_data;
-use crate::rules::region::why_target_is_foreign;
+use crate::rules::region::{is_gone_balancer, why_target_is_foreign};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use khost_judge::dns::{own_targets, records};
 use khost_judge::record::is_balancer_host;
 use khost_judge::{Evidence, Installer, Mark, Record, Stance, Tag};
 
-pub const RULES: Rules = Rules { other_mark, claim, order, ..Rules::NONE };
+pub const RULES: Rules = Rules { other_mark, may_claim, claim, order, ..Rules::NONE };
 
 pub const ID_TAG: &str = "openshiftClusterID";
 /// What it publishes under its domain. Route 53 writes `*` as `\052`.
-const HOSTS: [&str; 4] = ["api.", "api-int.", "*.apps.", "\\052.apps."];
+const HOSTS: [&str; 4] = ["api.", "api-int.", APPS[0], APPS[1]];
+const APPS: [&str; 2] = ["*.apps.", "\\052.apps."];
 /// What follows the infrastructure name in the names of its roles, profiles, users and buckets.
 const OWN_NAMES: [&str; 6] =
     ["-master-role", "-worker-role", "-master-profile", "-worker-profile", "-openshift-", "-image-registry-"];
@@ -57,15 +59,17 @@ pub fn public_zones_above<'a>(inventory: &'a Inventory, zone: &Fact) -> Vec<&'a 
 fn claim(inquiry: &mut Inquiry, region: &str) {
     let inventory = inquiry.inventory;
     let is_openshift = inquiry.all_ours().into_iter().any(|fact| is_sign(fact, inquiry.cluster()));
-    if is_openshift {
+    if is_openshift && !inquiry.installers().contains(&HYPERSHIFT) {
         inquiry.found(Installer::OPENSHIFT);
     }
+    claim_public_remains(inquiry, region);
     for zone in private_zones(inquiry) {
         let public_zones = public_zones_above(inventory, zone);
         for (fact, record) in records(inventory.users(zone)).filter(|(fact, _)| !fact.implicit) {
             if inquiry.is_ours(&fact.key) {
                 for (public, twin) in twins(inventory, fact, record, &public_zones) {
-                    match why_twin_is_doubtful(inquiry, twin, region, is_openshift && twin.set == record.set) {
+                    let is_copy = is_openshift && twin.set == record.set && twin.values == record.values;
+                    match why_twin_is_doubtful(inquiry, public, twin, region, is_copy) {
                         Some(why) => {
                             inquiry.doubt(public, format!("the cluster's private zone has its twin, but {why}"))
                         }
@@ -76,6 +80,41 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
                 inquiry.claim(fact, Evidence::tie("is in", zone));
             } else if HOSTS.iter().any(|host| record.name.starts_with(host)) {
                 judge_in_borrowed_zone(inquiry, fact, record, region);
+            }
+        }
+    }
+}
+
+/// The cluster after which the balancer of an `api` record is named: `NAME-ext-HASH.elb…`.
+fn api_cluster(record: &Record) -> Option<&str> {
+    let [target] = record.targets() else { return None };
+    let (balancer, _hash) = target.split_once(".elb.")?.0.rsplit_once('-')?;
+    balancer.strip_suffix("-ext").filter(|_| record.name.starts_with("api."))
+}
+
+fn may_claim(fact: &Fact, names: &Names) -> bool {
+    let Some(record) = &fact.record else { return false };
+    api_cluster(record).is_some_and(|cluster| names.has(cluster)) || APPS.iter().any(|it| record.name.starts_with(it))
+}
+
+/// Without the private zone, only its balancer's name shows whose the public `api` is. `*.apps` goes before it.
+fn claim_public_remains(inquiry: &mut Inquiry, region: &str) {
+    let (inventory, cluster) = (inquiry.inventory, inquiry.cluster());
+    let leads_here = |inquiry: &Inquiry, record: &Record| {
+        let is_dead =
+            leads_to_balancers(record) && record.targets().iter().all(|it| is_gone_balancer(inquiry, it, region));
+        is_dead || own_targets(inquiry, record).is_some()
+    };
+    for (api, record) in records(inventory.name_starts("api.")) {
+        if api_cluster(record) != Some(cluster) || !leads_here(inquiry, record) {
+            continue;
+        }
+        inquiry.found(Installer::OPENSHIFT);
+        inquiry.claim(api, Evidence::name("an alias of the balancer <cluster>-ext"));
+        let names = APPS.map(|apps| record.name.replacen("api.", apps, 1));
+        for (fact, apps) in names.iter().flat_map(|name| records(inventory.named(name))) {
+            if apps.zone == record.zone && leads_here(inquiry, apps) && !inquiry.was_replaced(&fact.key) {
+                inquiry.claim(fact, Evidence::tie("leads to no one else's balancer, and stands beside", api));
             }
         }
     }
@@ -113,11 +152,12 @@ fn twins<'a>(
 
 /// A cluster that is installed again has the same domain, so a twin may lead to its successor. Under another installer,
 /// the private zone may only be an inside view of the company's domain.
-fn why_twin_is_doubtful(inquiry: &Inquiry, twin: &Record, region: &str, is_openshifts: bool) -> Option<String> {
+fn why_twin_is_doubtful(inquiry: &Inquiry, fact: &Fact, twin: &Record, region: &str, is_copy: bool) -> Option<String> {
     if let Some(owner) = twin.external_dns_owner().filter(|owner| *owner != inquiry.cluster()) {
         return Some(format!("its owner is {owner}"));
     }
-    let is_vouched_for = is_openshifts || leads_to_balancers(twin) || own_targets(inquiry, twin).is_some();
+    let is_as_listed = !inquiry.was_replaced(&fact.key);
+    let is_vouched_for = is_as_listed && (is_copy || leads_to_balancers(twin)) || own_targets(inquiry, twin).is_some();
     let unproven = (!is_vouched_for).then(|| "it does not lead to the cluster".into());
     why_target_is_foreign(inquiry, twin, region).or(unproven)
 }

@@ -38,6 +38,8 @@ impl Rules {
 pub struct Names {
     pub wanted: BTreeSet<String>,
     pub derived: BTreeSet<String>,
+    /// The wanted ones, also with hyphens for dots.
+    pub spellings: BTreeSet<String>,
     /// Every other cluster is wanted too.
     pub others: bool,
 }
@@ -58,11 +60,17 @@ impl Names {
 
     /// Whether a name that was asked for stands in `name` between separators.
     pub fn appears_in(&self, name: &str) -> bool {
-        let separators = || name.match_indices(['-', '_', '.', '/']).map(|(index, _)| index);
+        // Cutting a text at every pair of separators is slow, and a few names are soon ruled out.
+        const FEW: usize = 8;
+        if self.spellings.len() <= FEW && !self.spellings.iter().any(|wanted| name.contains(wanted)) {
+            return false;
+        }
+        let separators =
+            || name.match_indices(|it: char| it.is_ascii() && !it.is_alphanumeric()).map(|(index, _)| index);
         let mut starts = [0].into_iter().chain(separators().map(|index| index + 1));
         starts.any(|start| {
             let mut ends = separators().chain([name.len()]).filter(|&end| end > start);
-            ends.any(|end| self.wanted.contains(&name[start..end]))
+            ends.any(|end| self.spellings.contains(&name[start..end]))
         })
     }
 }

@@ -56,6 +56,8 @@ impl Scene for Aws {
         ("vpc-", kind::VPC),
         ("vpce-", kind::ENDPOINT),
         ("asg/", kind::SCALING_GROUP),
+        ("capability/", kind::CAPABILITY),
+        ("region/", kind::REGION),
         ("bucket/", kind::BUCKET),
         ("eks/", kind::EKS_CLUSTER),
         ("fargate/", kind::FARGATE_PROFILE),
@@ -91,6 +93,8 @@ impl Scene for Aws {
     fn finish(mut fact: Fact, words: &Words) -> Fact {
         let kind = fact.key.kind;
         fact.global |= [kind::ROLE, kind::PROFILE, kind::USER, kind::OIDC_PROVIDER, kind::ZONE].contains(&kind);
+        fact.implicit |= kind == kind::REGION;
+        fact.created = words.value("made").and_then(|it| it.parse().ok());
         if kind == kind::VPC {
             fact.network = Some(fact.key.id.clone());
         }
@@ -107,6 +111,15 @@ fn detail(kind: &str, words: &Words) -> Detail {
     let (public, managed) = (words.has("public"), words.has("managed"));
     let path = words.text("path").unwrap_or("/".into());
     match kind {
+        _ if words.value("abroad").is_some() => Detail::Abroad { region: words.text("abroad").unwrap_or_default() },
+        kind::REGION => Detail::Region {
+            running: words.list("runs").into_iter().map(|it| (it.into(), "a machine".into())).collect(),
+        },
+        kind::VOLUME => Detail::Volume { by_driver: words.has("by-driver") },
+        kind::STACK_MEMBER => Detail::Member { sort: words.text("type").unwrap_or("IAM::ManagedPolicy".into()) },
+        kind::STACK if words.has("ended") => {
+            Detail::DeletedStack { at: words.value("went").and_then(|it| it.parse().ok()) }
+        }
         kind::INSTANCE => Detail::Instance { public, managed },
         kind::INTERFACE => Detail::Interface {
             description: words.value("about").unwrap_or_default().replace('_', " "),
@@ -121,13 +134,15 @@ fn detail(kind: &str, words: &Words) -> Detail {
             has_inline_policy: words.has("inline"),
             has_managed_policy: words.has("attached"),
             last_used_in: words.text("used-in"),
+            for_functions: words.has("lambda"),
         },
         kind::PROFILE => Detail::Profile { path },
         kind::STACK => Detail::Stack {
             exports: Vec::new(),
             snapshotted: words.list("snapshots").into_iter().map(Aws::key).collect(),
+            is_condemned: words.has("condemned"),
         },
-        kind::EKS_CLUSTER => Detail::ControlPlane { issuer: words.text("issuer") },
+        kind::EKS_CLUSTER => Detail::ControlPlane { issuer: words.text("issuer"), node_role: words.text("auto") },
         kind::ZONE => Detail::Zone { private: words.has("private") },
         kind::BUCKET => Detail::Bucket { region: words.text("region") },
         kind::EVENT_RULE => Detail::Rule { managed },

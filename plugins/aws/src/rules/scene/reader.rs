@@ -8,17 +8,29 @@ use khost_judge::{Question, Relation, Tags};
 const COSTLY_TAGS: [&str; 7] =
     [kind::PROFILE, kind::QUEUE, kind::EVENT_RULE, kind::OIDC_PROVIDER, kind::BUCKET, kind::LOG_GROUP, kind::ZONE];
 /// These are listed only as the details of another.
-const DETAILS: [&str; 5] =
-    [kind::GROUP_RULE, kind::MOUNT_TARGET, kind::NODE_GROUP, kind::FARGATE_PROFILE, kind::STACK_MEMBER];
+const DETAILS: [&str; 6] = [
+    kind::CAPABILITY,
+    kind::GROUP_RULE,
+    kind::MOUNT_TARGET,
+    kind::NODE_GROUP,
+    kind::FARGATE_PROFILE,
+    kind::STACK_MEMBER,
+];
 
 pub fn read(all: &[Fact], settings: &Settings, question: &Question) -> Account {
     let interest = Interest::new(&[&question.cluster], false);
     let listed = |fact: &Fact| {
         let unread = Fact { tags: Tags::Unread, ..fact.clone() };
-        let is_skipped = COSTLY_TAGS.contains(&fact.key.kind) && interest.tags_wanted(&unread) == Likelihood::No;
+        let is_skipped = COSTLY_TAGS.contains(&fact.key.kind)
+            && matches!(interest.tags_wanted(&unread), Likelihood::No | Likelihood::Remote);
         if is_skipped { unread } else { fact.clone() }
     };
-    let first = all.iter().map(listed).filter(|fact| !DETAILS.contains(&fact.key.kind) && interest.matters(fact));
+    let released: BTreeSet<_> =
+        all.iter().filter(|fact| interest.may_release(fact)).flat_map(|fact| &fact.addresses).collect();
+    let may_dangle =
+        |fact: &Fact| fact.record.iter().flat_map(|it| it.targets()).any(|target| released.contains(target));
+    let is_first = |fact: &Fact| (fact.implicit || !DETAILS.contains(&fact.key.kind)) && interest.matters(fact);
+    let first = all.iter().map(listed).filter(|fact| is_first(fact) || may_dangle(fact));
     let mut known: BTreeMap<_, _> = first.map(|fact| (fact.key.clone(), fact)).collect();
     let mut listed_networks = BTreeSet::new();
     loop {
@@ -35,7 +47,9 @@ pub fn read(all: &[Fact], settings: &Settings, question: &Question) -> Account {
             }
         }
         if known == before {
-            return account;
+            let is_sought = !leads.abroad.global.is_empty() || !leads.abroad.absent.is_empty();
+            let regions = all.iter().filter(|fact| fact.is(kind::REGION) && is_sought).cloned();
+            return Account::new(known.into_values().chain(regions).collect(), settings.clone());
         }
     }
 }
@@ -50,7 +64,9 @@ fn is_asked_for(fact: &Fact, leads: &Leads, all: &[Fact]) -> bool {
                 let mut stacks = all.iter().filter(|stack| leads.details.contains(&stack.key));
                 stacks.any(|stack| stack.referred(kind::STACK_MEMBER).any(|key| *key == fact.key))
             }
-            kind::MOUNT_TARGET | kind::NODE_GROUP | kind::FARGATE_PROFILE => is_detail(Relation::Uses),
+            kind::MOUNT_TARGET | kind::CAPABILITY | kind::NODE_GROUP | kind::FARGATE_PROFILE => {
+                is_detail(Relation::Uses)
+            }
             kind::INSTANCE => is_nearby || fact.referred(kind::PROFILE).any(|key| leads.profiles.contains(&key.id)),
             kind::INTERFACE => is_nearby || fact.addresses.iter().any(|address| leads.addresses.contains(address)),
             kind::SECURITY_GROUP | kind::NETWORK_ACL => is_nearby,

@@ -39,14 +39,14 @@ cases! {
         unseen  eni-1     in=vpc-1 uses=subnet-1 part-of=i-1
         edge i-1 takes vol-1",
 
-    what_outlives_its_proof_stays_ours_unless_a_mark_or_a_missing_tag_says_otherwise: "
+    memory_proves_nothing: "
         remember eni-1
-        remember eni-2
-        remember eni-3 tagged
-        ours    sg-1   owned in=vpc-1
-        ours    eni-1  in=vpc-1 uses=sg-1
-        shared  eni-2  in=vpc-1 uses=sg-1 shared
-        blocker eni-3  in=vpc-1 uses=sg-1",
+        remember fsap-1
+        remember fs-1 tagged
+        ours    sg-1    owned in=vpc-1
+        blocker eni-1   in=vpc-1 uses=sg-1
+        unseen  fs-1
+        unseen  fsap-1  uses=fs-1",
 
     a_strangers_machine_holds_the_profile_and_so_the_role: "
         ours    role/a     owned used-by=profile/a,profile/b

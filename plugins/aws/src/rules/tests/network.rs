@@ -113,16 +113,10 @@ cases! {
         edge subnet-2 blocks igw-1
         no-edge subnet-1 blocks igw-1",
 
-    a_held_subnets_routes_hold_nothing: "
-        ours    subnet-1  owned in=vpc-1
-        blocker i-1       in=vpc-1 uses=subnet-1
-        ours    rtb-1     owned in=vpc-1 used-by=subnet-1 names=nat-1
-        ours    nat-1     owned in=vpc-1
-        unseen  rtb-2     in=vpc-1 names=nat-1
-        no-edge subnet-1 blocks nat-1",
-
     an_address_is_named_by_a_subnet_or_a_volume: "
-        ours subnet-1  owned #AssociatedElasticIp=198.51.100.1
+        ours subnet-1  legacy #Name=a.$ #AssociatedElasticIp=198.51.100.1
+        ours subnet-3  legacy owned #AssociatedElasticIp=198.51.100.3
+        doubtful eip-3 name=198.51.100.3
         ours vol-1     owned #kubernetes.io/master-ip=198.51.100.2
         ours eip-1     name=198.51.100.1
         ours eip-2     name=198.51.100.2

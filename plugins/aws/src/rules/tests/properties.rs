@@ -155,10 +155,6 @@ impl Cloud for Aws {
         *fact = fact.clone().tagged([tag]);
         true
     }
-
-    fn is_stated_limit(fact: &Fact) -> bool {
-        fact.is(kind::ROLE) && fact.name.starts_with("apiservers.")
-    }
 }
 
 #[test]

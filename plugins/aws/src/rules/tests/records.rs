@@ -27,11 +27,11 @@ cases! {
         ours   CNAME/book.$    to=a.eu-west-1.elb.amazonaws.com
         ours   A/both.$        to=198.51.100.1,198.51.100.2
         ours   AAAA/six.$      to=2001:0db8:0:0:0:0:0:1
-        unseen A/mixed.$       to=198.51.100.1,198.51.100.9
+        doubtful A/mixed.$       to=198.51.100.1,198.51.100.9
         unseen CNAME/forms.$   to=forms.example.org
         unseen MX/mail.$       to=198.51.100.1
-        unseen A/$             to=198.51.100.1
-        unseen A/www.x$        to=198.51.100.1
+        doubtful A/$             to=198.51.100.1
+        doubtful A/www.x$        to=198.51.100.1
         unseen A/empty.$
         why CNAME/book.$ leads only to load-balancer a
         edge CNAME/book.$ rests-on lb/a",
@@ -39,7 +39,7 @@ cases! {
     a_gossip_cluster_has_no_records: "
         cluster dev.k8s.local
         ours   lb/a  owned at=a.eu-west-1.elb.amazonaws.com
-        unseen A/api.$  to=a.eu-west-1.elb.amazonaws.com
+        doubtful A/api.$  to=a.eu-west-1.elb.amazonaws.com
         unseen A/kops-controller.internal.$  to=172.20.0.1",
 
     kops_names_need_a_cluster_that_publishes: "
@@ -139,10 +139,31 @@ cases! {
         unseen TXT/shop.$       to=v=spf1
         edge TXT/web.$ rests-on A/web.$",
 
-    a_record_that_was_written_again_after_its_balancer_went: "
+    memory_proves_no_record: "
         remember A/web.$
-        remember A/db.$
-        ours   A/web.$    to=gone.eu-west-1.elb.amazonaws.com
-        unseen A/db.$     to=198.51.100.1
-        unseen A/other.$  to=gone.eu-west-1.elb.amazonaws.com",
+        remember A/bastion.$
+        unseen A/web.$      to=unlisted.eu-west-1.elb.amazonaws.com
+        unseen A/bastion.$  to=198.51.100.1",
+
+    a_name_of_kops_that_was_pointed_elsewhere_is_doubtful: "
+        replaced A/api.$
+        replaced A/api.internal.$
+        ours     A/kops-controller.internal.$  to=172.20.0.1
+        doubtful A/api.$           to=unlisted.eu-west-1.elb.amazonaws.com
+        ours     A/api.internal.$  to=203.0.113.123",
+
+    so_is_one_that_another_external_dns_keeps: "
+        ours     A/kops-controller.internal.$  to=172.20.0.1
+        doubtful A/bastion.$      to=198.51.100.1
+        doubtful TXT/a-bastion.$  owner=office
+        ours     A/api.$          to=198.51.100.2
+        ours     TXT/a-api.$      owner=kops-$",
+
+    a_note_in_the_zone_above_follows_its_record: "
+        unseen zone/Z    name=example.com
+        doubtful zone/own  name=$
+        unseen zone/sub  name=web.$
+        ours   lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        ours   A/web.$@sub      to=a.eu-west-1.elb.amazonaws.com
+        ours   TXT/a-web.$@own  owner=default",
 }

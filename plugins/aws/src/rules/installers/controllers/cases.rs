@@ -1,5 +1,4 @@
 use crate::rules::scene::Aws;
-use khost_judge::Tag;
 use khost_judge::cases;
 
 cases! {
@@ -16,9 +15,9 @@ cases! {
         unseen tg/bound",
 
     these_are_no_marks: "
-        unseen sg-1    #karpenter.sh/discovery=$
-        unseen rule/a  #ClusterName=$
-        unseen i-1     #Name=$
+        doubtful sg-1    #karpenter.sh/discovery=$
+        doubtful rule/a  #ClusterName=$
+        doubtful i-1     #Name=$
         unseen vol-1   #ebs.csi.aws.com/cluster=true
         unseen fsap-1  #efs.csi.aws.com/cluster=true
         clusters",
@@ -137,14 +136,4 @@ cases! {
         ours eks/$  protected
         ours vol-1  owned #CSIVolumeName=pvc-1
         control-plane eks/$",
-}
-
-#[test]
-fn a_volume_tells_what_it_served() {
-    let claim = Tag::new("kubernetes.io/created-for/pvc/name", "postgres-0");
-    let namespace = Tag::new("kubernetes.io/created-for/pvc/namespace", "shop");
-    assert_eq!(super::served(&[claim.clone(), namespace]).unwrap(), "claim shop/postgres-0");
-    assert_eq!(super::served(&[claim]).unwrap(), "claim postgres-0");
-    assert_eq!(super::served(&[Tag::new("k8s.io/etcd/main", "a/a")]).unwrap(), "etcd main");
-    assert_eq!(super::served(&[Tag::new("Name", "data")]), None);
 }

@@ -27,10 +27,10 @@ cases! {
         ours   eks/$      in=vpc-1 uses=subnet-1,sg-1 names=role/plane
         ours   nodes/$/a  uses=eks/$ names=role/nodes,lt-1,subnet-1 contains=asg/a
         ours   asg/a      uses=lt-1
-        unseen vpc-1      #Name=$
-        unseen subnet-1   in=vpc-1 #karpenter.sh/discovery=$ #kubernetes.io/role/elb=1
-        unseen sg-1       in=vpc-1 #ClusterName=$
-        unseen lt-1       name=$-workers
+        doubtful vpc-1      #Name=$
+        doubtful subnet-1   in=vpc-1 #karpenter.sh/discovery=$ #kubernetes.io/role/elb=1
+        doubtful sg-1       in=vpc-1 #ClusterName=$
+        doubtful lt-1       name=$-workers
         unseen role/plane
         unseen role/nodes
         unseen role/trusting  names=oidc/oidc.eks.eu-west-1.amazonaws.com/id/A",
@@ -153,4 +153,34 @@ cases! {
         ours   sg-1   in=vpc-1 owned
         unseen eni-1  in=vpc-1 uses=sg-1 managed about=Amazon_EKS_$
         expects eks-cluster yes",
+
+    a_capability_goes_first_and_its_role_stays: "
+        ours   eks/$
+        ours   capability/$/argocd  uses=eks/$,role/a
+        unseen role/a
+        unseen eks/other
+        unseen capability/other/ack  uses=eks/other
+        edge capability/$/argocd blocks eks/$",
+
+    the_log_group_is_named_when_the_control_plane_is_gone: "
+        doubtful logs//aws/eks/$/cluster
+        clusters",
+
+    and_among_leftovers: "
+        leftovers
+        doubtful logs//aws/eks/$/cluster",
+
+    auto_modes_profile_goes_after_the_control_plane: "
+        ours    stack/a     #alpha.eksctl.io/cluster-name=$ contains=eks/$,role/nodes
+        ours    eks/$       auto=nodes uses=role/nodes
+        ours    role/nodes  used-by=profile/eks_907611235,profile/eks-debug
+        ours    profile/eks_907611235  uses=role/nodes
+        blocker profile/eks-debug      uses=role/nodes
+        edge eks/$ blocks profile/eks_907611235",
+
+    unless_a_neighbour_has_the_same_role: "
+        ours    eks/$       auto=nodes uses=role/nodes
+        shared  eks/other   auto=nodes uses=role/nodes
+        ours    role/nodes  owned used-by=profile/eks_907611235
+        blocker profile/eks_907611235  uses=role/nodes",
 }

@@ -13,25 +13,25 @@ cases! {
         ours   TXT/two.example.com      owner=$
         ours   TXT/cname-two.example.com  owner=$
         ours   TXT/a-gone.example.com   owner=$
-        unseen A/three.example.com      to=a.eu-west-1.elb.amazonaws.com
+        doubtful A/three.example.com      to=a.eu-west-1.elb.amazonaws.com
         unseen TXT/a-three.example.com  owner=$-2
-        unseen A/four.example.com       to=a.eu-west-1.elb.amazonaws.com
+        doubtful A/four.example.com       to=a.eu-west-1.elb.amazonaws.com
         unseen TXT/a-four.example.com   owner=default
-        unseen A/www.example.com        to=a.eu-west-1.elb.amazonaws.com
+        doubtful A/www.example.com        to=a.eu-west-1.elb.amazonaws.com
         edge A/one.example.com rests-on TXT/a-one.example.com",
 
     a_note_describes_only_its_own_zone_type_and_set: "
         ours   TXT/a-one.example.com     owner=$
-        ours   A/one.example.com         to=198.51.100.1
+        ours   A/one.example.com         to=gone.eu-west-1.elb.amazonaws.com
         unseen AAAA/one.example.com      to=2001:db8::1
         unseen A/one.example.com@other   to=198.51.100.1
         ours   TXT/a-two.example.com/blue   owner=$ set=blue
-        ours   A/two.example.com/blue       set=blue to=198.51.100.2
+        ours   A/two.example.com/blue       set=blue to=gone.eu-west-1.elb.amazonaws.com
         unseen A/two.example.com/green      set=green to=198.51.100.3
         ours   TXT/a-three.example.com/blue owner=$ set=blue
         unseen A/three.example.com/green    set=green to=198.51.100.3",
 
-    a_note_that_fits_two_names_proves_what_leads_to_the_cluster_and_goes_first: "
+    a_note_that_fits_two_names_goes_together_with_what_leads_to_the_cluster: "
         ours     lb/a  owned at=a.eu-west-1.elb.amazonaws.com
         ours     TXT/a-team.example.com  owner=$
         ours     A/team.example.com      to=a.eu-west-1.elb.amazonaws.com
@@ -39,15 +39,14 @@ cases! {
         ours     TXT/a-b.example.com     owner=$
         ours     A/a-b.example.com       to=a.eu-west-1.elb.amazonaws.com
         doubtful A/b.example.com         to=198.51.100.2
-        edge TXT/a-team.example.com rests-on A/team.example.com
-        edge TXT/a-b.example.com rests-on A/a-b.example.com",
+        no-edge TXT/a-team.example.com rests-on A/team.example.com
+        no-edge A/team.example.com rests-on TXT/a-team.example.com",
 
     or_what_another_note_proves: "
         ours     TXT/a-b.example.com    owner=$
         ours     TXT/a-a-b.example.com  owner=$
-        ours     A/a-b.example.com      to=198.51.100.1
-        doubtful A/b.example.com        to=198.51.100.2
-        edge TXT/a-b.example.com rests-on A/a-b.example.com",
+        ours     A/a-b.example.com      to=gone.eu-west-1.elb.amazonaws.com
+        doubtful A/b.example.com        to=gone.eu-west-1.elb.amazonaws.com",
 
     and_otherwise_nothing: "
         doubtful TXT/a-b.example.com  owner=$
@@ -78,7 +77,7 @@ cases! {
         unseen A/old.example.com           to=gone.us-west-2.elb.amazonaws.com
         ours   TXT/a-my-blog.example.com   owner=$
         ours   A/my-blog.example.com       to=a.eu-west-1.elb.amazonaws.com
-        unseen A/blog.example.com          to=a.eu-west-1.elb.amazonaws.com",
+        doubtful A/blog.example.com          to=a.eu-west-1.elb.amazonaws.com",
 
     a_txt_with_other_text_is_no_note: "
         unseen TXT/one.example.com  owner=$ to=v=spf1
@@ -92,7 +91,6 @@ cases! {
         doubtful TXT/a-one.example.com  owner=$
         doubtful A/one.example.com      to=a.us-west-2.elb.amazonaws.com
         shared   TXT/a-two.example.com  owner=$
-        shared   A/two.example.com      to=d1.cloudfront.net
         stop invalid --region us-west-2",
 
     so_does_a_successor_that_took_over_the_id: "
@@ -123,7 +121,33 @@ cases! {
     its_records_are_leftovers: "
         leftovers
         ours     TXT/a-one.example.com    owner=$
-        ours     A/one.example.com        to=198.51.100.1
+        ours     A/one.example.com        to=gone.eu-west-1.elb.amazonaws.com
         ours     TXT/txt.two.example.com  owner=$
         doubtful A/two.example.com        to=gone.eu-west-1.elb.amazonaws.com",
+
+    what_people_added_or_moved_is_doubtful: "
+        ours     lb/a  owned at=a.eu-west-1.elb.amazonaws.com
+        unseen   lb/b  at=b.eu-west-1.elb.amazonaws.com
+        ours     TXT/one.example.com     owner=$
+        ours     A/one.example.com       to=a.eu-west-1.elb.amazonaws.com
+        doubtful AAAA/one.example.com    to=2001:db8::1
+        doubtful TXT/two.example.com     owner=$
+        doubtful A/two.example.com       to=d1.cloudfront.net
+        doubtful TXT/three.example.com   owner=$
+        doubtful CNAME/three.example.com to=b.eu-west-1.elb.amazonaws.com
+        replaced A/four.example.com
+        doubtful TXT/four.example.com    owner=$
+        doubtful A/four.example.com      to=unlisted.eu-west-1.elb.amazonaws.com",
+
+    a_record_goes_before_the_machine_whose_address_it_has: "
+        ours i-1  owned at=198.51.100.1
+        ours TXT/one.example.com  owner=$
+        ours A/one.example.com    to=198.51.100.1
+        edge A/one.example.com rests-on i-1",
+
+    the_note_on_the_top_of_a_zone_is_in_the_zone_above: "
+        unseen zone/Z    name=example.com
+        unseen zone/sub  name=shop.example.com
+        ours   TXT/a-shop.example.com  owner=$
+        ours   A/shop.example.com@sub  to=gone.eu-west-1.elb.amazonaws.com",
 }

@@ -35,6 +35,7 @@ cases! {
         why subnet-1 by hand",
 
     untagged_iam_goes_by_its_exact_name: "
+        ours   sg-1               legacy
         ours   role/masters.$     inline used-by=profile/masters.$
         ours   profile/masters.$  uses=role/masters.$
         ours   role/nodes.$
@@ -43,6 +44,7 @@ cases! {
         unseen role/masters.a.$   inline
         unseen role/masters.$-2   inline
         why role/masters.$ masters.<cluster>
+        edge role/masters.$ rests-on sg-1
         edge profile/masters.$ blocks role/masters.$
         installers kops",
 
@@ -62,6 +64,7 @@ cases! {
         doubtful role/nodes.$  inline",
 
     a_role_with_only_managed_policies_or_another_path_was_supplied: "
+        ours     sg-1             legacy
         ours     role/masters.$   inline attached
         doubtful role/nodes.$     attached
         doubtful profile/nodes.$  uses=role/nodes.$
@@ -148,7 +151,8 @@ cases! {
 
     a_stack_of_the_name_alone_is_no_cluster: "
         cluster prod
-        unseen stack/$",
+        doubtful stack/$
+        clusters",
 
     a_shared_member_keeps_the_stack_that_would_take_it: "
         cluster prod
@@ -161,9 +165,34 @@ cases! {
         ours     rule/$-ASGLifecycle        owned
         doubtful rule/$-SpotInterruption
         shared   rule/$-InstanceStateChange unreadable
-        unseen   rule/$-billing
+        doubtful rule/$-billing
         unseen   queue/dev-example-com-au-nth  owned:$.au
         ours     queue/jobs  owned",
+
+    with_no_mark_the_masters_role_is_doubtful: "
+        doubtful role/masters.$  inline
+        ours     vol-1  owned #CSIVolumeName=pvc-1",
+
+    a_tagged_role_outlasts_the_marks_beside_a_supplied_one: "
+        ours     role/masters.$  owned
+        doubtful role/nodes.$    inline
+        ours     vpc-1           owned
+        ours     vol-1           owned #CSIVolumeName=pvc-1
+        edge vpc-1 blocks role/masters.$
+        no-edge vol-1 blocks role/masters.$",
+
+    but_not_if_that_shows_by_itself_that_it_was_supplied: "
+        ours     role/masters.$  owned
+        doubtful role/nodes.$    attached
+        ours     vpc-1           owned
+        no-edge vpc-1 blocks role/masters.$",
+
+    an_eks_clusters_namesakes_stay_once_its_control_plane_is_gone: "
+        cluster prod
+        ours     sg-1  owned
+        doubtful lt-1  name=nodes.$ names=sg-1
+        doubtful role/masters.$  inline
+        doubtful key/kubernetes.$-00:11:22:33:44:55:66:77:88:99:aa:bb:cc:dd:ee:ff",
 }
 
 #[test]

@@ -7,8 +7,8 @@ cases! {
     it_goes_by_tags_and_never_by_the_prefix: "
         ours   user/$-openshift-ingress-1a2b3  owned
         ours   role/$-master-role  owned
-        unseen user/$-installer
-        unseen bucket/$-backups
+        doubtful user/$-installer
+        doubtful bucket/$-backups
         ours   bucket/$-image-registry  owned region=eu-west-1
         shared bucket/far  owned region=us-east-2
         shared bucket/$-locked  unreadable
@@ -73,7 +73,7 @@ cases! {
         unseen lb/other      at=other.elb.eu-west-1.amazonaws.com
         unseen A/api.other.example.com@private  to=other.elb.eu-west-1.amazonaws.com
         doubtful A/api.old.example.com@private  to=gone.elb.eu-west-1.amazonaws.com
-        unseen A/wiki.example.com@private       to=int.elb.eu-west-1.amazonaws.com
+        doubtful A/wiki.example.com@private       to=int.elb.eu-west-1.amazonaws.com
         ours   A/api.ocp.example.com            to=int.elb.eu-west-1.amazonaws.com",
 
     a_file_system_goes_with_its_mount_targets_and_access_points: "
@@ -88,4 +88,25 @@ cases! {
         edge fsmt-1 blocks sg-1
         edge fsmt-1 blocks fs-1
         expects efs-mount-target yes",
+
+    a_twin_that_people_pointed_at_a_cdn_stays: "
+        ours     zone/private  name=ocp.example.com private owned
+        unseen   zone/Z        name=example.com
+        ours     A/api-int.ocp.example.com@private  to=int.elb.eu-west-1.amazonaws.com
+        ours     A/www.ocp.example.com@private      to=int.elb.eu-west-1.amazonaws.com
+        doubtful A/www.ocp.example.com              to=d1.cloudfront.net",
+
+    public_records_go_by_the_name_of_a_balancer_that_is_gone: r"
+        ours   A/api.ocp.example.com        to=$-ext-0a1b.elb.eu-west-1.amazonaws.com
+        ours   A/\052.apps.ocp.example.com  to=a1b2-3.eu-west-1.elb.amazonaws.com
+        unseen A/api.new.example.com        to=$-2-ext-0a1b.elb.eu-west-1.amazonaws.com
+        unseen A/\052.apps.new.example.com  to=a1b2-3.eu-west-1.elb.amazonaws.com
+        unseen A/api.far.example.com        to=$-ext-0a1b.elb.us-west-2.amazonaws.com
+        edge A/\052.apps.ocp.example.com rests-on A/api.ocp.example.com
+        installers openshift",
+
+    but_not_while_a_strangers_balancer_answers: r"
+        ours   A/api.ocp.example.com        to=$-ext-0a1b.elb.eu-west-1.amazonaws.com
+        unseen lb/web                       at=web-3.eu-west-1.elb.amazonaws.com
+        unseen A/\052.apps.ocp.example.com  to=web-3.eu-west-1.elb.amazonaws.com",
 }

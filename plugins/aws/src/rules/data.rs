@@ -1,0 +1,73 @@
+//! What is users' data, and so stays without `--delete-data`.
+
+use super::installers::controllers::{CLAIM_NAMESPACE_TAG, CLAIM_TAG, VOLUME_TAG, is_claims};
+use super::vocabulary::{Detail, Fact, Inventory, Report, kind};
+use khost_judge::{Life, Relation};
+
+const ETCD_TAG_PREFIX: &str = "k8s.io/etcd/";
+/// How the types of stacks' members start that store nothing. Any other may be a table, a database or a key.
+const HOLD_NOTHING: [&str; 29] = [
+    "ApplicationAutoScaling::",
+    "AutoScaling::",
+    "CDK::Metadata",
+    "CloudFormation::WaitCondition",
+    "CloudWatch::Alarm",
+    "Custom::AWSCDK",
+    "Custom::LogRetention",
+    "EC2::CustomerGateway",
+    "EC2::EIPAssociation",
+    "EC2::NetworkInterfaceAttachment",
+    "EC2::PlacementGroup",
+    "EC2::TransitGatewayRoute",
+    "EC2::VPN",
+    "EC2::VolumeAttachment",
+    "EKS::",
+    "IAM::",
+    "KMS::Alias",
+    "Lambda::Alias",
+    "Lambda::EventSourceMapping",
+    "Lambda::Function",
+    "Lambda::LayerVersion",
+    "Lambda::Permission",
+    "Lambda::Version",
+    "RolesAnywhere::",
+    "Route53::RecordSet",
+    "S3::BucketPolicy",
+    "SNS::Subscription",
+    "SNS::Topic",
+    "StepFunctions::StateMachine",
+];
+
+/// What a volume served, such as "claim shop/postgres-0".
+pub fn served(fact: &Fact) -> Option<String> {
+    match (fact.tag(CLAIM_NAMESPACE_TAG), fact.tag(CLAIM_TAG)) {
+        (Some(namespace), Some(claim)) => Some(format!("claim {namespace}/{claim}")),
+        (None, Some(claim)) => Some(format!("claim {claim}")),
+        _ => fact.tag(VOLUME_TAG).map(|name| format!("volume {name}")),
+    }
+}
+
+/// etcd's, or one that ends with its machine, unless it served a claim.
+fn is_clusters_own_disk(inventory: &Inventory, volume: &Fact) -> bool {
+    let is_etcds = volume.known_tags().iter().any(|tag| tag.name.starts_with(ETCD_TAG_PREFIX));
+    let is_nodes = inventory.wholes(volume).any(|whole| whole.is(kind::INSTANCE))
+        || volume.related(Relation::PartOf).any(|whole| whole.kind == kind::INSTANCE);
+    (is_etcds || is_nodes) && !is_claims(volume) && volume.detail != Detail::Volume { by_driver: true }
+}
+
+/// A reader takes every volume, file system, stack and member for data. This names those of ours that are not.
+/// A stack that the user adds with `--also` remains so, since the plan does not show its members.
+pub fn exempt(report: &mut Report) {
+    let inquiry = report.inquiry;
+    for fact in inquiry.all_ours() {
+        let holds_nothing = match &fact.detail {
+            _ if fact.life != Life::Live || fact.is(kind::STACK) => true,
+            Detail::Volume { .. } => is_clusters_own_disk(inquiry.inventory, fact),
+            Detail::Member { sort } => HOLD_NOTHING.iter().any(|start| sort.starts_with(start)),
+            _ => false,
+        };
+        if holds_nothing {
+            report.no_data(fact);
+        }
+    }
+}

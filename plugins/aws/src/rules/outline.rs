@@ -1,0 +1,22 @@
+//! Whether a cluster runs.
+
+use super::installers::controllers::is_karpenters;
+use super::installers::eks::EKS;
+use super::installers::eksctl::EKSCTL;
+use super::installers::hypershift::HYPERSHIFT;
+use super::installers::kops::has_own_tag;
+use super::vocabulary::{Fact, Report, kind};
+use khost_judge::Installer;
+
+/// A scaling group counts even if it is empty: that is how a cluster is paused.
+pub const MACHINES: [&str; 3] = [kind::EKS_CLUSTER, kind::INSTANCE, kind::SCALING_GROUP];
+
+/// Nodes that outlived EKS's control plane run nothing. Under other installers any machine may be, or have, one.
+pub fn tell(report: &mut Report) {
+    let installers = report.inquiry.installers();
+    let has = |these: [Installer; 2]| these.iter().any(|installer| installers.contains(installer));
+    let (is_eks, is_hosted) = (has([EKS, EKSCTL]), has([Installer::GARDENER, HYPERSHIFT]));
+    let counts =
+        |fact: &Fact| fact.is(kind::EKS_CLUSTER) || is_hosted || !is_karpenters(fact) && (!is_eks || has_own_tag(fact));
+    report.runs(&MACHINES, counts);
+}

@@ -1,0 +1,47 @@
+//! A private zone stays, with its records, while a VPC uses it that the cluster neither owns nor runs in.
+
+use std::collections::BTreeSet;
+
+use super::vocabulary::{Detail, Fact, Inquiry, Report, kind};
+
+/// The VPCs that the cluster has anything in, or has tagged as borrowed.
+fn networks<'a>(inquiry: &Inquiry<'a>) -> BTreeSet<&'a str> {
+    let is_borrowed = |fact: &&Fact| inquiry.dispute(fact).is_some();
+    let placed = inquiry.all_ours().into_iter().chain(inquiry.marked().into_iter().filter(is_borrowed));
+    let with_subnets = placed.flat_map(|fact| inquiry.inventory.referred(fact, kind::SUBNET).chain([fact]));
+    with_subnets.filter_map(|fact| fact.network.as_deref()).collect()
+}
+
+fn holders<'a>(inquiry: &Inquiry<'a>, zone: &'a Fact, here: &str) -> Vec<&'a Fact> {
+    let mut vpcs: Vec<_> = inquiry.inventory.referred(zone, kind::VPC).collect();
+    // A zone keeps its first VPC's id when that is deleted. One of several may be in another account.
+    let is_alone = vpcs.len() == 1;
+    let is_deleted = |vpc: &Fact| {
+        matches!(&vpc.detail, Detail::Abroad { region } if region == here) && (is_alone || inquiry.was_ours(&vpc.key))
+    };
+    let networks = networks(inquiry);
+    vpcs.retain(|vpc| !is_deleted(vpc) && !networks.contains(vpc.key.id.as_str()));
+    vpcs
+}
+
+/// So that `--also` cannot name a VPC that this region's calls would not reach.
+pub fn claim(inquiry: &mut Inquiry, here: &str) {
+    for zone in inquiry.ours(kind::ZONE) {
+        for vpc in holders(inquiry, zone, here) {
+            if let Detail::Abroad { region } = &vpc.detail {
+                let place = if region == here { "another account, or gone" } else { region };
+                inquiry.spare(vpc, format!("it uses the zone {}, and is in {place}", zone.name));
+            }
+        }
+    }
+}
+
+pub fn order(report: &mut Report, here: &str) {
+    let inquiry = report.inquiry;
+    for zone in inquiry.ours(kind::ZONE) {
+        let records = || inquiry.inventory.users(zone).filter(|record| inquiry.is_ours(&record.key));
+        for vpc in holders(inquiry, zone, here) {
+            records().chain([zone]).for_each(|needed| report.needs(vpc, needed));
+        }
+    }
+}
