@@ -1,28 +1,19 @@
 //! A provider with its credential, and the account that this belongs to.
 
-use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 use futures::FutureExt;
 
-use super::transport::{GivenUp, Keys, Repeat};
+use super::transport::{ACCOUNT_READ, GivenUp, Repeat, Sender};
 use super::{Answer, SendError, Transport};
 use crate::exit::bad_input;
-use crate::provider::{self, Account, Call, Credential, Issued, Provider, Setup};
-use crate::scope::Place;
+use crate::provider::{self, Account, Call, Credential, Issued, Setup};
 use crate::text::clean;
 
-pub const ACCOUNT_READ: &str = "asking for the account";
-
 pub struct Connection {
-    pub transport: Arc<Transport>,
-    pub provider: Box<dyn Provider>,
-    pub keys: Arc<Keys>,
+    pub sender: Sender,
     pub account: Account,
-    pub place: Place,
-    /// The operations that have succeeded.
-    pub accepted: Mutex<HashSet<(String, String)>>,
     /// The last credential that is known to be the account's.
     checked: tokio::sync::Mutex<Arc<Credential>>,
 }
@@ -30,21 +21,19 @@ pub struct Connection {
 impl Connection {
     pub async fn open(transport: Arc<Transport>, setup: &Setup<'_>) -> Result<Self> {
         let provider = (provider::vendor(setup.name).open)(setup).await?;
-        let (keys, account) = (transport.keys(setup.name, setup.choice), Account::default());
-        let (accepted, checked) = Default::default();
-        let mut connection =
-            Self { transport, provider, keys, place: account.place(setup.name), account, accepted, checked };
+        let sender = Sender::new(transport, provider, setup.name, setup.choice);
+        let mut connection = Self { sender, account: Account::default(), checked: Default::default() };
         connection.fetch().await.map_err(|error| bad_input!("{}", clean(&format!("{error:#}"))))?;
         let (account, credential) = connection.identify().await?;
-        (connection.place, connection.checked) = (account.place(setup.name), credential.into());
-        Ok(Self { account, ..connection })
+        connection.sender.place = account.place(setup.name);
+        Ok(Self { account, checked: credential.into(), ..connection })
     }
 
     pub async fn send(&self, call: &Call, repeat: Repeat) -> Answer {
-        match self.persist(call, repeat, &|| self.checked().boxed()).await {
+        match self.sender.persist(call, repeat, &|| self.checked().boxed()).await {
             Ok((received, _)) => {
                 let mut response = received.response;
-                self.provider.withhold_secrets(call, &mut response);
+                self.sender.provider.withhold_secrets(call, &mut response);
                 Ok(response)
             }
             Err(GivenUp::Failed(error)) => Err(error),
@@ -57,21 +46,21 @@ impl Connection {
 
     /// Ends the run for a cause that is no one kind's, and that every further request would meet.
     pub fn halt(&self, cause: &str) {
-        self.transport.stop.fire(cause.into());
+        self.sender.transport.stop.fire(cause.into());
     }
 
     /// Asks whose the present credential is, and returns that credential too.
     async fn identify(&self) -> Result<(Account, Arc<Credential>)> {
-        let Some(request) = self.provider.account_request() else {
-            return Ok((self.provider.account(None)?, self.fetch().await?));
+        let Some(request) = self.sender.provider.account_request() else {
+            return Ok((self.sender.provider.account(None)?, self.fetch().await?));
         };
         let call = Call::read(ACCOUNT_READ, request);
-        self.provider.route(&call)?;
-        match self.persist(&call, Repeat::Freely, &|| self.current().boxed()).await {
-            Ok((received, credential)) => Ok((self.provider.account(Some(&received))?, credential)),
+        self.sender.provider.route(&call)?;
+        match self.sender.persist(&call, Repeat::Freely, &|| self.current().boxed()).await {
+            Ok((received, credential)) => Ok((self.sender.provider.account(Some(&received))?, credential)),
             // The provider words its refusal best.
             Err(GivenUp::Rejected(cause, received)) => {
-                let worded = received.and_then(|received| self.provider.account(Some(&received)).err());
+                let worded = received.and_then(|received| self.sender.provider.account(Some(&received)).err());
                 Err(worded.unwrap_or_else(|| bad_input!("{cause}")))
             }
             Err(GivenUp::Failed(error)) => Err(error.into()),
@@ -93,7 +82,7 @@ impl Connection {
             Ok((other, _)) => format!(
                 "the credentials changed during the run, from the account {} to {}. Nothing was done there. Switch back, \
                  and run again",
-                self.place.account,
+                self.sender.place.account,
                 other.place("").account
             ),
             Err(error) => format!("the credentials changed during the run, and their account is not known: {error:#}"),
@@ -104,16 +93,19 @@ impl Connection {
 
     async fn fetch(&self) -> Result<Arc<Credential>> {
         let fresh = async {
-            let Issued { value, lasts } = self.provider.fetch().await?;
-            self.keys.note(&value);
+            let Issued { value, lasts } = self.sender.provider.fetch().await?;
+            self.sender.keys.note(&value);
             Ok(Issued { value: Arc::new(value), lasts })
         };
-        self.keys.credential.get(fresh).await
+        self.sender.keys.credential.get(fresh).await
     }
 
     async fn current(&self) -> Result<Arc<Credential>, String> {
         self.fetch().await.map_err(|error| {
-            clean(&format!("the credentials have expired, and cannot be renewed ({error:#}). Sign in, and run again"))
+            // Plugins get to see it, and a command that fails may print anything.
+            let cause = self.sender.keys.redact(format!("{error:#}").into());
+            let cause = clean(&String::from_utf8_lossy(&cause));
+            format!("the credentials have expired, and cannot be renewed ({cause}). Sign in, and run again")
         })
     }
 }

@@ -58,14 +58,14 @@ impl Port {
         let upstream = &self.gateway.upstream;
         let region = request.service.find('@').map(|at| request.service.split_off(at)[1..].to_owned());
         if let (Some(region), Upstream::Live(connection)) = (&region, upstream)
-            && !connection.provider.reaches(region)
+            && !connection.sender.provider.reaches(region)
         {
             return Err(refusal("what follows the service's `@` is no region that this run can read"));
         }
         let link = ["http://", "https://"].iter().any(|it| request.path.starts_with(it)).then(|| request.path.clone());
         if let Some(link) = &link {
             let path = match upstream {
-                Upstream::Live(connection) => connection.path_of(&request.service, link),
+                Upstream::Live(connection) => connection.sender.path_of(&request.service, link),
                 Upstream::Replay(replay) => replay.path_of(link),
             };
             request.path = path.ok_or_else(|| refusal("its URL is not below the service's endpoint"))?;
@@ -104,7 +104,7 @@ impl Port {
     /// Where a call's answer comes from.
     fn place_of(&self, call: &Call) -> Place {
         let route = match &self.gateway.upstream {
-            Upstream::Live(connection) => connection.provider.route(call).ok(),
+            Upstream::Live(connection) => connection.sender.provider.route(call).ok(),
             Upstream::Replay(_) => None,
         };
         let place = &self.gateway.place;

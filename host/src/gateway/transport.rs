@@ -11,18 +11,17 @@ use jiff::Timestamp;
 use khost_guard::{Field, Profile};
 use url::{Position, Url};
 
-pub use self::retry::{GivenUp, Repeat};
-use super::connection::Connection;
+pub use self::retry::{ACCOUNT_READ, GivenUp, Repeat};
 use super::pace::Pacer;
 use super::renewal::Renewing;
 use super::{lock, wait};
-use crate::provider::{self, Call, Credential, Quota, Received, Response, Route, https};
+use crate::provider::{self, Call, Credential, Provider, Quota, Received, Response, Route, https};
 use crate::scope::{Choice, Place};
 use crate::stop::Stop;
 use crate::text::{MIB, clean};
 
 /// Many times the largest page that a cloud sends.
-pub const MOST_RESPONSE_BYTES: usize = 64 * MIB;
+const MOST_RESPONSE_BYTES: usize = 64 * MIB;
 /// A server may echo an earlier token that is still good. Each one that is looked for costs a pass over every answer.
 const MOST_TOKENS: usize = 16;
 
@@ -43,7 +42,7 @@ impl Keys {
     }
 
     /// Error pages echo requests.
-    fn redact(&self, text: Vec<u8>) -> Vec<u8> {
+    pub fn redact(&self, text: Vec<u8>) -> Vec<u8> {
         let tokens = lock(&self.tokens).clone();
         tokens.iter().fold(text, |text, token| khost_guard::redact(&text, token).unwrap_or(text))
     }
@@ -60,8 +59,18 @@ pub struct Transport {
     reached: Mutex<HashSet<String>>,
 }
 
+/// Sends to one provider, with whichever credential it is handed.
+pub struct Sender {
+    pub transport: Arc<Transport>,
+    pub provider: Box<dyn Provider>,
+    pub keys: Arc<Keys>,
+    pub place: Place,
+    /// The services and operations that have succeeded.
+    accepted: Mutex<HashSet<(String, String)>>,
+}
+
 /// Why one attempt got no answer.
-pub enum Failure {
+enum Failure {
     Unsigned(String),
     Unsent(anyhow::Error),
     TimedOut,
@@ -87,17 +96,12 @@ impl Transport {
         Ok(Self { client, stop, request_time, pacers, keys, reached })
     }
 
-    pub(super) fn keys(&self, provider: &str, choice: &Choice) -> Arc<Keys> {
-        let new = || Arc::new(Keys { credential: Renewing::new(), tokens: Mutex::default() });
-        lock(&self.keys).entry((provider.into(), Choice { region: None, ..choice.clone() })).or_insert_with(new).clone()
-    }
-
-    pub(super) fn pacer(&self, place: Place, queue: String, quota: Quota) -> Arc<Pacer> {
+    fn pacer(&self, place: Place, queue: String, quota: Quota) -> Arc<Pacer> {
         lock(&self.pacers).entry((place, queue)).or_insert_with(|| Arc::new(Pacer::new(quota))).clone()
     }
 
     /// Whether `origin` has ever answered, this time included.
-    pub(super) fn has_reached(&self, origin: &str, answered: bool) -> bool {
+    fn has_reached(&self, origin: &str, answered: bool) -> bool {
         let mut reached = lock(&self.reached);
         if answered {
             reached.insert(origin.into());
@@ -106,8 +110,16 @@ impl Transport {
     }
 }
 
-impl Connection {
-    pub async fn attempt(&self, call: &Call, route: &Route, credential: &Credential) -> Result<Received, Failure> {
+impl Sender {
+    pub fn new(transport: Arc<Transport>, provider: Box<dyn Provider>, name: &str, choice: &Choice) -> Self {
+        let new = || Arc::new(Keys { credential: Renewing::new(), tokens: Mutex::default() });
+        let whose = (name.into(), Choice { region: None, ..choice.clone() });
+        let keys = lock(&transport.keys).entry(whose).or_insert_with(new).clone();
+        let place = Place { provider: name.into(), ..Place::default() };
+        Self { transport, provider, keys, place, accepted: Mutex::default() }
+    }
+
+    async fn attempt(&self, call: &Call, route: &Route, credential: &Credential) -> Result<Received, Failure> {
         let signed = self.signed(call, route, credential);
         let request = signed.map_err(|error| Failure::Unsigned(clean(&format!("cannot sign a request: {error:#}"))))?;
         let mut response = self.provider.client().unwrap_or(&self.transport.client).execute(request).await?;

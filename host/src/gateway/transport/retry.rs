@@ -6,12 +6,12 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::{Failure, MOST_RESPONSE_BYTES};
-use crate::gateway::connection::{ACCOUNT_READ, Connection};
+use super::{Failure, MOST_RESPONSE_BYTES, Sender};
 use crate::gateway::{SendError, lock, whole};
 use crate::provider::{Call, Credential, Received, Response, Route, Verdict};
 use crate::text::{MIB, clean};
 
+pub const ACCOUNT_READ: &str = "asking for the account";
 /// A request is given up once its failures add up to this. A 5xx costs 1.
 const PATIENCE: u32 = 12;
 /// Longer than two quota windows of a minute.
@@ -76,7 +76,7 @@ impl Setback {
     }
 }
 
-impl Connection {
+impl Sender {
     /// Also returns the credential that got the answer.
     pub async fn persist(
         &self,
