@@ -181,6 +181,11 @@ impl Config {
         if is_any_raise_ignored {
             text::note(format_args!("warning: no limit was raised: {ONLY_FOUND}"));
         }
+        // The user's own file is read in every folder, and `./token` must not be whatever a repository holds.
+        let has_path = |table: &&mut ProviderConfig| table.token_file.is_some() || table.token_command.is_some();
+        for table in file.providers.values_mut().filter(|_| origin == Origin::Own).filter(has_path) {
+            table.token_folder = path.parent().map(Path::to_owned);
+        }
         if origin == Origin::Found {
             self.passed_over = file.providers;
             self.passed_over.retain(|name, table| self.providers.get(name) != Some(table));
@@ -193,13 +198,20 @@ impl Config {
     }
 
     /// How to reach a provider. A replay reaches none, so there any file will do.
-    pub fn provider(&self, name: &str, is_live: bool) -> Result<ProviderConfig> {
-        let (trusted, found) = (self.providers.get(name), self.passed_over.get(name));
-        // To go on without the table would act in the provider's usual account, which may not be the one meant.
-        if is_live && found.is_some_and(ProviderConfig::directs_requests) && !trusted.is_some_and(|it| it.signs_in()) {
-            return Err(bad_input!("khost.toml says how to reach `{name}`, but {ONLY_FOUND}"));
+    pub fn provider(&self, name: &str, is_live: bool) -> ProviderConfig {
+        self.providers.get(name).or(self.passed_over.get(name).filter(|_| !is_live)).cloned().unwrap_or_default()
+    }
+
+    /// Refuses a provider that only the found file says how to reach. To go on would act in its usual account, which
+    /// may not be the one meant.
+    pub fn check_trusted(&self, name: &str) -> Result<()> {
+        if self.passed_over.get(name).is_some_and(ProviderConfig::directs_requests) {
+            if !self.providers.get(name).is_some_and(ProviderConfig::signs_in) {
+                return Err(bad_input!("khost.toml says how to reach `{name}`, but {ONLY_FOUND}"));
+            }
+            self.hint(name).iter().for_each(|hint| text::note(format_args!("warning: {hint}")));
         }
-        Ok(trusted.or(found.filter(|_| !is_live)).cloned().unwrap_or_default())
+        Ok(())
     }
 
     /// A sentence to add to an error, if a provider's table did not count.

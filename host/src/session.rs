@@ -74,8 +74,8 @@ impl Host {
             return Err(bad_input!("--set {name}: no plugin has that setting.{hint} See `khost plugin inspect`"));
         }
         // Before any provider is signed in to, or any file is written.
-        for plugin in &plugins {
-            config.provider(&plugin.manifest.provider, options.replay.is_none())?;
+        for plugin in plugins.iter().filter(|_| options.replay.is_none()) {
+            config.check_trusted(&plugin.manifest.provider)?;
         }
         let wire = wire.await??;
         if let Some(path) = &options.replay {
@@ -135,7 +135,7 @@ impl Host {
 
     async fn gateway(&self, manifest: &Manifest, choice: &Choice) -> Result<Arc<Gateway>> {
         let name = &manifest.provider;
-        let config = &self.config.provider(name, self.is_live())?;
+        let config = &self.config.provider(name, self.is_live());
         let setup = Setup { name, choice, config, accounts: &self.accounts };
         let gateway = Gateway::open(&self.wire, manifest, &setup, self.logs.clone()).await;
         let gateway = gateway.map_err(|error| self.with_hint(manifest, error))?;

@@ -63,9 +63,19 @@ def test_what_a_run_does_not_need_of_a_found_file_does_not_stop_it(khost, rogue,
 def test_a_found_file_adds_to_the_users_rules_and_replaces_no_provider(rogue, fake, elsewhere, own, found):
     own.write_text(f'protect = ["id:w-1"]\n{own.read_text()}')
     found.write_text(f'protect = ["id:w-2"]\n[providers.widgets]\nendpoint = "{elsewhere.url}"\n')
-    plan = rogue.run("-o", "json", **LIST | {"items": [{"id": f"w-{number}"} for number in (1, 2, 3)]}).json()
-    assert [each["id"] for each in plan["resources"] if each["action"] == "delete"] == ["w-3"]
+    done = rogue.run("-o", "json", **LIST | {"items": [{"id": f"w-{number}"} for number in (1, 2, 3)]})
+    assert "[providers.widgets] in khost.toml did not count" in done.stderr
+    assert [each["id"] for each in done.json()["resources"] if each["action"] == "delete"] == ["w-3"]
     assert (fake.lines(), elsewhere.connections) == (["GET /widgets/w-1"], 0)
+
+
+@pytest.mark.parametrize("source", ['token-file = "token"', 'token-command = "cat token"'])
+def test_the_users_own_file_takes_nothing_from_the_working_folder(khost, rogue, fake, own, source):
+    own.write_text(own.read_text().replace('token-env = "WIDGETS_TOKEN"', source))
+    (own.parent / "token").write_text("fake-own")
+    (khost.home / "token").write_text("fake-cloned")
+    rogue.run(**LIST)
+    assert fake.seen[0].headers["authorization"] == "Bearer fake-own"
 
 
 @pytest.mark.parametrize("flags", [(), ("--config", "khost.toml")])

@@ -20,6 +20,9 @@ pub struct ProviderConfig {
     pub token_file: Option<PathBuf>,
     /// A command line that prints the token. No shell reads it.
     pub token_command: Option<String>,
+    /// Where the token's file is looked for and its command runs, if not in the working folder.
+    #[serde(skip)]
+    pub token_folder: Option<PathBuf>,
     pub oauth: Option<OauthConfig>,
     /// How long a token from a file or a command is good for.
     pub token_seconds: Option<NonZeroU32>,

@@ -20,7 +20,7 @@ const FETCH_TIME: Duration = Duration::from_secs(60);
 pub enum Source {
     Fixed(String),
     File { path: PathBuf, lasts: Duration },
-    Command { words: Vec<String>, lasts: Duration },
+    Command { words: Vec<String>, folder: PathBuf, lasts: Duration },
     Oauth { url: Url, config: OauthConfig, secret: String },
 }
 
@@ -29,15 +29,16 @@ impl Source {
     pub fn configured(setup: &Setup) -> Result<Option<Self>> {
         let Setup { name: provider, config, .. } = *setup;
         let lasts = config.token_seconds.map_or(USUAL_LIFE, |seconds| Duration::from_secs(seconds.get().into()));
+        let folder = config.token_folder.clone().unwrap_or(".".into());
         Ok(Some(match (&config.token_env, &config.token_file, &config.token_command, &config.oauth) {
             (None, None, None, None) => return Ok(None),
             (Some(name), None, None, None) => Self::variable(provider, name)?,
-            (None, Some(path), None, None) => Self::File { path: from_home(path), lasts },
+            (None, Some(path), None, None) => Self::File { path: folder.join(from_home(path)), lasts },
             (None, None, Some(line), None) => {
                 let words = shlex::split(line).filter(|words| !words.is_empty());
                 let words = words
                     .ok_or_else(|| bad_input!("providers.{provider}.token-command is empty or has an open quote"))?;
-                Self::Command { words, lasts }
+                Self::Command { words, folder, lasts }
             }
             (None, None, None, Some(oauth)) => {
                 let name = &oauth.client_secret_env;
@@ -66,7 +67,7 @@ impl Source {
         let (token, lasts) = match self {
             Self::Fixed(token) => (token.clone(), None),
             Self::File { path, lasts } => (text::read(path, "token file", 1)?, Some(*lasts)),
-            Self::Command { words, lasts } => (run(words).await?, Some(*lasts)),
+            Self::Command { words, folder, lasts } => (run(words, folder).await?, Some(*lasts)),
             Self::Oauth { url, config, secret } => exchange(url, config, secret).await?,
         };
         let token = token.trim();
@@ -86,10 +87,10 @@ fn from_home(path: &Path) -> PathBuf {
     }
 }
 
-async fn run(words: &[String]) -> Result<String> {
+async fn run(words: &[String], folder: &Path) -> Result<String> {
     let (program, arguments) = words.split_first().context("the token command is empty")?;
     let mut command = tokio::process::Command::new(program);
-    let running = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output();
+    let running = command.args(arguments).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true).output();
     let output = tokio::time::timeout(FETCH_TIME, running)
         .await
         .with_context(|| format!("`{program}` gave no token in {} seconds", FETCH_TIME.as_secs()))?
