@@ -237,6 +237,18 @@ def test_keys_of_another_account_halt_the_run_before_they_are_used(khost, cloud,
     assert sent_there == ["GetCallerIdentity"]
 
 
+@pytest.mark.parametrize("is_sts_too", [False, True])
+def test_iams_refusal_of_a_key_means_that_it_is_revoked_only_if_sts_agrees(khost, cloud, is_sts_too):
+    def spoil(action, answer):
+        is_iam = "/iam/aws4_request" in cloud.heads[0]["authorization"]
+        is_refused = is_iam or is_sts_too and action == "GetCallerIdentity" and len(cloud.calls) > 1
+        return error(403, "InvalidClientTokenId") if is_refused else answer()
+
+    cloud.spoil = spoil
+    done = khost(*RUN, status=1)
+    assert ("revoked" in done.stdout + done.stderr) == is_sts_too
+
+
 def test_ec2s_refusal_of_one_resource_is_not_taken_for_a_revoked_key(khost, cloud):
     cloud.add("vol", NAME)
     refusals = iter([error(400, "AuthFailure")] * 3)

@@ -60,11 +60,13 @@ def test_hetzner_takes_no_second_token(khost, rogue, fake, switch):
     assert "refused the token" in said and tokens(fake, "GET") == {"fake-ours-1"}
 
 
-def test_a_401_is_the_plugins_to_read_unless_that_call_has_succeeded(rogue, fake):
+def test_a_401_is_the_plugins_to_read_unless_an_earlier_read_now_gets_one_too(rogue, fake):
     fake.canned["/widgets/w-2"] = (401, {}, {})
-    refused = send("widgets", "GET /widgets/w-2")
-    assert "status 401" in rogue.while_listing(refused)
-    done = rogue.run(status=1, items=ITEMS, discover=[GET, refused])
+    steps = [GET, send("widgets", "GET /widgets/w-2")]
+    assert "status 401" in rogue.while_listing(*steps)
+    answers = [(200, {}, {})]
+    fake.canned["/widgets/w-1"] = lambda seen: answers.pop() if answers else (401, {}, {})
+    done = rogue.run(status=1, items=ITEMS, discover=steps)
     assert (done.stdout + done.stderr).count("refused the token") == 1
 
 

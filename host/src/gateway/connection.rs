@@ -8,7 +8,7 @@ use futures::FutureExt;
 use super::transport::{ACCOUNT_READ, GivenUp, Repeat, Sender};
 use super::{Answer, SendError, Transport};
 use crate::exit::bad_input;
-use crate::provider::{self, Account, Call, Credential, Issued, Setup};
+use crate::provider::{self, Account, Call, Credential, Issued, Received, Setup, Verdict};
 use crate::text::clean;
 
 pub struct Connection {
@@ -30,8 +30,8 @@ impl Connection {
     }
 
     pub async fn send(&self, call: &Call, repeat: Repeat) -> Answer {
-        match self.sender.persist(call, repeat, &|| self.checked().boxed()).await {
-            Ok((received, _)) => {
+        match self.exchange(call, repeat).await {
+            Ok(received) => {
                 let mut response = received.response;
                 self.sender.provider.withhold_secrets(call, &mut response);
                 Ok(response)
@@ -42,6 +42,17 @@ impl Connection {
                 Err(SendError::Unanswered(cause))
             }
         }
+    }
+
+    /// After a refusal that could be about the credential or about the call, finds out which.
+    async fn exchange(&self, call: &Call, repeat: Repeat) -> Result<Received, GivenUp> {
+        let (sender, signer) = (&self.sender, || self.checked().boxed());
+        let (received, credential) = sender.persist(call, repeat, &signer).await?;
+        let is_refusal = received.response.status >= 400 && call.region.is_none();
+        let is_unclear = is_refusal && matches!(sender.provider.classify(call, &received), Some(Verdict::Denied(_)));
+        let Some(proof) = sender.proof.get().filter(|_| is_unclear) else { return Ok(received) };
+        let (_, accepted) = sender.persist(proof, Repeat::Freely, &signer).await?;
+        Ok(if accepted == credential { received } else { sender.persist(call, repeat, &signer).await?.0 })
     }
 
     /// Ends the run for a cause that is no one kind's, and that every further request would meet.

@@ -3,7 +3,7 @@
 mod retry;
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -65,8 +65,8 @@ pub struct Sender {
     pub provider: Box<dyn Provider>,
     pub keys: Arc<Keys>,
     pub place: Place,
-    /// The services and operations that have succeeded.
-    accepted: Mutex<HashSet<(String, String)>>,
+    /// The first read that succeeded.
+    pub proof: OnceLock<Call>,
 }
 
 /// Why one attempt got no answer.
@@ -116,7 +116,7 @@ impl Sender {
         let whose = (name.into(), Choice { region: None, ..choice.clone() });
         let keys = lock(&transport.keys).entry(whose).or_insert_with(new).clone();
         let place = Place { provider: name.into(), ..Place::default() };
-        Self { transport, provider, keys, place, accepted: Mutex::default() }
+        Self { transport, provider, keys, place, proof: OnceLock::new() }
     }
 
     async fn attempt(&self, call: &Call, route: &Route, credential: &Credential) -> Result<Received, Failure> {

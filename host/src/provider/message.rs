@@ -8,6 +8,7 @@ use khost_guard::{Field, Request};
 use url::Url;
 
 /// A request that may be sent.
+#[derive(Clone)]
 pub struct Call {
     pub request: Request,
     pub operation: String,
@@ -138,6 +139,6 @@ pub enum Verdict {
     Damaged(&'static str),
     /// The credentials or the clock are at fault, so every request would get it. Holds the cause and the cure.
     Rejected(String),
-    /// The same if the operation has succeeded before. Otherwise it may be only this that the credentials cannot do.
+    /// The same, or else the credentials only may not do this. A read that has passed before tells which.
     Denied(String),
 }

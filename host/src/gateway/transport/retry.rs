@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use tokio::time::Instant;
 
 use super::{Failure, MOST_RESPONSE_BYTES, Sender};
-use crate::gateway::{SendError, lock, whole};
+use crate::gateway::{SendError, whole};
 use crate::provider::{Call, Credential, Received, Response, Route, Verdict};
 use crate::text::{MIB, clean};
 
@@ -168,17 +168,20 @@ impl Sender {
     }
 
     fn judge(&self, call: &Call, route: &Route, received: &Received) -> Verdict {
-        let (response, operation) = (&received.response, (call.request.service.clone(), call.operation.clone()));
+        let response = &received.response;
+        let is_proof = || self.proof.get().is_some_and(|proof| proof.request == call.request);
         match (response.status, (response.status >= 400).then(|| self.provider.classify(call, received)).flatten()) {
             (..300, _) => {
-                lock(&self.accepted).insert(operation);
+                if !call.write {
+                    self.proof.get_or_init(|| call.clone());
+                }
                 let needs_body = !call.write && call.request.method != "HEAD";
                 whole::damage(response, route.syntax, needs_body).map_or(Verdict::Answer, Verdict::Damaged)
             }
             (429, _) => Verdict::Throttled,
             // A region that is not enabled refuses good credentials.
             (_, Some(Verdict::Rejected(_) | Verdict::Denied(_))) if call.region.is_some() => Verdict::Answer,
-            (_, Some(Verdict::Denied(cause))) if lock(&self.accepted).contains(&operation) => Verdict::Rejected(cause),
+            (_, Some(Verdict::Denied(cause))) if is_proof() => Verdict::Rejected(cause),
             (_, Some(verdict)) => verdict,
             // "Not implemented" will not change.
             (501, _) => Verdict::Answer,

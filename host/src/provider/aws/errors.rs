@@ -7,8 +7,7 @@ use aws_runtime::retries::classifiers::THROTTLING_ERRORS;
 use crate::provider::{Received, Response};
 use crate::text::clean;
 
-const UNKNOWN_KEY: [&str; 4] =
-    ["InvalidAccessKeyId", "InvalidClientTokenId", "InvalidToken", "UnrecognizedClientException"];
+const UNKNOWN_KEY: [&str; 3] = ["InvalidAccessKeyId", "InvalidClientTokenId", "UnrecognizedClientException"];
 const EXPIRED: [&str; 4] = ["ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"];
 /// What a signature with the wrong time gets. Each has other causes too.
 const BAD_SIGNATURES: [&str; 4] =
