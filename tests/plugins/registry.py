@@ -1,4 +1,4 @@
-"""Debian's `docker-registry` on loopback."""
+"""Debian's `docker-registry` on loopback, and a stand-in for registries that are harder to please."""
 
 import base64
 import json
@@ -9,6 +9,8 @@ import time
 import urllib.request
 
 import pytest
+
+from .fake import Fake, Handler, Seen
 
 USER, PASSWORD = "author", "fake-registry-password"
 PASSWORD_BCRYPT = "$2b$04$IV38fowXxQuFiTBUXQxS8uTYjJ4.pzwhBD92FZ7cUBMEdgYmcC8a."
@@ -57,3 +59,29 @@ class Registry:
         request = urllib.request.Request(f"http://{self.host}/v2/{path}", body, headers, method=method)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
             return response.read()
+
+
+class Upload(Handler):
+    def do_PUT(self):
+        self.rfile.read(size := int(self.headers.get("content-length", 0)))
+        status, headers, _ = self.server.answer(Seen(self.command, self.path, {}, "x" * size))
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    do_PATCH = do_PUT
+
+
+class Fussy(Fake):
+    """Takes any upload, unless `refuse(request)` gives an answer. Of a body it keeps only the length."""
+
+    def __init__(self):
+        super().__init__()
+        self.RequestHandlerClass = Upload
+        self.refuse = lambda seen: None
+
+    def answer(self, seen):
+        self.seen.append(seen)
+        status = {"POST": 202, "PATCH": 202, "PUT": 201}.get(seen.method, 200)
+        return self.refuse(seen) or (status, {"Location": "/v2/widgets/blobs/uploads/1"}, {"token": "fake"})

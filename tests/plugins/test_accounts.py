@@ -88,7 +88,7 @@ def test_a_google_project_is_known_by_its_id_and_its_number(khost, rogue, fake, 
     (khost.home / "khost.toml").write_text(rule)
     khost.env["CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDRESOURCEMANAGER"] = fake.url
     scope = ["--cluster", "demo", "--region", "us-east1", "--project", project]
-    said = khost("run", "--plugin", rogue.grant("google"), *scope, status=status).stderr
+    said = khost("run", "--plugin", rogue.grant("google", script={"items": ITEMS}), *scope, status=status).stderr
     assert ("resourcemanager.projects.get" if project == "unreadable" else "-accounts in") in said or status == 0
 
 

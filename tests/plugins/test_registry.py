@@ -9,7 +9,8 @@ import tomllib
 import pytest
 
 from .conftest import built
-from .registry import PASSWORD, USER, Registry
+from .registry import PASSWORD, USER, Fussy, Registry
+from .rogue import Rogue
 
 DEMO = ["--cluster", "demo"]
 
@@ -84,6 +85,7 @@ def test_a_plugin_is_pushed_granted_and_run_with_the_registry_gone(khost, fake, 
 
 def test_a_moved_tag_runs_nothing_new_until_it_is_granted_again(khost, fake, registry, widgets, cache):
     address = registry.address("widgets:1")
+    other = khost.home / Rogue(khost, built("rogue").read_bytes()).write(script={})
 
     def running():
         khost("run", "--plugin", address, *DEMO, "--audit", "audit.jsonl")
@@ -91,20 +93,20 @@ def test_a_moved_tag_runs_nothing_new_until_it_is_granted_again(khost, fake, reg
 
     khost("plugin", "push", widgets, address)
     khost("plugin", "grant", address, "--yes")
-    newer = khost("plugin", "push", built("careless"), address).stdout.strip()
+    newer = khost("plugin", "push", other, address).stdout.strip()
     assert "is not granted" in khost("run", "--plugin", newer, *DEMO, status=2).stderr
 
     # A spoiled copy and a missing one are both pulled again, by the digest.
     [copy] = cache.glob("*.wasm")
-    copy.write_bytes(built("careless").read_bytes())
+    copy.write_bytes(other.read_bytes())
     assert running() == "widgets"
     copy.unlink()
     assert running() == "widgets"
     assert copy.read_bytes() == widgets.read_bytes()
 
     khost("plugin", "grant", address, "--yes")
-    assert running() == "careless"
-    assert [grant["name"] for grant in grants(khost)] == ["careless"]
+    assert running() == "rogue"
+    assert [grant["name"] for grant in grants(khost)] == ["rogue"]
 
 
 def test_credentials_come_from_dockers_helper_or_its_file(khost, private, widgets):
@@ -157,16 +159,10 @@ def test_what_is_not_a_whole_plugin_is_not_granted(khost, registry, widgets):
 
 
 @pytest.fixture
-def fussy(elsewhere):
-    """A registry that takes any upload unless `refuse(request)` gives an answer."""
-
-    def answer(seen):
-        elsewhere.seen.append(seen)
-        status = {"POST": 202, "PATCH": 202, "PUT": 201}.get(seen.method, 200)
-        return elsewhere.refuse(seen) or (status, {"Location": "/v2/widgets/blobs/uploads/1"}, {"token": "fake"})
-
-    elsewhere.answer = answer
-    return elsewhere
+def fussy():
+    server = Fussy()
+    yield server
+    server.stop()
 
 
 @pytest.mark.parametrize("takes", ["no chunks", "no large request"])
@@ -175,11 +171,11 @@ def test_a_large_plugin_is_pushed_in_the_way_that_the_registry_takes(khost, fuss
     widgets.write_bytes(widgets.read_bytes() + b"\0\x80\x80\x80\x04\x01x".ljust(5 + (8 << 20), b"x"))
 
     def is_refused(seen):
-        return seen.method == "PATCH" if takes == "no chunks" else int(seen.headers.get("content-length", 0)) > 4 << 20
+        return seen.method == "PATCH" if takes == "no chunks" else len(seen.body) > 4 << 20
 
     fussy.refuse = lambda seen: is_refused(seen) and (413, {}, "no")
     khost("plugin", "push", widgets, f"oci://{fussy.address}/widgets:1")
-    taken = sum(int(seen.headers.get("content-length", 0)) for seen in fussy.seen if not is_refused(seen))
+    taken = sum(len(seen.body) for seen in fussy.seen if not is_refused(seen))
     assert taken > widgets.stat().st_size and fussy.lines()[-1] == "PUT /v2/widgets/manifests/1"
 
 

@@ -55,7 +55,7 @@ def test_a_found_file_directs_no_built_in_provider(khost, rogue, fake, elsewhere
 
 def test_what_a_run_does_not_need_of_a_found_file_does_not_stop_it(khost, rogue, found):
     append(found, '[providers.aws]\nregions = ["xx-new-1"]')
-    rogue.run(provider="aws")
+    rogue.run(provider="aws", items=ITEMS)
     words = ["run", "--plugin", rogue.grant("aws"), "--cluster", "demo", "--region", "xx-new-1"]
     assert "--config khost.toml" in khost(*words, status=2).stderr
 

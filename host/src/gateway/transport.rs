@@ -140,7 +140,8 @@ impl Sender {
             }
             Some(Field { name: name.into(), value: String::from_utf8(self.keys.redact(value.into())).ok()? })
         };
-        let (headers, body) = (profile.seen_headers().filter_map(shown).collect(), self.keys.redact(body));
+        let names = profile.seen_headers().chain(profile.link_headers.iter().copied());
+        let (headers, body) = (names.filter_map(shown).collect(), self.keys.redact(body));
         let (status, now) = (response.status().as_u16(), Timestamp::now());
         let date = response.headers().get("date").and_then(|date| wait::http_date(date.to_str().ok()?));
         Ok(Received {
