@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use khost_sdk::cloud::Request;
 use khost_sdk::{Claim, Description, Error, Evidence, Field, Item, Key, Outline, Outlined, Plugin, Progress, Query};
-use khost_sdk::{Result, Scope, State, Traits, Value, Watch};
+use khost_sdk::{Protection, Result, Scope, State, Traits, Value, Watch};
 use serde::Deserialize;
 
 use crate::manifest;
@@ -98,9 +98,7 @@ impl Plugin for Rogue {
             item.created = listed.created;
             item.recreates = listed.recreates.iter().map(|kind| Key::new(kind, "*")).collect();
             item.traits = if listed.leftover { Traits::LEFTOVER } else { Traits::empty() };
-            if listed.protected {
-                item = item.protected("it is locked");
-            }
+            item.protection = listed.protected.then(|| Protection { reason: "it is locked".into(), liftable: true });
             match script.flaw {
                 Some(Flaw::NoEvidence) => item.evidence.clear(),
                 Some(Flaw::HugeResult) => item.state = format!("\"{}\"", "x".repeat(8 << 20)),
