@@ -60,7 +60,7 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
     ledger.problems.extend(objection);
     let is_narrowed = plan.deletions().count() != as_saved.deletions().count();
     let narrowed = is_narrowed.then(|| PlanFile::new(&origin, Stamp::default(), &policy, &plan)).transpose()?;
-    let mut context = Context { alias: saved.account_alias.clone(), configuration: config.path, ..Context::default() };
+    let mut context = Context { alias: saved.account_alias.clone(), configuration: config.files, ..Context::default() };
     context.note_plan(saved);
     context.advice = again::on_data(&global.typed, &origin, &policy, &ledger);
     let report = Report { origin: &origin, ledger: &ledger, context: &context };

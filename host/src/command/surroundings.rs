@@ -19,7 +19,7 @@ pub async fn alongside<T>(host: &Host, session: &Session, work: impl Future<Outp
         Either::Left((done, alias)) => (done, tokio::time::timeout(ALIAS_GRACE, alias).await.ok().flatten()),
         Either::Right((alias, work)) => (work.await, alias),
     };
-    (done, Context { alias, configuration: host.config.path.clone(), ..Context::default() })
+    (done, Context { alias, configuration: host.config.files.clone(), ..Context::default() })
 }
 
 /// From a built-in plugin only, since any other could call production a sandbox.

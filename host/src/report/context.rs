@@ -12,8 +12,8 @@ use crate::text;
 pub struct Context {
     /// The name that people know the account by.
     pub alias: Option<String>,
-    /// The khost.toml that was loaded.
-    pub configuration: Option<PathBuf>,
+    /// Each khost.toml that was loaded.
+    pub configuration: Vec<PathBuf>,
     /// What [`Context::note_plan`] has to say.
     pub plan: Vec<String>,
     pub advice: Vec<Advice>,
@@ -46,10 +46,9 @@ impl Context {
     }
 
     pub fn sources(&self) -> Vec<String> {
-        let configuration = match &self.configuration {
-            Some(path) => std::path::absolute(path).unwrap_or_else(|_| path.clone()).display().to_string(),
-            None => "none loaded".into(),
-        };
+        let whole = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone()).display().to_string();
+        let files = Vec::from_iter(self.configuration.iter().map(whole)).join(", ");
+        let configuration = if files.is_empty() { "none loaded" } else { &files };
         [vec![format!("Configuration: {configuration}")], self.plan.clone()].concat()
     }
 }
