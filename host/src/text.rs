@@ -4,7 +4,7 @@ mod files;
 mod terminal;
 
 pub use files::{MIB, check_writable, read, read_bytes, write};
-pub use khost_engine::words::{age, clean, count, is_hidden, printable, suggest};
+pub use khost_engine::words::{age, clean, count, is_hidden, printable, suggest, suggest_several};
 pub use terminal::{note, print};
 
 /// A variable's value. An empty one counts as not set.

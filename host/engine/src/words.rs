@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// More than any cloud's error message, and less than a screen.
 const LONGEST_LINE: usize = 2000;
+/// From 0 for nothing in common to 1 for the same.
+const LEAST_LIKENESS: f64 = 0.6;
 
 /// Control characters, and changes of writing direction.
 pub fn is_hidden(c: char) -> bool {
@@ -26,9 +28,25 @@ fn shown(text: &str) -> impl Iterator<Item = char> {
 
 /// " Did you mean `x`?" if one of `known` is close to `typed`, or else nothing.
 pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
-    let best = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|(score, _)| *score >= 0.6).map(|(_, name)| format!(" Did you mean `{name}`?")).unwrap_or_default()
+    did_you_mean(known.into_iter().map(|name| (likeness(typed, name), name)), 1)
+}
+
+/// The same for a long name, of which people often give only a part.
+pub fn suggest_several<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let has = |whole: &str, part: &str| whole.to_lowercase().contains(&part.to_lowercase());
+    let least = |name| if has(name, typed) || has(typed, name) { LEAST_LIKENESS } else { 0.0 };
+    did_you_mean(known.into_iter().map(|name| (likeness(typed, name).max(least(name)), name)), 3)
+}
+
+fn likeness(one: &str, other: &str) -> f64 {
+    strsim::normalized_damerau_levenshtein(&one.to_lowercase(), &other.to_lowercase())
+}
+
+fn did_you_mean<'a>(scored: impl Iterator<Item = (f64, &'a str)>, most: usize) -> String {
+    let mut near = Vec::from_iter(scored.filter(|(score, _)| *score >= LEAST_LIKENESS));
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let names = Vec::from_iter(near.iter().take(most).map(|(_, name)| format!("`{name}`")));
+    if names.is_empty() { String::new() } else { format!(" Did you mean {}?", names.join(" or ")) }
 }
 
 /// "1 resource", "2 resources".

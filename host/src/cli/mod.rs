@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use khost_components::BUILT_IN;
 
 pub use self::apply::*;
 pub use self::plugin::*;
@@ -124,6 +125,14 @@ pub enum Generated {
     Powershell,
     Man,
     Markdown,
+}
+
+/// What `--plugin` takes, in this build.
+pub fn plugin_choices() -> String {
+    let mut names = Vec::from_iter(BUILT_IN.iter().map(|it| it.name).filter(|name| !name.ends_with("-converge")));
+    names.sort_unstable();
+    names.push("a file ending in .wasm, or an oci:// address");
+    names.join(", ")
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {

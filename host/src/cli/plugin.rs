@@ -44,7 +44,7 @@ pub enum PluginCommand {
     },
     /// Write a built-in plugin to NAME.wasm
     Export {
-        /// aws, aws-converge, gce, hetzner or spotinst
+        /// A built-in plugin's name
         name: String,
         /// Write here instead
         #[arg(long, value_name = "FILE")]

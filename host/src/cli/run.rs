@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::CloudOptions;
+use super::{CloudOptions, plugin_choices};
 use crate::plan::protect::Rule;
 
 /// One cluster.
 #[derive(Args)]
 pub struct Target {
-    /// aws, gce, hetzner, spotinst, a file ending in .wasm, or an oci:// address. Repeats
-    #[arg(long = "plugin", value_name = "PLUGIN")]
+    #[arg(long = "plugin", value_name = "PLUGIN", help = plugin_choices() + ". Repeats")]
     pub plugins: Vec<String>,
     /// The cluster's full name [default: KOPS_CLUSTER_NAME]
     #[arg(long, visible_alias = "name", value_name = "NAME")]

@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use super::{CloudOptions, Format, Safety, duration};
+use super::{CloudOptions, Format, Safety, duration, plugin_choices};
 
 /// Every cluster of some regions.
 #[derive(Args)]
 pub struct Area {
-    /// aws, gce, hetzner, spotinst, a file ending in .wasm, or an oci:// address. Repeats
-    #[arg(long = "plugin", value_name = "PLUGIN", required = true)]
+    #[arg(long = "plugin", value_name = "PLUGIN", help = plugin_choices() + ". Repeats", required = true)]
     pub plugins: Vec<String>,
     /// A region to look in. Repeats [default: the provider's own setting]
     #[arg(long = "region", value_name = "REGION", value_delimiter = ',')]

@@ -7,22 +7,22 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use khost_converge::{Failure, Kind, Outcome, Rendered, Spec, SpecError, Target};
-use serde::Serialize;
 use serde_json::json;
 
 use self::bridge::Bridge;
 use crate::cli::{Apply, ApplyTarget, Format, Global, Safety};
 use crate::exit::{Exit, bad_input};
 use crate::item::Scope;
+use crate::job::Job;
 use crate::plugin::Plugin;
-use crate::session::Host;
 use crate::stop;
 use crate::{report, text};
 
 pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     let destination = destination(&args)?;
     let stop = stop::watch(args.cloud.timeout)?;
-    let host = stop.or(Host::load(global, std::slice::from_ref(&args.plugin), &args.cloud, &stop)).await??;
+    let job = Job::new(stop, global, std::slice::from_ref(&args.plugin), &args.cloud, &Safety::default()).await?;
+    let Job { host, policy, stop } = &job;
     let plugin = &host.plugins[0];
     let kinds = kinds(plugin)?;
     let Some(path) = &args.file else {
@@ -37,9 +37,8 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     stop.or(validated).await?.map_err(mistakes)?;
     args.replace.iter().try_for_each(|key| spec.require(key)).map_err(|cause| bad_input!("--replace: {cause}"))?;
 
-    let policy = super::safety::policy(&host, &Safety::default())?;
-    let session = stop.or(host.connect(args.region.as_deref(), spec.cluster())).await??;
-    let cloud = Bridge { cluster: session.cluster(spec.cluster()), policy: &policy, stop: &stop };
+    let session = job.connect(args.region.as_deref(), spec.cluster()).await?;
+    let cloud = Bridge { cluster: session.cluster(spec.cluster()), policy, stop };
 
     if let Some((format, folder)) = destination {
         let region = session.setting("region").unwrap_or_default();
@@ -55,7 +54,7 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     if args.yes {
         result = khost_converge::apply(&cloud, &spec, result, &args.replace).await;
     }
-    print(args.output, &result, result.to_string())?;
+    report::print(args.output, &result, result.to_string())?;
     match result.outcome {
         Outcome::Refused => Err(bad_input!("{} asks for what cannot be done", path.display())),
         Outcome::Preview if args.exit_code => Ok(Exit::done_if(!result.differs())),
@@ -103,13 +102,5 @@ fn save(Rendered { files, notes }: Rendered, folder: &Path, output: Format) -> R
     }
     notes.iter().for_each(|note| text::note(format_args!("note: {note}")));
     let lines = written.iter().map(|path| format!("wrote {}\n", text::clean(path))).collect();
-    print(output, &json!({"version": 1, "files": written, "notes": notes}), lines)
-}
-
-fn print(output: Format, document: &impl Serialize, table: String) -> Result<()> {
-    text::print(match output {
-        Format::Table => table,
-        Format::Json => report::json(document)?,
-        Format::Yaml => report::yaml(document)?,
-    })
+    report::print(output, &json!({"version": 1, "files": written, "notes": notes}), lines)
 }

@@ -3,36 +3,28 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::census::{self, Summary};
-use super::regions;
-use crate::cli::{Clusters, Format, Global};
+use crate::cli::{Clusters, Global, Safety};
 use crate::exit::Exit;
-use crate::plan::Policy;
+use crate::fleet::{self, Regions};
+use crate::job::Job;
+use crate::report::sweep::Summary;
 use crate::report::{self, table};
-use crate::session::Host;
 use crate::{stop, text};
 
 pub async fn run(global: &Global, args: Clusters) -> Result<Exit> {
     let stop = stop::watch(args.cloud.timeout)?;
-    let host = stop.or(Host::load(global, &args.area.plugins, &args.cloud, &stop)).await??;
-    let skip_kinds = args.skip_kinds.iter().map(|kind| host.kind(kind)).collect::<Result<_>>()?;
-    let policy = Policy { skip_kinds, ..Policy::default() };
-    let regions = stop.or(regions::connect(&host, &args.area, &policy)).await??;
-    let (found, unread) = census::take(&regions, &policy, &stop, |_| true).await?;
+    let safety = Safety { skip_kinds: args.skip_kinds, ..Safety::default() };
+    let job = Job::new(stop, global, &args.area.plugins, &args.cloud, &safety).await?;
+    let regions = Regions::connect(&job, &args.area).await?;
+    let (found, unread) = fleet::take(&job, &regions, |_| true).await?;
     let clusters = Vec::from_iter(found.iter().map(|it| it.summary(jiff::Timestamp::now())));
-    let document = json!({"version": 1, "clusters": clusters, "problems": unread});
-    text::print(match args.output {
-        Format::Json => report::json(&document)?,
-        Format::Yaml => report::yaml(&document)?,
-        Format::Table if clusters.is_empty() && !unread.is_empty() => {
-            "No cluster was found in the regions that could be read.\n".into()
-        }
-        Format::Table if clusters.is_empty() => "No cluster has anything left.\n".into(),
-        Format::Table => table::columns(
-            ["NAME", "REGION", "INSTALLER", "AGE", "IDLE", "RESOURCES", "MOSTLY"],
-            clusters.iter().map(row),
-        ),
-    })?;
+    let header = ["NAME", "REGION", "INSTALLER", "AGE", "IDLE", "RESOURCES", "MOSTLY"];
+    let table = match (clusters.is_empty(), unread.is_empty()) {
+        (true, false) => "No cluster was found in the regions that could be read.\n".into(),
+        (true, true) => "No cluster has anything left.\n".into(),
+        (false, _) => table::columns(header, clusters.iter().map(row)),
+    };
+    report::print(args.output, &json!({"version": 1, "clusters": clusters, "problems": unread}), table)?;
     for cluster in &clusters {
         cluster.problems.iter().for_each(|problem| text::note(format_args!("error: {}: {problem}", cluster.name)));
     }

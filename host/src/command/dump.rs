@@ -6,22 +6,19 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use serde_json::{Map, Value};
 
-use super::cluster_name;
-use crate::cli::{DataFormat, Dump, Global};
+use crate::cli::{DataFormat, Dump, Global, Safety};
 use crate::exit::Exit;
 use crate::item::{Claim, Item};
+use crate::job::{Job, cluster_name};
 use crate::plugin::Connected;
-use crate::session::{Cluster, Host, failure};
-use crate::stop;
-use crate::{report, text};
+use crate::session::{Cluster, failure};
+use crate::{report, stop, text};
 
 pub async fn run(global: &Global, args: Dump) -> Result<Exit> {
     let (stop, name) = (stop::watch(args.cloud.timeout)?, cluster_name::typed(&args.target)?);
-    let work = async {
-        let host = Host::load(global, &args.target.plugins, &args.cloud, &stop).await?;
-        dump(&host.connect(args.target.region.as_deref(), &name).await?.cluster(&name)).await
-    };
-    let document = stop.or(work).await??;
+    let job = Job::new(stop, global, &args.target.plugins, &args.cloud, &Safety::default()).await?;
+    let session = job.connect(args.target.region.as_deref(), &name).await?;
+    let document = job.stop.or(dump(&session.cluster(&name))).await??;
     text::print(if args.output == DataFormat::Json { report::json(&document) } else { report::yaml(&document) }?)?;
     Ok(Exit::Done)
 }

@@ -1,27 +1,17 @@
-//! One file for each command.
+//! One file for each command. What only one of them needs lies below it.
 
-mod again;
 mod apply;
-mod census;
-mod cluster_name;
 mod clusters;
-mod confirm;
 mod dump;
 mod generate;
-mod keep;
 mod plugin_check;
 mod plugin_file;
 mod plugin_inspect;
 mod plugin_new;
 mod plugin_policy;
 mod plugin_push;
-mod regions;
 mod run;
-mod safety;
-mod saved_plan;
-mod surroundings;
 mod sweep;
-mod sweep_report;
 
 use anyhow::Result;
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Report;
-use super::view::{Row, Section, Stored, View, Wait};
+use super::view::{Row, Section, View, Wait};
 use crate::item::{Claim, EVERY, Item, Key};
 use crate::plan::Action;
 use crate::plan::graph::{Graph, Link};
@@ -58,7 +58,7 @@ impl<'a> Report<'a> {
     pub fn view(self) -> Result<View> {
         Ok(View {
             cluster: self.origin.cluster.clone(),
-            heading: self.heading(),
+            heading: self.context.heading(self.origin),
             about: self.about(),
             rows: self.rows()?,
             problems: self.ledger.problems.clone(),
@@ -106,7 +106,7 @@ impl<'a> Report<'a> {
                 section: self.section(record),
                 status: if record.was_already_gone() { "gone" } else { self.status(record) },
                 age_seconds: item.created.map(|created| now.saturating_sub(created)),
-                data: item.data.as_ref().map(|data| Stored { bytes: data.bytes, served: data.served.clone() }),
+                data: item.data.clone(),
                 why: record.entry.reason.iter().cloned().chain(evidence).map(|why| clean(&why)).collect(),
                 takes_along: Self::taken_along(record, graph.members[at].iter().map(|&member| &items[member].key)),
                 effects: self.effects(record, &graph),
@@ -122,12 +122,11 @@ impl<'a> Report<'a> {
 
     fn section(self, record: &Record) -> Section {
         let item = &record.entry.item;
-        let is_stuck = if self.is_preview() { matches!(record.status, Status::Held(_)) } else { record.remains() };
         match (record.entry.action, item.claim) {
             (Action::Keep, _) if record.entry.is_kept_data() => Section::KeptData,
             (Action::Keep, Claim::Doubtful) => Section::Doubtful,
             (Action::Keep, Claim::Unsupported) => Section::Unsupported,
-            _ if is_stuck => Section::Held,
+            _ if self.ledger.is_stuck(record) => Section::Held,
             (Action::Keep | Action::Skip, _) => Section::Keep,
             _ if record.was_already_gone() => Section::AlreadyGone,
             _ if item.data.is_some() => Section::Data,
@@ -154,7 +153,7 @@ impl<'a> Report<'a> {
     }
 
     fn obstacles(self) -> Vec<String> {
-        let relevant = |record: &&Record| !self.is_preview() || matches!(record.status, Status::Held(_));
+        let relevant = |record: &&Record| self.ledger.is_stuck(record);
         let sentence = |record: &Record| {
             let joint = if matches!(record.status, Status::Held(_)) { " is" } else { ":" };
             Some(format!("{}{joint} {}", record.entry.item.key, record.obstacle()?))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::advice::Advice;
 use super::units;
-use crate::plan::file::PlanFile;
+use crate::plan::file::{Origin, PlanFile};
 use crate::text;
 
 /// The surroundings of a run.
@@ -34,14 +34,26 @@ impl Context {
         self.plan = vec![format!("Plan made {when}{who}"), format!("Plan digest: {}", file.digest())];
     }
 
+    pub fn heading(&self, origin: &Origin) -> String {
+        format!("Cluster {}{}", origin.cluster, self.place(origin))
+    }
+
+    /// `first` is of the first of its regions.
+    pub fn sweep_heading(&self, first: Origin, regions: usize) -> String {
+        match regions {
+            1 => format!("Sweep{}", self.place(&first)),
+            _ => format!("Sweep{}, {regions} regions", self.place(&Origin { region: None, ..first })),
+        }
+    }
+
     /// ", account 123456789012 (staging), region eu-west-1".
-    pub fn place(&self, account: Option<&str>, project: Option<&str>, region: Option<&str>) -> String {
+    fn place(&self, Origin { account, project, region, .. }: &Origin) -> String {
         let mut alias = self.alias.as_ref().map(|alias| format!(" ({alias})"));
         let mut place = String::new();
         for (name, id) in [("account", account), ("project", project)] {
-            place.extend(id.map(|id| format!(", {name} {id}{}", alias.take().unwrap_or_default())));
+            place.extend(id.as_ref().map(|id| format!(", {name} {id}{}", alias.take().unwrap_or_default())));
         }
-        place.extend(region.map(|region| format!(", region {region}")));
+        place.extend(region.as_ref().map(|region| format!(", region {region}")));
         text::clean(&place)
     }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::html::escape;
+use maud::{Markup, html};
+
 use super::view::{Row, View};
 
 /// More of one kind in a column are drawn as one box of small squares, or the edges would be a blur.
@@ -22,7 +23,7 @@ struct Shape {
     height: usize,
 }
 
-pub(super) fn render(view: &View, prefix: &str) -> String {
+pub(super) fn render(view: &View, prefix: &str) -> Markup {
     let shapes = lay_out(&view.rows);
     let mut shape_of = vec![0; view.rows.len()];
     for (number, shape) in shapes.iter().enumerate() {
@@ -37,19 +38,19 @@ pub(super) fn render(view: &View, prefix: &str) -> String {
     }
     let width = shapes.iter().map(|shape| shape.x + WIDTH + 2).max().unwrap_or(0);
     let height = shapes.iter().map(|shape| shape.y + shape.height + 2).max().unwrap_or(0);
-    // It shrinks to fit only while it can be read, and then scrolls.
-    let least = width * 3 / 4;
-    let mut out = format!(
-        r#"<svg width="{width}" style="min-width:{least}px" viewBox="0 0 {width} {height}" role="img" aria-label="Dependency graph">"#
-    );
-    for ((from, to), on_path) in edges {
-        let (from, to) = (&shapes[from], &shapes[to]);
-        let (x1, y1, x2, y2) = (from.x + WIDTH, from.y + from.height / 2, to.x, to.y + to.height / 2);
-        let (bend1, bend2, class) = (x1 + COLUMN_GAP, x2 - COLUMN_GAP, if on_path { "edge critical" } else { "edge" });
-        out += &format!(r#"<path class="{class}" d="M{x1} {y1}C{bend1} {y1} {bend2} {y2} {x2} {y2}"/>"#);
+    html! {
+        // It shrinks to fit only while it can be read, and then scrolls.
+        svg width=(width) style={ "min-width:" (width * 3 / 4) "px" } viewBox={ "0 0 " (width) " " (height) }
+            role="img" aria-label="Dependency graph" {
+            @for ((from, to), on_path) in edges { path.edge.critical[on_path] d=(curve(&shapes[from], &shapes[to])) {} }
+            @for shape in &shapes { (draw(&view.rows, prefix, shape)) }
+        }
     }
-    out.extend(shapes.iter().map(|shape| draw(&view.rows, prefix, shape)));
-    out + "</svg>"
+}
+
+fn curve(from: &Shape, to: &Shape) -> String {
+    let (x1, y1, x2, y2) = (from.x + WIDTH, from.y + from.height / 2, to.x, to.y + to.height / 2);
+    format!("M{x1} {y1}C{} {y1} {} {y2} {x2} {y2}", x1 + COLUMN_GAP, x2 - COLUMN_GAP)
 }
 
 fn lay_out(rows: &[Row]) -> Vec<Shape> {
@@ -73,27 +74,25 @@ fn lay_out(rows: &[Row]) -> Vec<Shape> {
     shapes
 }
 
-fn draw(rows: &[Row], prefix: &str, Shape { members, x, y, height }: &Shape) -> String {
-    let link = |at: usize, drawing: String| {
+fn draw(rows: &[Row], prefix: &str, Shape { members, x, y, height }: &Shape) -> Markup {
+    let link = |at: usize, drawing: Markup| {
         let row = &rows[at];
-        let tip = escape(&format!("{}/{}: {}", row.kind, row.id, row.explanation()));
-        let mark = if row.critical { " critical" } else { "" };
-        format!(r##"<a href="#{prefix}{at}" class="{}{mark}"><title>{tip}</title>{drawing}</a>"##, row.status)
+        let tip = format!("{}/{}: {}", row.kind, row.id, row.explanation());
+        html! { a.(row.status).critical[row.critical] href={ "#" (prefix) (at) } { title { (tip) } (drawing) } }
     };
     let label = |class: &str, down: usize, text: &str| {
         let cut = String::from_iter(text.chars().take(LONGEST_LABEL));
-        let more = if cut.len() < text.len() { "…" } else { "" };
-        format!(r#"<text class="{class}" x="{}" y="{}">{}{more}</text>"#, x + 7, y + down, escape(&cut))
+        html! { text class=(class) x=(x + 7) y=(y + down) { (cut) @if cut.len() < text.len() { "…" } } }
     };
-    let frame = format!(r#"<rect x="{x}" y="{y}" width="{WIDTH}" height="{height}" rx="5"/>"#);
-    let first = &rows[members[0]];
+    let (frame, first) = (html! { rect x=(x) y=(y) width=(WIDTH) height=(height) rx="5" {} }, &rows[members[0]]);
     if let [only] = members[..] {
-        return link(only, frame + &label("kind", 15, &first.kind) + &label("name", 30, &first.name));
+        return link(only, html! { (frame) (label("kind", 15, &first.kind)) (label("name", 30, &first.name)) });
     }
-    let squares = members.iter().enumerate().map(|(place, &at)| {
-        let (x, y) = (x + 7 + place % SQUARES_A_ROW * SQUARE, y + 21 + place / SQUARES_A_ROW * SQUARE);
-        link(at, format!(r#"<rect class="square" x="{x}" y="{y}" width="9" height="9"/>"#))
-    });
-    let title = label("kind", 15, &format!("{} × {}", members.len(), first.kind));
-    format!(r#"<g class="group">{frame}{title}</g>{}"#, String::from_iter(squares))
+    html! {
+        g.group { (frame) (label("kind", 15, &format!("{} × {}", members.len(), first.kind))) }
+        @for (place, &at) in members.iter().enumerate() {
+            @let (x, y) = (x + 7 + place % SQUARES_A_ROW * SQUARE, y + 21 + place / SQUARES_A_ROW * SQUARE);
+            (link(at, html! { rect.square x=(x) y=(y) width="9" height="9" {} }))
+        }
+    }
 }

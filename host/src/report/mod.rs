@@ -22,12 +22,10 @@ use serde::Serialize;
 
 pub use self::advice::{Advice, shell_line};
 pub use self::context::Context;
-use crate::cli::PlanFormat;
-
+use crate::cli::{Format, PlanFormat};
 use crate::item::{Data, Item};
 use crate::plan::Action;
 use crate::plan::file::{self, Origin, Resource};
-
 use crate::teardown::ledger::{Ledger, Record, Status};
 use crate::text;
 
@@ -87,6 +85,20 @@ pub fn yaml(document: &impl Serialize) -> Result<String> {
     if yaml.chars().any(|c| text::is_hidden(c) && c != '\n') { json(document) } else { Ok(yaml) }
 }
 
+/// Prints `document`, or for people `table`.
+pub fn print(format: Format, document: &impl Serialize, table: String) -> Result<()> {
+    text::print(match format {
+        Format::Table => table,
+        Format::Json => json(document)?,
+        Format::Yaml => yaml(document)?,
+    })
+}
+
+/// Its failure is no bad input: by now things may have been deleted.
+fn write_page(path: &Path, page: String) -> Result<()> {
+    text::write(path, page).map_err(|error| anyhow::anyhow!("{error}"))
+}
+
 /// A resource with users' data that stays.
 #[derive(Serialize)]
 pub struct KeptData {
@@ -127,10 +139,7 @@ impl<'a> Report<'a> {
         }
         self.warnings().iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
         self.ledger.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
-        // Not as bad input: by now things may have been deleted.
-        let write =
-            |path: &Path| text::write(path, html::render(&self.view()?)).map_err(|error| anyhow::anyhow!("{error}"));
-        page.map_or(Ok(()), write)
+        page.map_or(Ok(()), |path| write_page(path, html::render(&self.view()?)))
     }
 
     /// Shows a preview to someone who is about to be asked, and leaves standard output to a format for programs.
@@ -143,12 +152,6 @@ impl<'a> Report<'a> {
         }
         self.warnings().iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
         Ok(())
-    }
-
-    pub fn heading(self) -> String {
-        let Origin { cluster, account, project, region, .. } = self.origin;
-        let place = self.context.place(account.as_deref(), project.as_deref(), region.as_deref());
-        text::clean(&format!("Cluster {cluster}{place}"))
     }
 
     pub fn outcome(self) -> &'static str {

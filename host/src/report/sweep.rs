@@ -1,73 +1,57 @@
 //! A sweep's plan or result: one line for each cluster, and totals.
 
+mod row;
+
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use anyhow::Result;
+use maud::html;
 use serde::Serialize;
+use serde_json::json;
 
-use super::html::{self, escape};
+pub use self::row::{Row, Summary};
 use super::table::{self, Page};
 use super::view::{Section, View};
-use super::{Advice, markdown, units};
-use crate::text::count;
+use super::{Advice, Context, html, json, markdown, units, write_page, yaml};
+use crate::cli::SweepFormat;
+use crate::text::{self, count};
 
 const HEADER: [&str; 5] = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "WHY"];
 /// Lines for one cluster. One blocker can hold hundreds of resources.
 const MOST_TROUBLES: usize = 8;
 
-/// One cluster in one region.
-pub struct Line {
-    pub name: String,
-    pub region: String,
-    pub resources: usize,
-    /// `delete` or `keep`; after a teardown `deleted`, `incomplete` or `interrupted`.
-    pub status: &'static str,
-    pub why: String,
-    /// What could not be listed, and what is in the way.
-    pub trouble: Vec<String>,
-    /// Never shortened.
-    pub notes: Vec<String>,
-}
-
 /// Sums over all clusters.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Totals {
-    /// By [`Line::status`].
-    pub clusters: BTreeMap<&'static str, usize>,
+struct Totals {
+    /// By status.
+    clusters: BTreeMap<&'static str, usize>,
     /// How many are to be deleted, or after a teardown were.
-    pub resources: usize,
-    pub already_gone: usize,
-    pub remaining: usize,
+    resources: usize,
+    already_gone: usize,
+    remaining: usize,
     /// How many stay as users' data.
-    pub kept_data: usize,
+    kept_data: usize,
     /// `resources` by kind, and those of them that store data.
-    pub kinds: BTreeMap<String, usize>,
-    pub data_kinds: BTreeMap<String, usize>,
+    kinds: BTreeMap<String, usize>,
+    data_kinds: BTreeMap<String, usize>,
     /// The sizes that are known.
-    pub data_bytes: u64,
+    data_bytes: u64,
 }
 
 /// A whole sweep.
 pub struct SweepView {
-    pub heading: String,
-    pub about: Vec<String>,
-    pub lines: Vec<Line>,
-    pub totals: Totals,
+    heading: String,
+    about: Vec<String>,
+    rows: Vec<Row>,
+    totals: Totals,
     /// What concerns no one cluster, such as a region that could not be read.
-    pub problems: Vec<String>,
-    pub advice: Vec<Advice>,
-    pub deleted: bool,
+    problems: Vec<String>,
+    advice: Vec<Advice>,
 }
 
 impl Totals {
-    /// `taken` are the reports of the clusters that the sweep takes.
-    pub fn of(lines: &[Line], taken: &[View]) -> Self {
-        let mut totals = Self::default();
-        lines.iter().for_each(|line| *totals.clusters.entry(line.status).or_default() += 1);
-        taken.iter().for_each(|view| totals.add(view));
-        totals
-    }
-
     fn add(&mut self, view: &View) {
         for row in &view.rows {
             match row.section {
@@ -89,21 +73,43 @@ impl Totals {
 }
 
 impl SweepView {
-    fn cells(&self) -> impl ExactSizeIterator<Item = [String; 5]> {
-        self.lines.iter().map(|Line { name, region, resources, status, why, .. }| {
-            [name.clone(), region.clone(), resources.to_string(), (*status).into(), why.clone()]
-        })
+    pub fn new(heading: String, context: &Context, rows: Vec<Row>, problems: Vec<String>) -> Self {
+        let (mut totals, mut tagging) = (Totals::default(), Vec::new());
+        rows.iter().for_each(|row| *totals.clusters.entry(row.status()).or_default() += 1);
+        for view in rows.iter().flat_map(|row| &row.view) {
+            totals.add(view);
+            tagging.extend(view.advice.iter().flat_map(|advice| advice.commands.clone()));
+        }
+        let advice = Advice::on_tagging(tagging).into_iter().chain(context.advice.clone()).collect();
+        Self { heading, about: context.sources(), rows, totals, problems, advice }
+    }
+
+    pub fn publish(&self, format: SweepFormat, page: Option<&Path>, yes: bool) -> Result<()> {
+        let document =
+            || json!({"version": 1, "clusters": self.rows, "totals": self.totals, "problems": self.problems});
+        text::print(match format {
+            SweepFormat::Json => json(&document())?,
+            SweepFormat::Yaml => yaml(&document())?,
+            SweepFormat::Markdown => self.markdown(),
+            SweepFormat::Table => {
+                self.table(if !yes && self.totals.resources > 0 { "Add --yes to delete." } else { "" })
+            }
+        })?;
+        if matches!(format, SweepFormat::Json | SweepFormat::Yaml) {
+            self.advice.iter().for_each(Advice::note);
+        }
+        self.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
+        page.map_or(Ok(()), |path| write_page(path, self.html()))
     }
 
     fn trouble(&self) -> Vec<String> {
-        let of_line = |line: &Line| {
-            let more = (line.trouble.len() > MOST_TROUBLES).then(|| line.trouble.len() - MOST_TROUBLES);
-            let shown = line.trouble.iter().take(MOST_TROUBLES).cloned();
-            let all =
-                shown.chain(more.map(|more| format!("and {more} more; -o json lists each"))).chain(line.notes.clone());
-            Vec::from_iter(all.map(|it| format!("{}: {it}", line.name)))
+        let of_row = |row: &Row| {
+            let mut lines = [&row.summary.problems[..], &row.remaining].concat();
+            let more = lines.split_off(MOST_TROUBLES.min(lines.len())).len();
+            lines.extend((more > 0).then(|| format!("and {more} more; -o json lists each")));
+            Vec::from_iter(lines.iter().chain(&row.notes).map(|line| format!("{}: {line}", row.summary.name)))
         };
-        self.problems.iter().cloned().chain(self.lines.iter().flat_map(of_line)).collect()
+        self.problems.iter().cloned().chain(self.rows.iter().flat_map(of_row)).collect()
     }
 
     /// Totals by kind, data first.
@@ -130,10 +136,10 @@ impl SweepView {
         let totals = &self.totals;
         let clusters = |status| totals.clusters.get(status).copied().unwrap_or(0);
         let (resources, kept) = (count(totals.resources, "resource"), clusters("keep"));
-        if self.lines.is_empty() {
+        if self.rows.is_empty() {
             return "No cluster matches.".into();
         }
-        if !self.deleted {
+        if self.rows.iter().all(|row| row.outcome.is_none()) {
             let doomed = count(clusters("delete"), "cluster");
             let held = if totals.remaining > 0 { format!(" ({} more held)", totals.remaining) } else { String::new() };
             return format!("Total: {doomed} with {resources} to delete{held}, {kept} to keep. Nothing was changed.");
@@ -154,7 +160,7 @@ impl SweepView {
         summary + "."
     }
 
-    pub fn table(&self, hint: Option<&str>) -> String {
+    fn table(&self, hint: &str) -> String {
         let (mut head, mut foot) = (Page::new(table::width()), Page::new(table::width()));
         head.line(0, &self.heading);
         head.lines(0, &self.about);
@@ -162,34 +168,43 @@ impl SweepView {
         foot.lines(0, &self.trouble());
         foot.advice(&self.advice);
         foot.lines(0, &self.kinds());
-        foot.line(0, &format!("{} {}", self.summary(), hint.unwrap_or_default()));
-        let rows = if self.lines.is_empty() { String::new() } else { table::columns(HEADER, self.cells()) + "\n" };
+        foot.line(0, &format!("{} {hint}", self.summary()));
+        let rows = if self.rows.is_empty() {
+            String::new()
+        } else {
+            table::columns(HEADER, self.rows.iter().map(Row::cells)) + "\n"
+        };
         head.finish() + &rows + &foot.finish()
     }
 
-    pub fn markdown(&self) -> String {
-        let rows = if self.lines.is_empty() { String::new() } else { markdown::table(HEADER, self.cells()) };
+    fn markdown(&self) -> String {
+        let rows = if self.rows.is_empty() {
+            String::new()
+        } else {
+            markdown::table(HEADER, self.rows.iter().map(Row::cells))
+        };
         let notes = markdown::paragraph(&[self.trouble(), self.kinds(), self.about.clone()].concat());
         markdown::title(&self.heading, &self.summary()) + &rows + &notes + &markdown::advice(&self.advice)
     }
 
-    /// `clusters` are the reports of those that the sweep takes.
-    pub fn html(&self, clusters: &[View]) -> String {
-        let mut body = html::list("about", &self.about);
-        body += &format!(r#"<p class="summary">{}</p>"#, escape(&self.summary()));
-        body += &(html::list("trouble", &self.trouble())
-            + &html::list("totals", &self.kinds())
-            + &html::advice(&self.advice));
-        body += r#"<h2>Clusters</h2><table class="clusters"><thead><tr><th>Status<th>Cluster<th>Region<th>Size<th>Why</thead>"#;
-        for line in &self.lines {
-            let cells = [&line.name, &line.region, &count(line.resources, "resource"), &line.why];
-            body += &format!("<tr><td>{}<td>{}\n", html::badge(line.status), cells.map(|it| escape(it)).join("<td>"));
-        }
-        body += "</table>\n";
-        for (number, view) in clusters.iter().enumerate() {
-            let report = html::body(view, &format!("c{number}r"));
-            body += &format!("<details><summary>{}</summary>{report}</details>\n", escape(&view.heading));
-        }
-        html::document("sweep", &self.heading, &body)
+    fn html(&self) -> String {
+        let body = html! {
+            (html::list("about", &self.about))
+            p.summary { (self.summary()) }
+            (html::list("trouble", &self.trouble())) (html::list("totals", &self.kinds())) (html::advice(&self.advice))
+            h2 { "Clusters" }
+            table.clusters {
+                thead { tr { @for name in ["Status", "Cluster", "Region", "Size", "Why"] { th { (name) } } } }
+                @for row in &self.rows {
+                    @let [name, region, _, status, why] = row.cells();
+                    @let size = count(row.summary.resources, "resource");
+                    tr { td { (html::badge(&status)) } td { (name) } td { (region) } td { (size) } td { (why) } }
+                }
+            }
+            @for (number, view) in self.rows.iter().flat_map(|row| &row.view).enumerate() {
+                details { summary { (view.heading) } (html::body(view, &format!("c{number}r"))) }
+            }
+        };
+        html::document("sweep", &self.heading, body)
     }
 }

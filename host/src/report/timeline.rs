@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::html::escape;
+use maud::{Markup, html};
+
 use super::view::View;
 
 /// More of one kind share a lane, so that a large cluster's timeline fits a screen or two.
@@ -25,23 +26,22 @@ struct Chart<'a> {
 }
 
 /// Nothing for a preview, or a run that started nothing.
-pub(super) fn render(view: &View, prefix: &str) -> String {
-    let Some(total) = view.elapsed.map(|total| total.max(Duration::from_millis(1))) else { return String::new() };
+pub(super) fn render(view: &View, prefix: &str) -> Markup {
+    let Some(total) = view.elapsed.map(|total| total.max(Duration::from_millis(1))) else { return html! {} };
     let rows = view.rows.iter().enumerate();
     let mut bars: Vec<_> =
         rows.filter_map(|(at, row)| Some(Bar { at, start: row.started?, end: row.ended.unwrap_or(total) })).collect();
     if bars.is_empty() {
-        return String::new();
+        return html! {};
     }
     bars.sort_by_key(|bar| bar.start);
     let chart = Chart { view, prefix, total };
     let critical = bars.iter().filter(|bar| view.rows[bar.at].critical).map(|&bar| vec![bar]).collect();
-    format!(
-        "<h2>Critical path</h2><p>The chain of waits that ended last. The axis includes the last check.</p>\n{}\n\
-         <h2>Timeline</h2>{}\n",
-        chart.draw(critical),
-        chart.draw(chart.lanes(&bars)),
-    )
+    html! {
+        h2 { "Critical path" } p { "The chain of waits that ended last. The axis includes the last check." }
+        (chart.draw(critical))
+        h2 { "Timeline" } (chart.draw(chart.lanes(&bars)))
+    }
 }
 
 /// The seconds between the marks of an axis: 1, 2 or 5 times a power of ten.
@@ -52,8 +52,8 @@ fn tick(total: f64) -> f64 {
 }
 
 impl Chart<'_> {
-    fn percent(&self, seconds: f64) -> f64 {
-        100.0 * seconds / self.total.as_secs_f64()
+    fn share(&self, seconds: f64) -> String {
+        format!("{:.3}%", 100.0 * seconds / self.total.as_secs_f64())
     }
 
     fn lanes(&self, bars: &[Bar]) -> Vec<Vec<Bar>> {
@@ -73,42 +73,37 @@ impl Chart<'_> {
         lanes
     }
 
-    fn draw(&self, lanes: Vec<Vec<Bar>>) -> String {
+    fn draw(&self, lanes: Vec<Vec<Bar>>) -> Markup {
         let total = self.total.as_secs_f64();
         let tick = tick(total);
         let decimals = (-tick.log10().floor()).max(0.0) as usize;
         let marks = (0..).map(|number| f64::from(number) * tick).take_while(|&seconds| seconds <= total);
-        let mark = |seconds| format!(r#"<b style="left:{:.2}%">{seconds:.decimals$} s</b>"#, self.percent(seconds));
-        format!(
-            r#"<div class="chart" style="--tick:{:.3}%"><div class="lane axis"><span></span><span>{}</span></div>{}</div>"#,
-            self.percent(tick),
-            String::from_iter(marks.map(mark)),
-            String::from_iter(lanes.iter().map(|lane| self.lane(lane))),
-        )
+        html! {
+            div.chart style={ "--tick:" (self.share(tick)) } {
+                div.lane.axis {
+                    span {}
+                    span { @for at in marks { b style={ "left:" (self.share(at)) } { (format!("{at:.decimals$} s")) } } }
+                }
+                @for lane in &lanes { (self.lane(lane)) }
+            }
+        }
     }
 
     /// `bars` are not empty, and in the order that they start.
-    fn lane(&self, bars: &[Bar]) -> String {
+    fn lane(&self, bars: &[Bar]) -> Markup {
         let first = &self.view.rows[bars[0].at];
-        let (label, critical) = match bars.len() {
-            1 => (format!("{} {}", first.kind, first.name), if first.critical { " critical" } else { "" }),
-            count => (format!("{count} × {}", first.kind), ""),
+        let (is_one, end) = (bars.len() == 1, bars.iter().map(|bar| bar.end).max().unwrap_or_default());
+        let place = |bar: &Bar| {
+            let (start, length) = (bar.start.as_secs_f64(), bar.end.saturating_sub(bar.start).as_secs_f64());
+            format!("left:{};width:{}", self.share(start), self.share(length))
         };
-        let draw = |bar: &Bar| {
-            let left = self.percent(bar.start.as_secs_f64());
-            let width = self.percent(bar.end.saturating_sub(bar.start).as_secs_f64());
-            format!(r#"<i class="{}" style="left:{left:.2}%;width:{width:.2}%"></i>"#, self.view.rows[bar.at].status)
-        };
-        let end = bars.iter().map(|bar| bar.end).max().unwrap_or_default();
-        format!(
-            r##"<a class="lane {}{critical}" href="#{}{}"><span>{}</span><span>{}</span><span>{:.1} s</span></a>"##,
-            first.status,
-            self.prefix,
-            bars[0].at,
-            escape(&label),
-            String::from_iter(bars.iter().map(draw)),
-            end.saturating_sub(bars[0].start).as_secs_f64(),
-        )
+        html! {
+            a.lane.(first.status).critical[is_one && first.critical] href={ "#" (self.prefix) (bars[0].at) } {
+                span { @if is_one { (first.kind) " " (first.name) } @else { (bars.len()) " × " (first.kind) } }
+                span { @for bar in bars { i class=(self.view.rows[bar.at].status) style=(place(bar)) {} } }
+                span { (format!("{:.1} s", end.saturating_sub(bars[0].start).as_secs_f64())) }
+            }
+        }
     }
 }
 

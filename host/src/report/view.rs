@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::advice::Advice;
 use super::units;
+use crate::item::Data;
 
 /// One cluster's plan or result.
 pub struct View {
@@ -39,7 +40,7 @@ pub struct Row {
     /// One word.
     pub status: &'static str,
     pub age_seconds: Option<u64>,
-    pub data: Option<Stored>,
+    pub data: Option<Data>,
     pub why: Vec<String>,
     /// Names other rows that go with it.
     pub takes_along: Option<String>,
@@ -52,12 +53,6 @@ pub struct Row {
     pub ended: Option<Duration>,
     /// Whether it is on the chain of waits that ended last.
     pub critical: bool,
-}
-
-/// What would be lost with a resource.
-pub struct Stored {
-    pub bytes: Option<u64>,
-    pub served: Option<String>,
 }
 
 /// A resource that goes first.
@@ -104,7 +99,7 @@ impl Row {
 
     /// "20.00 GiB, claim shop/postgres-0", or nothing.
     pub fn contents(&self) -> String {
-        let Some(Stored { bytes, served }) = &self.data else { return String::new() };
+        let Some(Data { bytes, served }) = &self.data else { return String::new() };
         let size = bytes.map_or_else(|| "size unknown".into(), units::size);
         served.as_ref().map_or_else(|| size.clone(), |served| format!("{size}, {served}"))
     }
@@ -170,8 +165,7 @@ impl View {
 
     /// What goes or went, by kind: one sentence for data, and one for the rest. Then the data that stays.
     pub fn totals(&self) -> Vec<String> {
-        let data = self.totals_of(Section::Data);
-        let rest = self.totals_of(Section::Delete);
+        let (data, rest) = (self.totals_of(Section::Data), self.totals_of(Section::Delete));
         let rest_label = if data.is_empty() { "In all" } else { "Besides" };
         let sentences = [("Data", data), (rest_label, rest), ("Data that stays", self.totals_of(Section::KeptData))]
             .into_iter()

@@ -13,6 +13,7 @@ use crate::gateway::SharedReads;
 use crate::item::{Fault, Item};
 use crate::plan::Policy;
 use crate::plugin::Connected;
+use crate::scope::Place;
 
 /// A region's clusters could not be listed.
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +48,11 @@ impl Session {
     /// Tells every later listing what the user leaves alone.
     pub fn follow(&mut self, policy: &Policy) {
         (self.focus.leftovers, self.focus.skipped_kinds) = (policy.leftovers, policy.skip_kinds.clone());
+    }
+
+    /// The first plugin's. Any other provider runs on top of that one.
+    pub fn place(&self) -> &Place {
+        self.plugins[0].gateway.place()
     }
 
     /// The first plugin's value of a setting.

@@ -5,8 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::Result;
-
-use crate::exit::bad_input;
+use khost_engine::bad_input;
 
 pub const MIB: usize = 1 << 20;
 

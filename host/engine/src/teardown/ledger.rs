@@ -259,11 +259,6 @@ impl Ledger {
         self.deletions().filter(|record| record.was_already_gone()).count()
     }
 
-    /// The deletions that rest on a naming rule and have no tag.
-    pub fn by_name(&self) -> usize {
-        self.deletions().filter(|record| record.entry.item.goes_by_name() && !record.was_already_gone()).count()
-    }
-
     /// What the deletions' writes can name besides the resources themselves. It counts toward the limit.
     pub fn also_named(&self) -> usize {
         self.deletions().filter(|it| !it.was_already_gone()).map(|record| record.entry.item.weight() - 1).sum()
@@ -282,6 +277,11 @@ impl Ledger {
     /// Whether the plan was only shown, and nothing was tried.
     pub fn is_preview(&self) -> bool {
         self.elapsed.is_none()
+    }
+
+    /// Whether it has stayed against the user's wish, or in a preview would.
+    pub fn is_stuck(&self, record: &Record) -> bool {
+        if self.is_preview() { matches!(record.status, Status::Held(_)) } else { record.remains() }
     }
 
     /// Whether `--unprotect` has lifted its protection, or in a preview would.

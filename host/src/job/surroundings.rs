@@ -3,23 +3,26 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use anyhow::Result;
 use futures::future::{Either, select};
 use jiff::Timestamp;
 
+use super::Job;
 use crate::plan::file::Stamp;
 use crate::report::Context;
-use crate::session::{Host, Session};
+use crate::session::Session;
 
 /// How long finished work waits for the alias, which is only a courtesy.
 const ALIAS_GRACE: Duration = Duration::from_secs(2);
 
 /// Does `work`, and meanwhile reads the account's alias.
-pub async fn alongside<T>(host: &Host, session: &Session, work: impl Future<Output = T>) -> (T, Context) {
-    let (done, alias) = match select(pin!(work), pin!(alias(session))).await {
+pub async fn alongside<T>(job: &Job, session: &Session, work: impl Future<Output = T>) -> Result<(T, Context)> {
+    let (done, alias) = match select(pin!(job.stop.or(work)), pin!(alias(session))).await {
         Either::Left((done, alias)) => (done, tokio::time::timeout(ALIAS_GRACE, alias).await.ok().flatten()),
         Either::Right((alias, work)) => (work.await, alias),
     };
-    (done, Context { alias, configuration: host.config.files.clone(), ..Context::default() })
+    let (configuration, leftovers) = (job.host.config.files.clone(), job.policy.leftovers);
+    Ok((done?, Context { alias, configuration, leftovers, ..Context::default() }))
 }
 
 /// From a built-in plugin only, since any other could call production a sandbox.

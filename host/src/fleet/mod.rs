@@ -1,5 +1,7 @@
 //! Finds the clusters of some regions, for `clusters` and `sweep`.
 
+mod regions;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -8,16 +10,15 @@ use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use khost_engine::listing::{self, Listing};
-use serde::Serialize;
 
-use super::cluster_name;
-use super::regions::Regions;
+pub use self::regions::Regions;
 use crate::discovery::Sought;
-
 use crate::gateway::SharedReads;
+use crate::job::{Job, cluster_name};
 use crate::plan::{Plan, Policy};
+use crate::report::sweep::Summary;
+use crate::scope::Place;
 use crate::session::{Blind, Cluster, Session};
-use crate::stop::Stop;
 use crate::teardown::Memory;
 use crate::teardown::ledger::Ledger;
 use crate::{teardown, text};
@@ -35,28 +36,11 @@ pub struct Found<'a> {
     memory: Memory,
 }
 
-/// What `clusters` and `sweep` both say of a cluster.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    pub name: String,
-    pub region: Option<String>,
-    pub installers: BTreeSet<String>,
-    /// Since its oldest resource was made.
-    pub age_seconds: Option<u64>,
-    /// Since its newest was, a group's replacements aside.
-    pub idle_seconds: Option<u64>,
-    pub resources: usize,
-    pub kinds: BTreeMap<String, usize>,
-    pub problems: Vec<String>,
-}
-
 /// Plans each `wanted` cluster that has anything of its own left, in order of name. The plans are fit to be carried
-/// out only if `policy` is a sweep's. Also gives a line for each region that could not be read.
+/// out only if the job is a sweep. Also gives a line for each region that could not be read.
 pub async fn take<'a>(
+    Job { policy, stop, .. }: &Job,
     regions: &'a Regions,
-    policy: &Policy,
-    stop: &Stop,
     wanted: impl Fn(&str) -> bool,
 ) -> Result<(Vec<Found<'a>>, Vec<String>)> {
     // One store for all regions, so that what is global is read once.
@@ -83,7 +67,7 @@ pub async fn take<'a>(
     if policy.age.is_some() && !regions.unreached.is_empty() {
         bail!("{}. Name the regions with --region", regions.unreached.join("; "));
     }
-    found.sort_by(|a, b| a.cluster.name.cmp(&b.cluster.name));
+    found.sort_by_cached_key(Found::name_in_account);
     if regions.sessions.len() > 1 {
         drop_echoes(&mut found);
     }
@@ -95,13 +79,13 @@ pub async fn take<'a>(
 /// A cluster's IAM and DNS show in every region. They are listed where the cluster is, or else once.
 fn drop_echoes(found: &mut Vec<Found>) {
     let at_home = found.iter().filter(|it| it.has_regional_resources());
-    let has_home: BTreeSet<String> = at_home.map(|it| it.cluster.name.clone()).collect();
+    let has_home: BTreeSet<_> = at_home.map(Found::name_in_account).collect();
     let mut listed = BTreeSet::new();
     found.retain(|it| {
-        let has_home = has_home.contains(&it.cluster.name);
+        let has_home = has_home.contains(&it.name_in_account());
         // A plugin's objection that the cluster is in another region is no news if its own region is listed too.
         let has_news = it.has_regional_resources() || !it.plan.gaps.iter().all(|gap| has_home && gap.is_wrong_place());
-        has_news || !has_home && listed.insert(it.cluster.name.clone())
+        has_news || !has_home && listed.insert(it.name_in_account())
     });
 }
 
@@ -150,6 +134,11 @@ fn is_sound(name: &str) -> bool {
 }
 
 impl Found<'_> {
+    /// What the clusters have in common that share their global resources.
+    pub fn name_in_account(&self) -> (String, Place) {
+        (self.cluster.name.clone(), self.cluster.session.place().in_region(""))
+    }
+
     /// Judges the same listing under another policy.
     pub async fn plan_again(&mut self, policy: &Policy) -> Result<()> {
         (self.plan, self.ledger) = teardown::survey(&self.cluster, self.listing.clone(), policy, &self.memory).await?;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::sync::oneshot;
 
-use super::cluster_name;
 use crate::exit::bad_input;
+use crate::job::cluster_name;
 use crate::plan::file::{Origin, PlanFile, Stamp};
 use crate::plan::{Action, Plan, Policy};
 use crate::text;

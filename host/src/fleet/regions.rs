@@ -7,8 +7,8 @@ use futures::future::{join_all, try_join_all};
 
 use crate::cli::Area;
 use crate::exit::{BadInput, bad_input};
-use crate::plan::Policy;
-use crate::session::{self, Host, Session};
+use crate::job::Job;
+use crate::session::{self, Session};
 
 /// A session for each region.
 pub struct Regions {
@@ -19,30 +19,30 @@ pub struct Regions {
     pub unreached: Vec<String>,
 }
 
-pub async fn connect(host: &Host, area: &Area, policy: &Policy) -> Result<Regions> {
-    let named: BTreeSet<_> = area.regions.iter().map(|region| region.trim().to_lowercase()).collect();
-    if (named.len() > 1 || area.all_regions) && host.logs.recorder.is_some() {
-        return Err(bad_input!("a recording holds one region. Give --region once"));
+impl Regions {
+    pub async fn connect(job: &Job, area: &Area) -> Result<Self> {
+        let named: BTreeSet<_> = area.regions.iter().map(|region| region.trim().to_lowercase()).collect();
+        if (named.len() > 1 || area.all_regions) && job.host.logs.recorder.is_some() {
+            return Err(bad_input!("a recording holds one region. Give --region once"));
+        }
+        let (sessions, unreached) = if area.all_regions {
+            job.stop.or(connect_all(job)).await??
+        } else if named.is_empty() {
+            (vec![job.connect(None, "").await?], Vec::new())
+        } else {
+            (try_join_all(named.iter().map(|region| job.connect(Some(region), ""))).await?, Vec::new())
+        };
+        Ok(Self { sessions, are_all: area.all_regions, unreached })
     }
-    let (sessions, unreached) = if area.all_regions {
-        connect_all(host).await?
-    } else if named.is_empty() {
-        (vec![host.connect(None, "").await?], Vec::new())
-    } else {
-        (try_join_all(named.iter().map(|region| host.connect(Some(region), ""))).await?, Vec::new())
-    };
-    let mut regions = Regions { sessions, are_all: area.all_regions, unreached };
-    regions.sessions.iter_mut().for_each(|session| session.follow(policy));
-    Ok(regions)
 }
 
-async fn connect_all(host: &Host) -> Result<(Vec<Session>, Vec<String>)> {
-    let first = connect_anywhere(host).await?;
+async fn connect_all(job: &Job) -> Result<(Vec<Session>, Vec<String>)> {
+    let first = connect_anywhere(job).await?;
     let Some(own) = first.setting("region") else { return Ok((vec![first], Vec::new())) };
     let mut others = enabled(&first).await?;
     let mut sessions = Vec::from_iter(others.remove(&own).then_some(first));
     let mut unreached = Vec::new();
-    for (region, connected) in others.iter().zip(join_all(others.iter().map(|it| host.connect(Some(it), ""))).await) {
+    for (region, connected) in others.iter().zip(join_all(others.iter().map(|it| job.connect(Some(it), ""))).await) {
         match connected {
             Ok(session) => sessions.push(session),
             Err(error) => unreached.push(format!("the region {region} was not read: {error:#}")),
@@ -53,11 +53,11 @@ async fn connect_all(host: &Host) -> Result<(Vec<Session>, Vec<String>)> {
 }
 
 /// Some region has to be asked for the others. It is the user's usual one, or else one that every account has.
-async fn connect_anywhere(host: &Host) -> Result<Session> {
-    let fallback = host.usual_region();
-    match host.connect(None, "").await {
+async fn connect_anywhere(job: &Job) -> Result<Session> {
+    let fallback = job.host.usual_region();
+    match job.connect(None, "").await {
         // A fault that is not the region's shows again.
-        Err(error) if fallback.is_some() && error.is::<BadInput>() => host.connect(fallback, "").await,
+        Err(error) if fallback.is_some() && error.is::<BadInput>() => job.connect(fallback, "").await,
         connected => connected,
     }
 }

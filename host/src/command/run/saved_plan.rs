@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{again, safety};
 use crate::cli::{Global, Run};
 use crate::config::Config;
 use crate::exit::Exit;
+use crate::job::{advice, safety};
 use crate::plan::file::{PlanFile, Stamp};
 use crate::plan::{Action, Plan, Policy};
 use crate::report::{Context, Report};
@@ -62,7 +62,7 @@ pub fn show(global: &Global, saved: &PlanFile, args: &Run) -> Result<Exit> {
     let narrowed = is_narrowed.then(|| PlanFile::new(&origin, Stamp::default(), &policy, &plan)).transpose()?;
     let mut context = Context { alias: saved.account_alias.clone(), configuration: config.files, ..Context::default() };
     context.note_plan(saved);
-    context.advice = again::on_data(&global.typed, &origin, &policy, &ledger);
+    context.advice = advice::on_data(&global.typed, &origin, &policy, &ledger);
     let report = Report { origin: &origin, ledger: &ledger, context: &context };
     report.publish(args.output, args.report.as_deref(), || Ok(narrowed.as_ref().unwrap_or(saved)))?;
     Ok(Exit::done_if(ledger.problems.is_empty()))
@@ -83,15 +83,9 @@ pub fn default_to(saved: &PlanFile, args: &mut Run) {
 }
 
 /// Where a provider names no account, another project's token looks just like a cluster that is gone.
-pub fn check_place(
-    cluster: &Cluster<'_>,
-    saved: &PlanFile,
-    policy: &Policy,
-    plan: &Plan,
-    ledger: &Ledger,
-) -> Result<()> {
-    let Some(approved) = &policy.approved else { return Ok(()) };
-    if ledger.was_finished(saved.digest()) || approved.keys().any(|key| plan.graph.position(key).is_some()) {
+pub fn check_place(cluster: &Cluster<'_>, policy: &Policy, plan: &Plan, ledger: &Ledger) -> Result<()> {
+    let Some((approved, digest)) = policy.approved.as_ref().zip(policy.digest.as_ref()) else { return Ok(()) };
+    if ledger.was_finished(digest) || approved.keys().any(|key| plan.graph.position(key).is_some()) {
         return Ok(());
     }
     for plugin in cluster.session.plugins.iter().filter(|plugin| !plugin.gateway.names_account()) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::cli::Target;
+use crate::cli::{self, Target};
 use crate::exit::bad_input;
 use crate::item::Claim;
 use crate::session::Cluster;
@@ -12,16 +12,11 @@ use crate::text;
 
 /// The longest DNS name.
 const LONGEST: usize = 253;
-/// From 0 for nothing in common to 1 for the same.
-const LEAST_LIKENESS: f64 = 0.6;
-const MOST_SUGGESTED: usize = 3;
 
 /// The name of `--cluster`, or else of kOps' variable.
 pub fn typed(target: &Target) -> Result<String> {
     if target.plugins.is_empty() {
-        return Err(bad_input!(
-            "no plugin is named. Give --plugin aws, gce, hetzner or spotinst, or a file ending in .wasm"
-        ));
+        return Err(bad_input!("no plugin is named. Give --plugin with {}", cli::plugin_choices()));
     }
     let name = target.cluster.clone().or_else(|| text::variable("KOPS_CLUSTER_NAME"));
     parse(&name.ok_or_else(|| bad_input!("no cluster is named. Give --cluster NAME; `khost clusters` lists them"))?)
@@ -61,16 +56,8 @@ pub async fn check_capitals(cluster: &Cluster<'_>) -> Result<()> {
         return Ok(());
     }
     // The oldest clusters' leftovers have no tag to be listed by.
-    let untagged = async || {
-        cluster
-            .session
-            .cluster(&lower)
-            .list_sharing(&Arc::default())
-            .await
-            .items
-            .iter()
-            .any(|it| it.claim == Claim::Owned)
-    };
+    let folded = cluster.session.cluster(&lower);
+    let untagged = async || folded.list_sharing(&Arc::default()).await.items.iter().any(|it| it.claim == Claim::Owned);
     match names.iter().find(|name| name.eq_ignore_ascii_case(&lower)) {
         Some(meant) => Err(wrong_case(&cluster.name, meant)),
         None if untagged().await => Err(wrong_case(&cluster.name, &lower)),
@@ -87,24 +74,13 @@ pub async fn explain_absence(cluster: &Cluster<'_>, leftovers: bool) -> Result<(
         return Err(wrong_case(&cluster.name, meant));
     }
     let sought = if leftovers { "no leftovers" } else { "nothing" };
-    let hint =
-        if leftovers && names.contains(&cluster.name) { String::new() } else { nearest(&cluster.name, others()) };
+    let hint = if leftovers && names.contains(&cluster.name) {
+        String::new()
+    } else {
+        text::suggest_several(&cluster.name, others())
+    };
     text::note(format_args!("Found {sought} of {}.{hint}", cluster.name));
     Ok(())
-}
-
-/// " Did you mean `a` or `b`?", or nothing. People often give only the first part of a name.
-fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let typed = typed.to_lowercase();
-    let likeness = |name: &str| {
-        let name = name.to_lowercase();
-        let spelling = strsim::normalized_damerau_levenshtein(&typed, &name);
-        if name.contains(&typed) || typed.contains(&name) { spelling.max(LEAST_LIKENESS) } else { spelling }
-    };
-    let mut near: Vec<_> = known.map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let names: Vec<_> = near.iter().take(MOST_SUGGESTED).map(|(_, name)| format!("`{name}`")).collect();
-    if names.is_empty() { String::new() } else { format!(" Did you mean {}?", names.join(" or ")) }
 }
 
 fn wrong_case(typed: &str, meant: &str) -> anyhow::Error {
