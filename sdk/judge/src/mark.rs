@@ -18,16 +18,6 @@ impl Installer {
     }
 }
 
-#[allow(non_upper_case_globals)]
-impl Installer {
-    pub const Kops: Self = Self::KOPS;
-    pub const Eks: Self = Self("eks");
-    pub const Eksctl: Self = Self("eksctl");
-    pub const Gke: Self = Self("gke");
-    pub const ClusterApi: Self = Self::CLUSTER_API;
-    pub const OpenShift: Self = Self::OPENSHIFT;
-}
-
 /// What a mark says for the cluster that it names. For every other cluster, any mark is a mark against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stance {
