@@ -24,7 +24,7 @@ class Manifest(exports.Manifest):
             version="0.1.0",
             provider=PROVIDER,
             settings=[],
-            reads=[manifest.Operation(PROVIDER, name, [], []) for name in ("GET /widgets", "GET /widgets/{id}")],
+            reads=[manifest.Operation(PROVIDER, "GET /widgets", permissions=[], repeats=[])],
             kinds=[manifest.Kind(KIND, [permit], max_batch=1)],
             sources=[manifest.Source("widgets", needs=[], yields=[KIND])],
         )
@@ -57,17 +57,21 @@ class Lister(exports.Lister):
 class Deleter(exports.Deleter):
     def delete(self, scope: types.Scope, items: list[types.Item]) -> list[deleter.Progress]:
         statuses = [send("DELETE", path_of(item), expected=(404, 409)).status for item in items]
+        # A 202 is not the end, and a 404 may come from a proxy. So `poll` has the last word.
         return [
-            deleter.Progress_Blocked("it is in use") if status == 409 else deleter.Progress_Gone()
+            deleter.Progress_Blocked("it is in use") if status == 409 else deleter.Progress_Pending("")
             for status in statuses
         ]
 
     def poll(self, scope: types.Scope, watches: list[deleter.Watch]) -> list[deleter.Progress]:
-        answers = [send("GET", path_of(watch.item), expected=(404,)) for watch in watches]
-        return [
-            deleter.Progress_Gone() if answer.status == 404 else deleter.Progress_Present(tags(json.loads(answer.body)))
-            for answer in answers
-        ]
+        listed = {widget["id"]: widget for widget in widgets()}
+        return [progress(watch, listed.get(watch.item.key.id)) for watch in watches]
+
+
+def progress(watch: deleter.Watch, widget: dict[str, Any] | None) -> deleter.Progress:
+    if widget is None:
+        return deleter.Progress_Gone()
+    return deleter.Progress_Present(tags(widget)) if watch.ticket is None else deleter.Progress_Pending(watch.ticket)
 
 
 def send(method: str, path: str, expected: tuple[int, ...] = ()) -> cloud.Response:

@@ -6,7 +6,7 @@ use khost_sdk::cloud::{Response, escape};
 use khost_sdk::{Description, Error, Operation, Progress, Result, try_join_all};
 
 use super::api::{Api, Cause, Failure};
-use super::record::{Record, field, take_list};
+use super::record::{Record, damaged, field, take_list};
 
 #[derive(Clone, Copy)]
 pub enum Wait {
@@ -89,11 +89,15 @@ impl Wait {
 
     /// Where an item stands whose deletion had this success. With the empty ticket it is looked up.
     pub fn started(self, response: &Response) -> Progress {
+        let answer = response.json().map(Record);
         let ticket = match self {
+            Self::AtOnce | Self::Operation(_) if response.status == 200 && answer.is_err() => {
+                return Progress::Failed(damaged("it says 200 to a deletion, and is no JSON"));
+            }
             Self::AtOnce if response.status != 202 => return Progress::Gone,
             Self::AtOnce | Self::UntilGone => None,
             Self::Link { header, .. } => response.header(header).map(String::from),
-            Self::Operation(it) => Record(response.json().unwrap_or_default()).required(it.started).ok(),
+            Self::Operation(it) => answer.and_then(|answer| answer.required(it.started)).ok(),
         };
         Progress::Pending(ticket.unwrap_or_default())
     }
