@@ -7,7 +7,7 @@ import itertools
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 import pytest
 
@@ -29,6 +29,7 @@ class Project:
         self.requests = []  # each as "METHOD /path?query"
         self.refused = []  # the code of each refused deletion
         self.cut_off = []  # what lost its network
+        self.sticky_selectors = False  # whether a selector that matches nothing holds its firewall
         self.failing_actions = 0  # how many server deletions are still to fail
         # Called with each request. It may change the project, raise a Refusal, or return a status and a body.
         self.intercept = lambda method, url: None
@@ -76,7 +77,7 @@ class Project:
     def writes(self):
         return [request for request in self.requests if not request.startswith("GET")]
 
-    def answer(self, method, url, authorization):
+    def answer(self, method, url, authorization, body):
         with self._lock:
             self.requests.append(f"{method} {url}")
             if authorization != f"Bearer {TOKEN}":
@@ -84,15 +85,20 @@ class Project:
             if answer := self.intercept(method, url):
                 return answer
             collection, *id_ = urlsplit(url).path.removeprefix("/v1/").split("/")
+            if collection == "actions":
+                return 200, {"actions": [self._advance(int(id_)) for id_ in parse_qs(urlsplit(url).query)["id"][:25]]}
             if not id_:
                 return 200, self._page(collection, dict(parse_qsl(urlsplit(url).query)))
-            if collection == "actions":
-                return 200, {"action": self._advance(int(id_[0]))}
             record = self.records[collection].get(int(id_[0]))
             if record is None:
                 raise Refusal(404, "not_found")
             if method == "GET":
                 return 200, {collection.removesuffix("s"): record}
+            if method == "POST":
+                assert id_[1:] == ["actions", "remove_from_resources"]
+                removed = [each["label_selector"] for each in json.loads(body)["remove_from"]]
+                record["applied_to"] = [it for it in record["applied_to"] if it.get("label_selector") not in removed]
+                return 201, {"actions": []}
             try:
                 return self._delete(collection, record)
             except Refusal as refusal:
@@ -113,6 +119,8 @@ class Project:
         if collection == "volumes" and record["server"]:
             raise Refusal(422, "service_error")
         if any(each.get("server") or each["applied_to_resources"] for each in record.get("applied_to", [])):
+            raise Refusal(422, "resource_in_use")
+        if self.sticky_selectors and record.get("applied_to"):
             raise Refusal(422, "resource_in_use")
         if collection == "networks":
             self.cut_off += record["servers"] + record["load_balancers"]
@@ -151,6 +159,8 @@ class Project:
         def others(targets):
             return [target for target in targets if target.get("server") != {"id": id_}]
 
+        for balancer in self.records["load_balancers"].values():
+            balancer["targets"] = others(balancer.get("targets", []))
         for firewall in self.records["firewalls"].values():
             firewall["applied_to"] = others(firewall["applied_to"])
             for selector in (each for each in firewall["applied_to"] if each["type"] == "label_selector"):
@@ -159,8 +169,9 @@ class Project:
 
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
-            status, body = self.server.project.answer(self.command, self.path, self.headers["Authorization"])
+            status, body = self.server.project.answer(self.command, self.path, self.headers["Authorization"], sent)
         except Refusal as refusal:
             status, body = refusal.args[0], {"error": {"code": refusal.args[1], "message": "No.", "details": None}}
         text = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -170,7 +181,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(text)
 
-    do_GET = do_DELETE = respond
+    do_GET = do_POST = do_DELETE = respond
 
     def log_message(self, *args):
         pass

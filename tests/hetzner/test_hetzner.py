@@ -22,14 +22,15 @@ def ids(cluster, *collections):
 def test_a_cluster_goes_in_order_and_its_neighbours_stay(khost, hetzner):
     hetzner.cluster(f"b.{NAME}")
     hetzner.cluster(NAME.upper())
-    hetzner.add("networks", NAME)
+    namesake = hetzner.add("networks", NAME)
     hetzner.add("volumes", f"a.etcd-main.{NAME}")
     others = hetzner.ids()
     hetzner.cluster(NAME)
     ours = hetzner.ids() - others
 
     preview = khost(*RUN, "-o", "json")
-    assert {id_: row["action"] for id_, row in rows(preview).items()} == dict.fromkeys(ours, "delete")
+    actions = {id_: row["action"] for id_, row in rows(preview).items()}
+    assert actions == dict.fromkeys(ours, "delete") | {namesake["id"]: "keep"}
     assert preview.json()["installers"] == ["kops"]
     assert hetzner.writes() == []
 
@@ -75,7 +76,7 @@ def test_a_protected_server_stays_with_all_that_it_needs(khost, hetzner, change,
 
 
 def test_protection_that_comes_on_during_the_run_is_named(khost, hetzner):
-    volume = hetzner.add("volumes", "data", NAME)
+    volume = hetzner.add("volumes", f"a.etcd-main.{NAME}", NAME)
     hetzner.intercept = lambda method, url: volume.update(protection={"delete": method == "DELETE"})
     assert "deletion protection" in rows(khost(*RUN, "--yes", "-o", "json", status=1))[volume["id"]]["reason"]
 
@@ -111,9 +112,96 @@ def test_a_server_that_joins_the_network_late_is_not_cut_off(khost, hetzner):
 def test_an_unlabelled_volume_is_named_and_goes_only_on_request(khost, hetzner):
     server = hetzner.add("servers", "nodes-0", NAME)
     claimed, wanted = (hetzner.add("volumes", name, server=server["id"]) for name in ("pvc-1", "pvc-2"))
-    result = khost(*RUN, "--yes", "--also", f"volume/{wanted['id']}", "-o", "json")
+    result = khost(*RUN, "--yes", "--delete-data", "--also", f"volume/{wanted['id']}", "-o", "json")
     assert rows(result)[claimed["id"]]["action"] == "keep"
     assert (hetzner.ids(), hetzner.refused) == ({claimed["id"]}, [])
+
+
+def claims_volume(hetzner, server):
+    labels = {"managed-by": "csi-driver", "pvc-namespace": "shop", "pvc-name": "postgres-0"}
+    return hetzner.add("volumes", "pvc-1", labels=labels, server=server and server["id"])
+
+
+def services_balancer(hetzner, server):
+    targets = [{"type": "server", "server": {"id": server["id"]}}]
+    return hetzner.add("load_balancers", "a0b1", labels={"hcloud-ccm/service-uid": "0b1"}, targets=targets)
+
+
+@pytest.mark.parametrize("is_borrowed", [False, True])
+def test_a_services_balancer_goes_with_its_cluster(khost, hetzner, is_borrowed):
+    theirs = services_balancer(hetzner, hetzner.cluster("other")["servers"])
+    others = hetzner.ids()
+    cluster = hetzner.cluster(NAME)
+    cluster["networks"]["load_balancers"].append(services_balancer(hetzner, cluster["servers"])["id"])
+    if is_borrowed:
+        cluster["networks"]["labels"] = {}
+        others.add(cluster["networks"]["id"])
+    khost(*RUN, "--yes")
+    assert (hetzner.ids(), hetzner.cut_off) == (others, [])
+    assert theirs["targets"]
+
+
+def test_a_claims_volume_stays_until_it_is_asked_for(khost, hetzner):
+    volume = claims_volume(hetzner, hetzner.cluster(NAME)["servers"])
+    kept = khost(*RUN, "--yes", status=1)
+    assert "shop/postgres-0" in kept.stdout + kept.stderr
+    assert hetzner.ids() == {volume["id"]}
+    khost(*RUN, "--yes", "--delete-data")
+    assert hetzner.ids() == set()
+
+
+def test_a_detached_claims_volume_is_named_and_stays(khost, hetzner):
+    hetzner.cluster(NAME)
+    volume = claims_volume(hetzner, None)
+    assert rows(khost(*RUN, "--yes", "--delete-data", "-o", "json"))[volume["id"]]["action"] == "keep"
+    assert hetzner.ids() == {volume["id"]}
+
+
+def test_a_server_with_backups_is_data(khost, hetzner):
+    server = hetzner.add("servers", "nodes-0", NAME, backup_window="22-02")
+    assert "backups" in khost(*RUN, "--yes", status=1).stdout
+    assert hetzner.ids() == {server["id"]}
+    khost(*RUN, "--yes", "--delete-data")
+    assert hetzner.ids() == set()
+
+
+def test_leftovers_are_refused_while_a_server_runs(khost, hetzner):
+    server = hetzner.cluster(NAME)["servers"]
+    rest = hetzner.ids()
+    services_balancer(hetzner, server)
+    khost(*RUN, "--leftovers", "--yes", status=1)
+    assert hetzner.writes() == []
+    khost(*RUN, "--leftovers", "--live", "--yes")
+    assert hetzner.ids() == rest
+
+
+def test_a_key_that_another_cluster_may_use_stays(khost, hetzner):
+    key = hetzner.cluster(NAME)["ssh_keys"]
+    neighbour = hetzner.add("servers", "nodes-0", "other")
+    assert "other" in " ".join(rows(khost(*RUN, "--yes", "-o", "json"))[key["id"]]["why"])
+    assert hetzner.ids() == {key["id"], neighbour["id"]}
+
+
+def test_a_vswitch_holds_the_network(khost, hetzner):
+    network = hetzner.cluster(NAME)["networks"]
+    network["subnets"] = [{"type": "cloud", "vswitch_id": None}, {"type": "vswitch", "vswitch_id": 4711}]
+    assert "vSwitch 4711" in khost(*RUN, "--yes", status=1).stdout
+    assert hetzner.ids() == {network["id"]}
+
+
+def test_a_firewall_is_freed_of_its_selectors(khost, hetzner):
+    hetzner.cluster(NAME)
+    hetzner.sticky_selectors = True
+    khost(*RUN, "--yes")
+    assert hetzner.ids() == set()
+
+
+def test_actions_are_read_in_bulk(khost, hetzner):
+    hetzner.cluster(NAME, nodes=100)
+    khost(*RUN, "--yes")
+    assert hetzner.ids() == set()
+    # One at a time, they would take two looks each.
+    assert len([request for request in hetzner.requests if "/actions" in request]) <= 30
 
 
 def test_clusters_reads_the_project_once_and_sweep_takes_the_old_ones(khost, hetzner):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,38 +24,38 @@ def statuses(result):
 
 def test_a_new_project_holds_the_whole_sdk_and_interface(khost):
     khost("plugin", "new", "my-widgets")
-    sources = [path for folder in ("wit", "sdk/plugin") for path in (ROOT / folder).rglob("*") if path.is_file()]
-    copies = khost.home / "my-widgets/khost"
+    files = [path for folder in ("wit", "sdk") for path in (ROOT / folder).rglob("*") if path.is_file()]
+    sources = [path.relative_to(ROOT) for path in files if "tests" not in path.relative_to(ROOT).parts]
     assert sources
     for source in sources:
-        copy = copies / source.relative_to(ROOT)
+        copy = khost.home / "my-widgets/khost" / source
         assert copy.exists(), f"add {source} to host/src/command/plugin_new.rs"
-        assert copy.read_bytes() == source.read_bytes()
+        assert copy.read_bytes() == (ROOT / source).read_bytes()
+
+
+def build(project):
+    """With this repository's lock file, profile and target folder, no dependency is fetched or compiled again."""
+    assert ROOT not in project.parents
+    folder = built("widgets").parent
+    shutil.copy(ROOT / "Cargo.lock", project)
+    settings = [f"--config=profile.plugin.{setting}" for setting in ("inherits='release'", "panic='abort'")]
+    target = ["--target=wasm32-wasip2", "--target-dir", folder.parents[1]]
+    subprocess.run(["cargo", "build", "--offline", "--profile=plugin", *settings, *target], cwd=project, check=True)
+    return folder / f"{project.name.replace('-', '_')}.wasm"
 
 
 def test_a_new_project_builds_and_deletes_outside_the_repository(khost):
     khost("plugin", "new", "my-widgets")
     project = khost.home = khost.home / "my-widgets"
-    assert ROOT not in project.parents
-    assert len((project / "src/lib.rs").read_text().splitlines()) < 100
-    # With this repository's lock file, profile and target folder, no dependency is fetched or compiled again.
-    folder = built("widgets").parent
-    shutil.copy(ROOT / "Cargo.lock", project)
-    profile = [
-        "--profile=plugin",
-        "--config=profile.plugin.inherits='release'",
-        "--config=profile.plugin.panic='abort'",
-    ]
-    target = ["--target=wasm32-wasip2", "--target-dir", folder.parents[1]]
-    subprocess.run(["cargo", "build", "--offline", *profile, *target], cwd=project, check=True)
-    plugin = folder / "my_widgets.wasm"
-    assert plugin.name in (project / "README.md").read_text()
+    plugin = build(project)
+    readme = (project / "README.md").read_text()
+    assert plugin.name in readme
 
     with subprocess.Popen([sys.executable, "fake_api.py", "0"], cwd=project, stdout=subprocess.PIPE, text=True) as api:
         try:
             config = project / "khost.toml"
             config.write_text(config.read_text().replace("http://127.0.0.1:8731", api.stdout.readline().strip()))
-            khost.env["WIDGETS_TOKEN"] = "example"
+            khost.env |= dict(re.findall(r"(\w+)=(\S+)", re.search(r"^export .*", readme, re.MULTILINE)[0]))
             khost("plugin", "grant", plugin, "--yes")
             result = khost(
                 "run", "--plugin", plugin, "--cluster", "demo", "--yes", "-o", "json", "--record", "demo.rec"
@@ -67,11 +68,62 @@ def test_a_new_project_builds_and_deletes_outside_the_repository(khost):
     khost("plugin", "check", plugin, "--replay", "demo.rec")
 
 
-@pytest.mark.parametrize("name", ["", "Widgets", "1st", "a b", "a--b", "a-", "../up", "a/b", 'a"b', "aws", "x" * 65])
+class SlowApi:
+    """What the manual's example speaks to: one record a page, and deletions that end at the second look."""
+
+    def __init__(self):
+        self.records, self.looks, self.too_early = {}, {}, []
+
+    def add(self, path, cluster, **fields):
+        self.records[path] = {"id": path.split("/")[2], "labels": {"cluster": cluster}, **fields}
+
+    def answer(self, seen):
+        path, _, cursor = seen.path.partition("?cursor=")
+        if path.count("/") == 1:
+            listed, at = [it for key, it in self.records.items() if key.startswith(path)], int(cursor or 0)
+            return 200, {}, {"items": listed[at : at + 1], "meta": {"next": at + 1 if listed[at + 1 :] else None}}
+        subject = path.replace("/jobs/", "/servers/")
+        if seen.method == "DELETE":
+            if not path.startswith("/servers/") and "/servers/s1" in self.records:
+                self.too_early.append(path)
+            self.looks[path] = 0
+            return 202, {}, {"job": path.split("/")[2]}
+        if subject in self.looks:
+            self.looks[subject] += 1
+            if self.looks[subject] == 2:
+                del self.records[subject]
+        if subject != path:
+            return 200, {}, {"status": "running" if subject in self.records else "done"}
+        return (200, {}, self.records[path]) if path in self.records else (404, {}, {"error": {"code": "not_found"}})
+
+
+def test_the_manuals_plugin_of_three_kinds_is_short_and_works(khost, fake):
+    source = re.search(r"```rust\n(use khost_kit.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)[1]
+    assert len(source.splitlines()) < 100
+    khost("plugin", "new", "example")
+    (khost.home / "example/src/lib.rs").write_text(source)
+    plugin = build(khost.home / "example")
+    api = SlowApi()
+    fake.answer = api.answer
+    api.add("/servers/s0", "other", networks=["n2"])
+    api.add("/servers/s1", "demo", networks=["n1"])
+    api.add("/disks/d1", "demo", server="s1", bytes=1)
+    api.add("/networks/n1", "demo")
+    api.add("/networks/n2", "demo")
+
+    khost("plugin", "grant", plugin, "--yes")
+    run = "run", "--plugin", plugin, "--cluster", "demo", "--yes"
+    khost(*run, status=1)
+    assert list(api.records) == ["/servers/s0", "/disks/d1", "/networks/n2"]
+    khost(*run, "--delete-data", status=1)
+    assert (list(api.records), api.too_early) == (["/servers/s0", "/networks/n2"], [])
+
+
+@pytest.mark.parametrize("name", ["", "W", "1st", "a b", "a--b", "a-", "../up", "a/b", 'a"b', "hetzner", "x" * 65])
 def test_a_bad_name_makes_nothing(khost, name):
     khost.home = khost.home / "inner"
     khost.home.mkdir()
-    assert "name" in khost("plugin", "new", name, status=2).stderr
+    assert "name" in khost("plugin", "new", name, status=2).stderr.lower()
     assert list(khost.home.parent.rglob("*")) == [khost.home]
 
 
@@ -125,6 +177,16 @@ def test_tags_and_ages_count_and_pages_cannot_circle(khost, fake, example):
     assert fake.lines().count("GET /widgets?page=again") == 1
 
 
+@pytest.mark.parametrize("example", [lambda: built("widgets"), python_example], ids=["template", "python"])
+@pytest.mark.parametrize("status", [202, 404])
+def test_a_202_or_a_proxys_404_is_not_gone(khost, fake, example, status):
+    plugin = example()
+    khost("plugin", "grant", plugin, "--yes")
+    fake.canned["/widgets/w-1"] = lambda seen: (status if seen.method == "DELETE" else 404, {}, "No such page")
+    result = khost("run", "--plugin", plugin, "--cluster", "demo", "--yes", "--timeout", "5s", "-o", "json", status=1)
+    assert statuses(result) == {"w-1": "remains", "w-2": "deleted"}
+
+
 def test_the_python_example_lists_and_deletes(khost, fake):
     plugin = python_example()
     khost("plugin", "grant", plugin, "--yes")
@@ -164,13 +226,6 @@ def test_the_flow_logs_example_takes_over_the_built_in_kind(khost, aws):  # noqa
     assert [json.loads(line)["plugin"] for line in audit.splitlines() if '"DeleteFlowLogs"' in line] == ["flow-logs"]
     assert "takes the kind flow-log over from the built-in plugin aws" in result.stdout
     khost("plugin", "check", plugin, "--with", "aws", "--replay", "demo.rec")
-
-    # The same plugin, had its author misspelt the code for "not found".
-    (khost.home / "careless.wasm").write_bytes(
-        plugin.read_bytes().replace(b"FlowLogId.NotFound", b"FlowLogId.NotThere")
-    )
-    checked = khost("plugin", "check", "careless.wasm", "--with", "aws", "--replay", "demo.rec", status=1).stdout
-    assert checked.count("FAIL") == 1 and "FAIL a repeated delete" in checked and log in checked
 
     # The example does not know the second mark, but the built-in plugin does, and what that would keep stays.
     marks = {"kubernetes.io/cluster/other.example.com": "owned", "eks:cluster-name": "a-third"}

@@ -47,10 +47,26 @@ def test_a_preview_says_why_and_writes_nothing(khost, spot):
     assert spot.deletes == []
 
 
-def test_a_wrong_region_changes_nothing_and_the_plan_names_the_right_one(khost, spot):
+def test_a_wrong_region_changes_nothing_and_the_error_names_the_right_one(khost, spot):
     spot.cluster(NAME, region="us-east-1")
-    assert f"is in us-east-1, not {REGION}" in khost("run", *SCOPE, "--yes", "-o", "json").stdout
+    assert f"is in us-east-1, not {REGION}" in khost("run", *SCOPE, "--yes", status=2).stderr
     assert spot.deletes == []
+
+
+@pytest.mark.parametrize(("cluster", "is_there"), [("prod", True), ("prod", False), ("example.com", False)])
+def test_a_common_name_alone_is_doubtful(khost, spot, cluster, is_there):
+    billing = spot.add(GROUPS, f"billing.{cluster}")
+    if is_there:
+        spot.cluster(cluster)
+    assert billing in khost("run", "--plugin", "spotinst", "--cluster", cluster, "--region", REGION, "--yes").stdout
+    assert spot.records.keys() == {billing}
+
+
+def test_a_kept_ocean_keeps_its_launch_specs(khost, spot):
+    ocean = spot.add(OCEANS, f"nodes.{NAME}", owned(NAME) | {"khost-keep": "true"})
+    spec = spot.add(SPECS, "spec", oceanId=ocean)
+    khost("run", *SCOPE, "--yes")
+    assert spot.records.keys() == {ocean, spec}
 
 
 def test_another_clusters_launch_spec_keeps_the_ocean(khost, spot):
@@ -141,7 +157,8 @@ def test_clusters_are_those_that_tags_name_in_the_region(khost, spot):
 def test_a_sweep_reads_the_age(khost, spot, created):
     spot.add(GROUPS, "nodes.e2e-old", owned("e2e-old"), createdAt=created)
     unknown = spot.add(GROUPS, "nodes.e2e-unknown", owned("e2e-unknown"), createdAt=None)
-    khost("sweep", "--plugin", "spotinst", "--region", REGION, "--match", "e2e-*", "--older-than", "6h", "--yes")
+    sweep = "sweep", "--plugin", "spotinst", "--region", REGION, "--match", "e2e-*", "--older-than", "6h", "--yes"
+    assert "e2e-unknown: its age is unknown" in khost(*sweep, status=1).stdout
     assert spot.records.keys() == {unknown}
 
 

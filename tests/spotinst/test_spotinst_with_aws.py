@@ -33,6 +33,16 @@ def alive(ec2):
     }
 
 
+def test_a_kept_instance_keeps_the_groups_that_may_run_it(khost, aws, spot):
+    ec2 = aws.client("ec2")
+    kept = min(id_ for id_ in build(ec2, NAME) if id_.startswith("i-"))
+    ec2.create_tags(Resources=[kept], Tags=[{"Key": "khost-keep", "Value": "true"}])
+    spot.cluster(NAME)
+    khost("run", "--plugin", "aws", "--plugin", "spotinst", "--cluster", NAME, "--region", REGION, "--yes")
+    assert kept in alive(ec2)
+    assert spot.deletes == []
+
+
 def test_groups_go_before_the_instances_that_they_would_replace(khost, aws, spot):
     ec2 = aws.client("ec2")
     build(ec2, f"b.{NAME}")
