@@ -27,7 +27,7 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, found: object) -> None:
         self.send_response(404 if found is None else 200)
         self.end_headers()
-        self.wfile.write(json.dumps(found).encode())
+        self.wfile.write(json.dumps(found or {"error": {"code": "not_found"}}).encode())
 
 
 if __name__ == "__main__":
