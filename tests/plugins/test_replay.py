@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from instant_aws import InstantAws
 
 from .rogue import ITEMS, send
 
@@ -78,3 +79,16 @@ def test_only_its_owner_can_read_a_recording(khost, rogue, was_there):
 @pytest.mark.parametrize("path", ["absent/demo.rec", *["/dev/full"] * (sys.platform == "linux")])
 def test_a_recording_that_cannot_be_written_is_named(rogue, fake, path):
     assert f"cannot write the recording {path}" in rogue.run("--record", path, status=2).stderr
+
+
+@pytest.mark.parametrize("choice", ["--keep-data", "--delete-data"])
+def test_check_does_with_users_data_what_the_recorded_run_did(khost, choice):
+    cloud = InstantAws()
+    khost.env["AWS_ENDPOINT_URL"] = cloud.url
+    cloud.add("i", "demo")
+    cloud.add("vol", "demo", **{f"kubernetes.io/created-for/pvc/{key}": "shop" for key in ("namespace", "name")})
+    khost("run", "--plugin", "aws", "--region", "eu-west-1", "--cluster", "demo", "--yes", choice, "--record", "a.rec")
+    cloud.stop()
+    said = khost("plugin", "check", "aws", "--replay", "a.rec").stderr
+    assert "TerminateInstances is untested" in said
+    assert ("DeleteVolume is untested" in said) == (choice == "--delete-data")

@@ -10,7 +10,7 @@ use crate::cli::{CloudOptions, Global};
 use crate::exit::{Exit, bad_input};
 use crate::gateway::recording::Replay;
 use crate::item::{Item, Progress, Watch};
-use crate::plan::Policy;
+use crate::plan::{DataRule, Policy};
 use crate::session::{Cluster, Host, Wire};
 use crate::teardown::{self, Cloud, Event, Memory, Teardown};
 use crate::{provider, stop, text};
@@ -25,10 +25,14 @@ pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: boo
     let host = Host::load(global, plugins, &options, &stop).await?;
     let Wire::Replay(replay) = &host.wire else { bail!("no recording was loaded") };
     let session = host.connect(None, &replay.header.cluster).await?;
-    let (cluster, policy) = (session.cluster(&replay.header.cluster), Policy::default());
+    let cluster = session.cluster(&replay.header.cluster);
+    let listing = cluster.list(Vec::new()).await;
+    // Only what the recorded run did has answers.
+    let is_deleted_data = |item: &Arc<Item>| item.data.is_some() && replay.deleted.contains(&item.key.to_string());
+    let kept_data = !replay.deleted.is_empty() && !listing.items.iter().any(is_deleted_data);
+    let policy = Policy { data: if kept_data { DataRule::Keep } else { DataRule::Delete }, ..Policy::default() };
 
-    let (plan, mut ledger) =
-        teardown::survey(&cluster, cluster.list(Vec::new()).await, &policy, &Memory::default()).await?;
+    let (plan, mut ledger) = teardown::survey(&cluster, listing, &policy, &Memory::default()).await?;
     let mut checks = vec![("every source answers, with evidence for each item", ledger.problems.clone())];
     if ledger.problems.is_empty() {
         if plan.deletions().next().is_none() {
@@ -65,7 +69,9 @@ pub async fn run(global: &Global, plugins: &[String], replay: PathBuf, time: boo
     }
     let passed = checks.iter().all(|(_, faults)| faults.is_empty());
     if let Some(missed) = replay.missed.get().filter(|_| !passed) {
-        text::note(format_args!("note: {missed}. If the plugin's requests have changed, record again with --yes"));
+        text::note(format_args!(
+            "note: {missed}. If the plugin's requests have changed, record again with --yes --delete-data"
+        ));
     }
     if let Some(record) = ledger.deletions().next().filter(|_| time && passed) {
         let (item, millis) = (&record.entry.item, median_poll(&cluster, &record.entry.item).await?.as_secs_f64() * 1e3);

@@ -36,9 +36,9 @@ impl Logs {
         }
     }
 
-    pub(super) fn record(&self, call: &Call, response: &Response) {
+    pub(super) fn record(&self, call: &Call, items: &[String], response: &Response) {
         if let Some(recorder) = &self.recorder {
-            self.check("recording", &recorder.path, recorder.add(call, response));
+            self.check("recording", &recorder.path, recorder.add(call, items, response));
         }
     }
 

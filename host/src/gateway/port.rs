@@ -131,7 +131,7 @@ impl Port {
         match &answer {
             Ok(response) => {
                 tracing::info!(plugin, service, operation, ?items, status = response.status, ?took, "request");
-                logs.record(call, response);
+                logs.record(call, items, response);
             }
             Err(error) => {
                 let cause = clean(&error.to_string());

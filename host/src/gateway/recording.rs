@@ -52,6 +52,9 @@ struct Exchange {
     /// The URL that stood for the request's path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     link: Option<String>,
+    /// The items that a deletion named, as `kind/id`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    items: Vec<String>,
 }
 
 impl From<&Call> for Asked {
@@ -77,10 +80,10 @@ impl Recorder {
         self.line(&header).map_err(|error| unwritable(&self.path, &error))
     }
 
-    pub(super) fn add(&self, call: &Call, response: &Response) -> io::Result<()> {
+    pub(super) fn add(&self, call: &Call, items: &[String], response: &Response) -> io::Result<()> {
         let (status, headers) = (response.status, response.headers.clone());
         let response = Answered { status, headers, body: String::from_utf8_lossy(&response.body).into() };
-        self.line(&Exchange { request: call.into(), response, link: call.link.clone() })
+        self.line(&Exchange { request: call.into(), response, link: call.link.clone(), items: items.to_vec() })
     }
 
     fn line(&self, value: &impl Serialize) -> io::Result<()> {
@@ -112,6 +115,8 @@ fn create_private(path: &Path) -> io::Result<File> {
 pub struct Replay {
     pub header: Header,
     answers: Mutex<HashMap<Asked, VecDeque<Response>>>,
+    /// The items that the run deleted. Empty if the recording does not say.
+    pub deleted: BTreeSet<String>,
     /// The path that each URL stood for.
     links: HashMap<String, String>,
     /// The first request that had no answer.
@@ -134,16 +139,17 @@ impl Replay {
         if header.version != VERSION {
             return Err(bad_input!("{} has version {}. Upgrade khost to read it", path.display(), header.version));
         }
-        let (mut answers, mut links) = (HashMap::<_, VecDeque<_>>::new(), HashMap::new());
+        let (mut answers, mut links, mut deleted) = (HashMap::<_, VecDeque<_>>::new(), HashMap::new(), BTreeSet::new());
         for (at, line) in lines {
-            let Exchange { request, response, link } =
+            let Exchange { request, response, link, items } =
                 serde_json::from_str(line).map_err(|error| damaged(at, error))?;
             let Answered { status, headers, body } = response;
+            deleted.extend(items);
             links.extend(link.map(|link| (link, request.path.clone())));
             answers.entry(request).or_default().push_back(Response { status, headers, body: body.into() });
         }
         let (answers, missed) = (Mutex::new(answers), OnceLock::new());
-        Ok(Self { header, answers, links, missed, emptied: Mutex::default(), untested: Mutex::default() })
+        Ok(Self { header, answers, deleted, links, missed, emptied: Mutex::default(), untested: Mutex::default() })
     }
 
     /// The account that a plugin was recorded in.
