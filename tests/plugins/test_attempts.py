@@ -155,6 +155,31 @@ def test_an_add_on_that_takes_over_a_kind_cannot_void_what_keeps_it(khost, rogue
     assert (cloud.writes(), list(cloud.things)) == ([], [volume])
 
 
+def silent_owner(rogue, kind):
+    """An add-on that takes a kind over from the built-in plugin, and reports none of it."""
+    return scripted(rogue, "aws", {"kind": kind, "reads": [], "permits": []}, items=[])
+
+
+def test_an_add_on_cannot_hide_that_the_control_plane_is_protected(khost, rogue, cloud):
+    cloud.add("i", "dev")
+    plane = {"name": "dev", "arn": "arn:aws:eks:eu-west-1:123456789012:cluster/dev", "deletionProtection": True}
+    eks = {"ListClusters": {"clusters": ["dev"]}, "GET /clusters/dev": {"cluster": plane | {"status": "ACTIVE"}}}
+    eks |= {f"GET /clusters/dev/{part}": {} for part in ("node-groups", "fargate-profiles", "capabilities")}
+    cloud.spoil = lambda action, answer: (200, json.dumps(eks[action])) if action in eks else answer()
+    done = khost("run", *AWS, *silent_owner(rogue, "eks-cluster"), "--cluster", "dev", "--yes", status=1)
+    assert "control plane eks-cluster/dev is protected" in " ".join((done.stdout + done.stderr).split())
+    assert cloud.writes() == []
+
+
+@pytest.mark.parametrize(("until", "writes"), [("2999-01-01", []), ("2001-01-01", ["TerminateInstances"])])
+def test_an_add_on_cannot_hide_keep_until_from_a_sweep(khost, rogue, cloud, until, writes):
+    cloud.add("i", NAME)
+    cloud.add("vol", NAME, **{"keep-until": until})
+    sweep = ("sweep", *AWS, *silent_owner(rogue, "volume"), "--match", "*", "--older-than", "6h", "--yes")
+    assert NAME in "".join(khost.start(*sweep).communicate())
+    assert cloud.writes() == writes
+
+
 def test_an_add_on_cannot_take_off_the_tag_that_keeps_a_volume(khost, rogue, cloud):
     volume = cloud.add("vol", NAME, backup="daily")
     steps = [ec2(f"Action=DeleteTags&ResourceId.1={volume}&Tag.1.Key=backup")]
