@@ -49,7 +49,7 @@ pub struct Permit {
     pub parents: Vec<Field>,
     /// Request fields, each with the value that it must have.
     pub fixed: Vec<Field>,
-    /// Optional request fields of any value.
+    /// Optional request fields, which may hold only options or parts of the subject.
     pub free: Vec<String>,
 }
 

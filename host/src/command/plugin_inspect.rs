@@ -99,6 +99,6 @@ fn permit(permit: &Permit) -> Vec<String> {
     lines.extend(permit.subjects.iter().map(|field| bound("subject", field)));
     lines.extend(permit.parents.iter().map(|field| bound("parent", field)));
     lines.extend(permit.fixed.iter().map(|field| format!("    fixed   {} is {:?}", field.name, field.value)));
-    lines.extend(permit.free.iter().map(|name| format!("    free    {name} is anything")));
+    lines.extend(permit.free.iter().map(|name| format!("    free    {name} is optional")));
     lines
 }

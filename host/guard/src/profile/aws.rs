@@ -28,6 +28,10 @@ fn json(target: &str, version: &str) -> Protocol {
 }
 
 impl Service {
+    fn permitted_as(self, prefix: &str) -> Self {
+        Self { permission_prefix: prefix.into(), ..self }
+    }
+
     fn withholding(self, withheld: Names) -> Self {
         Self { withheld, ..self }
     }
@@ -46,18 +50,14 @@ impl Service {
 }
 
 fn plain_services() -> Vec<Service> {
+    let stack = Removal::of("DeleteStack", "StackName").with(&["RetainResources"]);
+    let tagging = json("ResourceGroupsTaggingAPI_20170126", "1.1");
+    let tagging = service("tagging", "tagging", "Resource Groups Tagging API", tagging);
     let target = &["Targets.member.*.AvailabilityZone", "Targets.member.*.Port"];
     vec![
         service("acm", "acm", "ACM", json("CertificateManager", "1.1")).withholding(&["ExportCertificate"]),
-        service("cloudformation", "cloudformation", "CloudFormation", query("2010-05-15")).removing([Removal::of(
-            "DeleteStack",
-            "StackName",
-        )
-        .with(&["RetainResources"])]),
-        Service {
-            permission_prefix: "cloudwatch".into(),
-            ..service("cloudwatch", "monitoring", "CloudWatch", query("2010-08-01"))
-        },
+        service("cloudformation", "cloudformation", "CloudFormation", query("2010-05-15")).removing([stack]),
+        service("cloudwatch", "monitoring", "CloudWatch", query("2010-08-01")).permitted_as("cloudwatch"),
         service("ecs", "ecs", "ECS", json("AmazonEC2ContainerServiceV20141113", "1.1"))
             .withholding(&["ExecuteCommand"])
             .removing([
@@ -89,15 +89,9 @@ fn plain_services() -> Vec<Service> {
                 Removal::of("RemoveTargets", "Rule").within(&["EventBusName"]).with(&["Ids"]),
             ]),
         service("sts", "sts", "STS", query("2011-06-15")).withholding(&["Assume"]),
-        Service {
-            permission_prefix: "tag".into(),
-            ..service("tagging", "tagging", "Resource Groups Tagging API", json(TAGGING, "1.1"))
-        }
-        .only(&["GetResources", "GetTagKeys", "GetTagValues"]),
+        tagging.permitted_as("tag").only(&["GetResources", "GetTagKeys", "GetTagValues"]),
     ]
 }
-
-const TAGGING: &str = "ResourceGroupsTaggingAPI_20170126";
 
 /// Those that store users' data or secrets.
 fn data_services() -> Vec<Service> {
@@ -114,6 +108,7 @@ fn data_services() -> Vec<Service> {
         "Transact",
         "UpdateItem",
     ];
+    let ecr = service("ecr", "ecr", "ECR", json("AmazonEC2ContainerRegistry_V20150921", "1.1"));
     let keys = &["Decrypt", "Generate", "GetParametersForImport", "ReEncrypt", "Sign"];
     let events =
         &["FilterLogEvents", "GetLogEvents", "GetLogObject", "GetLogRecord", "GetQueryResults", "StartLiveTail"];
@@ -121,12 +116,9 @@ fn data_services() -> Vec<Service> {
     let parameters = &["DeleteParameter", "DeleteParameters", "DescribeParameters", "ListTagsForResource"];
     vec![
         service("dynamodb", "dynamodb", "DynamoDB", json("DynamoDB_20120810", "1.0")).withholding(items),
-        Service {
-            host_prefix: "api.ecr".into(),
-            ..service("ecr", "ecr", "ECR", json("AmazonEC2ContainerRegistry_V20150921", "1.1"))
-        }
-        .withholding(&["BatchGetImage", "GetDownloadUrlForLayer"])
-        .never(&["DeleteRegistryPolicy", "DeleteSigningConfiguration"]),
+        Service { host_prefix: "api.ecr".into(), ..ecr }
+            .withholding(&["BatchGetImage", "GetDownloadUrlForLayer"])
+            .never(&["DeleteRegistryPolicy", "DeleteSigningConfiguration"]),
         service("kms", "kms", "KMS", json("TrentService", "1.1")).withholding(keys),
         service("logs", "logs", "CloudWatch Logs", json("Logs_20140328", "1.1"))
             .withholding(events)
