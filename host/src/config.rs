@@ -28,8 +28,6 @@ pub struct Config {
     /// A run must pass each.
     pub allowed_accounts: Vec<AccountList>,
     pub forbidden_accounts: Vec<AccountList>,
-    /// The last file that was read.
-    pub path: Option<PathBuf>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
     pub limits: Limits,
@@ -192,7 +190,6 @@ impl Config {
         } else {
             self.providers.append(&mut file.providers);
         }
-        self.path = Some(path.into());
         self.files.push(path.into());
         Ok(())
     }

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use khost_engine::listing::{self, Listing};
+use khost_engine::listing::{self, Gap, Listing};
 
 pub use self::regions::Regions;
 use crate::discovery::Sought;
@@ -68,25 +68,19 @@ pub async fn take<'a>(
         bail!("{}. Name the regions with --region", regions.unreached.join("; "));
     }
     found.sort_by_cached_key(Found::name_in_account);
-    if regions.sessions.len() > 1 {
-        drop_echoes(&mut found);
-    }
+    drop_echoes(&mut found, policy.age.is_some());
     let warnings: BTreeSet<_> = found.iter().flat_map(|it| &it.ledger.warnings).collect();
     warnings.into_iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
     Ok((found, unread))
 }
 
 /// A cluster's IAM and DNS show in every region. They are listed where the cluster is, or else once.
-fn drop_echoes(found: &mut Vec<Found>) {
-    let at_home = found.iter().filter(|it| it.has_regional_resources());
-    let has_home: BTreeSet<_> = at_home.map(Found::name_in_account).collect();
-    let mut listed = BTreeSet::new();
-    found.retain(|it| {
-        let has_home = has_home.contains(&it.name_in_account());
-        // A plugin's objection that the cluster is in another region is no news if its own region is listed too.
-        let has_news = it.has_regional_resources() || !it.plan.gaps.iter().all(|gap| has_home && gap.is_wrong_place());
-        has_news || !has_home && listed.insert(it.name_in_account())
-    });
+fn drop_echoes(found: &mut Vec<Found>, is_sweep: bool) {
+    let mut listed: BTreeSet<_> =
+        found.iter().filter(|it| it.has_regional_resources()).map(Found::name_in_account).collect();
+    // A sweep that was to take a cluster, and looked in the wrong regions, must not pass for done.
+    found.retain(|it| !it.is_elsewhere() || is_sweep && !listed.contains(&it.name_in_account()));
+    found.retain(|it| it.has_regional_resources() || !it.plan.gaps.is_empty() || listed.insert(it.name_in_account()));
 }
 
 async fn take_region<'a>(
@@ -143,6 +137,11 @@ impl Found<'_> {
     pub async fn plan_again(&mut self, policy: &Policy) -> Result<()> {
         (self.plan, self.ledger) = teardown::survey(&self.cluster, self.listing.clone(), policy, &self.memory).await?;
         Ok(())
+    }
+
+    /// Whether all that is known of it here is that it runs in another region.
+    fn is_elsewhere(&self) -> bool {
+        !self.has_regional_resources() && self.plan.gaps.iter().any(Gap::is_wrong_place)
     }
 
     fn has_regional_resources(&self) -> bool {
