@@ -105,6 +105,8 @@ def test_leftovers_keep_data_and_that_fails_no_run(khost, cloud):
 def test_leftovers_of_a_cluster_that_runs_need_live(khost, cloud):
     node = cloud.add("i", NAME)
     cloud.add("vol", NAME, CSIVolumeName="pvc-1", **CLAIM)
+    assert khost(*PLAIN_RUN, "-o", "json").json()["state"] == "running"
+    assert khost("clusters", *AREA, "-o", "json").json()["clusters"][0]["state"] == "running"
     command = (*PLAIN_RUN, "--leftovers", "--delete-data", "--yes")
     assert "add --live" in khost(*command, status=1).stderr and cloud.writes() == []
     assert "--live is for --leftovers" in khost(*PLAIN_RUN, "--live", "--yes", status=2).stderr

@@ -34,6 +34,22 @@ pub enum State {
     Running(String),
 }
 
+impl Default for Outline {
+    fn default() -> Self {
+        Self { state: State::Unknown, networks: BTreeSet::new() }
+    }
+}
+
+impl State {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Gone => "gone",
+            Self::Unknown => "unknown",
+            Self::Running(_) => "running",
+        }
+    }
+}
+
 /// A part of the account that could not be read, or a reason to stop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gap {

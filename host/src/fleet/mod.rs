@@ -157,6 +157,8 @@ impl Found<'_> {
             name: self.cluster.name.clone(),
             region: self.cluster.session.setting("region"),
             installers: self.plan.installers.clone(),
+            state: self.plan.outline.state.word(),
+            networks: self.plan.outline.networks.clone(),
             age_seconds: self.plan.age_seconds(now),
             idle_seconds: self.plan.idle_seconds(now),
             resources: self.plan.owned().count(),

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Action, Cause, DataRule, Entry, History, Hold, Plan, Policy};
 use crate::item::{Claim, Item, Key};
-use crate::listing::{self, Listing};
+use crate::listing::{self, Listing, Outline, State};
 pub use crate::stored::Item as Resource;
 use crate::{bad_input, stored, words};
 
@@ -88,6 +88,11 @@ pub struct PlanFile {
     /// Absent only in the first release's plans.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     installers: Option<BTreeSet<String>>,
+    /// These two are absent in plans from before users' data stayed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    state: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    networks: Option<BTreeSet<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     leftovers: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -151,6 +156,8 @@ impl PlanFile {
             skip_kinds: policy.skip_kinds.clone(),
             also: policy.also.clone(),
             installers: Some(plan.installers.clone()),
+            state: Some(plan.outline.state.word().into()),
+            networks: Some(plan.outline.networks.clone()),
             leftovers: policy.leftovers,
             live: policy.live,
             delete_data: policy.data == DataRule::Delete,
@@ -222,11 +229,14 @@ impl PlanFile {
 
     /// What the plan would do if the cloud were as it was when it was saved. `policy` must be confined to it.
     pub fn plan(&self, policy: &Policy) -> Result<Plan> {
+        let states = [State::Gone, State::Running(String::new())];
+        let state = states.into_iter().find(|it| Some(it.word()) == self.state.as_deref()).unwrap_or(State::Unknown);
         let mut listing = Listing {
             items: self.entries().iter().map(|entry| entry.item.clone()).collect(),
             installers: self.installers.clone().unwrap_or_default(),
             notes: self.warnings.clone(),
-            ..Listing::default()
+            outline: Some(Outline { state, networks: self.networks.clone().unwrap_or_default() }),
+            gaps: Vec::new(),
         };
         if !self.delete_data && self.entries().iter().any(|it| it.action == Action::Delete && it.item.data.is_some()) {
             let note = "the plan lists users' data to delete, but was saved without --delete-data. That data stays";

@@ -22,7 +22,7 @@ use self::graph::{Graph, Link};
 pub use self::holds::{Hold, Trouble};
 pub use self::policy::{DataRule, KEEP_TAG, Policy};
 use crate::item::{Claim, Item, Key};
-use crate::listing::{self, Gap};
+use crate::listing::{self, Gap, Outline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -104,6 +104,7 @@ pub struct Plan {
     pub tolerated: Vec<Gap>,
     /// The kinds that were not listed whole, though that stops nothing.
     pub unchecked: BTreeSet<String>,
+    pub outline: Outline,
     pub installers: BTreeSet<String>,
     pub notes: Vec<String>,
     /// Why a sweep leaves this cluster alone.

@@ -63,7 +63,7 @@ impl Policy {
         let unchecked = gaps.iter().filter(is_passed_over).flat_map(|gap| gap.kinds.clone()).collect();
         gaps.retain(|gap| !gap.is_waived(&self.skip_kinds));
         if self.leftovers && !self.live {
-            match outline {
+            match &outline {
                 Some(outline) => gaps.extend(refusal_of_leftovers(&outline.state)),
                 None => notes.push("no plugin of this run can tell whether the cluster still runs".into()),
             }
@@ -85,6 +85,7 @@ impl Policy {
             gaps,
             tolerated,
             unchecked,
+            outline: outline.unwrap_or_default(),
             installers,
             notes,
             spared: None,

@@ -18,6 +18,8 @@ pub struct Summary {
     pub name: String,
     pub region: Option<String>,
     pub installers: BTreeSet<String>,
+    pub state: &'static str,
+    pub networks: BTreeSet<String>,
     /// Since its oldest resource was made.
     pub age_seconds: Option<u64>,
     /// Since its newest was, a group's replacements aside.
