@@ -44,6 +44,7 @@ pub struct RunResult<'a> {
     #[serde(flatten)]
     origin: &'a Origin,
     installers: &'a BTreeSet<String>,
+    state: &'static str,
     outcome: &'static str,
     seconds: f64,
     deleted: usize,
@@ -176,6 +177,7 @@ impl<'a> Report<'a> {
             version: file::VERSION,
             origin: self.origin,
             installers: &self.ledger.installers,
+            state: self.ledger.outline.state.word(),
             outcome: self.outcome(),
             deleted: self.ledger.deleted(),
             already_gone: self.ledger.already_gone(),

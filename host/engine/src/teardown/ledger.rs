@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::check::{Before, Departed};
 use super::recovery::{Memory, Missing};
 use crate::item::{Claim, Fault, Item, Key};
-use crate::listing::Listing;
+use crate::listing::{Listing, Outline};
 use crate::plan::{Action, Cause, DataRule, Entry, History, Plan, Policy, Trouble};
 
 /// How long a listing may go on showing what was deleted, before khost deletes it again.
@@ -128,6 +128,8 @@ pub struct Ledger {
     pub warnings: Vec<String>,
     /// The kinds that could not be listed, and that "verified" therefore does not speak of.
     pub unchecked: BTreeSet<String>,
+    /// As of the last listing.
+    pub outline: Outline,
     pub installers: BTreeSet<String>,
     /// The kinds whose protection is to be lifted.
     pub unprotect: BTreeSet<String>,
@@ -160,7 +162,7 @@ impl Ledger {
         self.problems = plan.problems();
         self.warnings = plan.warnings();
         self.unchecked.clone_from(&plan.unchecked);
-        self.data = plan.data;
+        (self.data, self.outline) = (plan.data, plan.outline.clone());
         self.installers.extend(plan.installers.iter().cloned());
         self.unprotect.clone_from(&plan.unprotect);
         // A newcomer that has left again is nobody's business.
