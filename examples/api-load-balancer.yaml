@@ -37,3 +37,9 @@ resources:
         sslPolicy: ELBSecurityPolicy-TLS13-1-2-2021-06
       - port: 8443
         targetGroup: {ref: target-group/api-tcp}
+
+  - kind: dns-record
+    name: api.demo.example.com
+    zone: Z0ABC
+    type: A
+    alias: {ref: network-load-balancer/api.demo.example.com}

@@ -29,6 +29,8 @@ class Proxy(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.calls = []
         self.faults = {}
+        # Of the last call of each action.
+        self.parameters = {}
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def writes(self):
@@ -38,14 +40,20 @@ class Proxy(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.do_POST()
+
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["content-length"]))
-        action = dict(parse_qsl(body.decode()))["Action"]
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        of_route53 = "GetRecords" if self.command == "GET" else "ChangeRecords"
+        parameters = dict(parse_qsl(body.decode()))
+        action = of_route53 if self.path.startswith("/2013-04-01/") else parameters["Action"]
+        self.server.parameters[action] = parameters
         self.server.calls.append(action)
 
         def forward():
             connection = http.client.HTTPConnection(self.server.upstream)
-            connection.request("POST", self.path, body, dict(self.headers))
+            connection.request(self.command, self.path, body, dict(self.headers))
             with connection.getresponse() as response:
                 return response.status, response.read()
 

@@ -46,6 +46,24 @@ class Site:
     def image(self):
         return self.ec2.register_image(Name="base-1", RootDeviceName="/dev/sda1")["ImageId"]
 
+    @cached_property
+    def zone(self):
+        made = self.aws.client("route53").create_hosted_zone(Name="example.com", CallerReference="1")
+        return made["HostedZone"]["Id"].removeprefix("/hostedzone/")
+
+    def records(self):
+        """The targets of each record, by name and type."""
+        sets = self.aws.client("route53").list_resource_record_sets(HostedZoneId=self.zone)["ResourceRecordSets"]
+        return {
+            (it["Name"].rstrip("."), it["Type"]): sorted(value["Value"] for value in it.get("ResourceRecords", []))
+            or [it["AliasTarget"]["DNSName"].rstrip(".")]
+            for it in sets
+            if it["Type"] not in ("NS", "SOA")
+        }
+
+    def record(self, host="api", **fields):
+        return {"kind": "dns-record", "name": f"{host}.{CLUSTER}", "zone": self.zone, "type": "A"} | fields
+
     def command(self, resources, *args):
         (self.khost.home / "spec.json").write_text(
             json.dumps({"version": 1, "cluster": CLUSTER, "resources": resources})
@@ -115,6 +133,8 @@ class Site:
             "instanceMonitoring": True,
             "spotPrice": "0.050",
             "tenancy": "dedicated",
+            "httpTokens": "required",
+            "httpPutResponseHopLimit": 2,
             "userData": "#!/bin/sh\necho hello\n",
             "rootVolumeSize": 64,
             "rootVolumeType": "io1",
@@ -161,6 +181,8 @@ class Site:
             {"kind": "elastic-ip", "name": "api-a", "tags": {"team": "infra"}},
             self.target_group("b-tls", protocol="TLS", targetType="ip", healthCheck=check),
             self.target_group("a-tcp", deregistrationDelay=30, healthCheck={"interval": 10}, tags={"team": "infra"}),
+            self.record(alias=ref(f"network-load-balancer/api.{CLUSTER}")),
+            self.record("fixed", values=[ref("elastic-ip/api-a")], ttl=30),
             self.machine(**self.every_setting()),
             self.machine(name="bare"),
             self.machine("launch-template", **self.every_setting(), tags={"team": "infra"}),

@@ -1,7 +1,7 @@
 """A whole spec, from the first preview to the teardown."""
 
 from converge_site import CLUSTER, OWNED, ROUTES, changes, ref, tag_list, tag_map
-from moto_cloud import REGION
+from moto_cloud import ACCOUNT, REGION
 
 
 def test_apply_then_nothing_then_drift_then_teardown(site):
@@ -62,6 +62,7 @@ def test_apply_then_nothing_then_drift_then_teardown(site):
     site.khost(*run, "--yes", *(f"--also={it['kind']}/{it['id']}" for it in doubtful))
     left = [site.addresses(), site.balancers(), site.target_groups(), site.configurations(), site.templates()]
     assert left == [[], [], {}, [], []]
+    assert site.records() == {}
     assert len(site.ec2.describe_subnets(SubnetIds=site.subnets)["Subnets"]) == 3
 
 
@@ -78,6 +79,7 @@ def test_the_usual_spec_converges_on_moto_as_it_comes(plain_site):
     text = site.khost(*site.command(spec)).stdout
     assert f"  + subnetMappings.{site.subnets[0]}.allocationId: (the id of elastic-ip/api-a)\n" in text
     assert "4 to create" in text
+    assert text.startswith(f"Cluster {CLUSTER}, account {ACCOUNT}, region {REGION}\n")
     assert "4 created" in site.khost(*site.command(spec, "--yes")).stdout
     assert site.khost(*site.command(spec)).stdout.endswith("No differences.\n")
     assert site.routes() == {443: ("TCP", "api-tcp")}
@@ -90,6 +92,23 @@ def test_a_failed_resource_holds_back_only_what_refers_to_it(site):
     assert [it["status"] for it in report["resources"]] == ["failed", "skipped", "done"]
     assert "vpc-0123" in report["resources"][0]["reason"]
     assert (site.balancers(), len(site.configurations())) == ([], 1)
+
+
+def test_a_tag_that_protects_is_never_taken_off(site):
+    (site.khost.home / "khost.toml").write_text('protect = ["tag:backup"]\n')
+    protecting = {"khost-keep": "true", "keep-until": "2999-01-01", "backup": "daily"}
+    spec = [site.target_group("a"), site.balancer(), site.machine("launch-template", tags={"Khost-Keep": "yes"})]
+    arns = [it["outputs"]["id"] for it in site.apply(spec)["resources"][:2]]
+    for arn in arns:
+        site.elbv2.add_tags(ResourceArns=[arn], Tags=tag_list(protecting | {"stray": "x"}))
+    spec[2] = site.machine("launch-template", instanceType="t3.large")
+    site.apply(spec)
+    site.assert_matches(spec)
+    assert [site.tags(arn).keys() - OWNED.keys() for arn in arns] == [{"Name", *protecting}] * 2
+    [template] = site.templates()
+    versions = site.ec2.describe_launch_template_versions(LaunchTemplateId=template["LaunchTemplateId"], Versions=["2"])
+    given = versions["LaunchTemplateVersions"][0]["LaunchTemplateData"]["TagSpecifications"]
+    assert [tag_map(it["Tags"])["Khost-Keep"] for it in [template, *given]] == ["yes"] * 3
 
 
 def test_two_entries_for_one_resource_are_refused(site):

@@ -11,6 +11,7 @@ from moto.ec2.models import ec2_backends
 from moto_cloud import ACCOUNT, REGION
 
 KINDS = ["launch-configuration", "launch-template"]
+IMDSV2 = {"HttpTokens": "required", "HttpPutResponseHopLimit": 2}
 DISKS = {
     "/dev/sda1": {"VolumeSize": 64, "VolumeType": "io1", "Iops": 200, "Encrypted": True, "DeleteOnTermination": False},
     "/dev/sdc": "ephemeral0",
@@ -63,6 +64,7 @@ def test_every_setting_reaches_the_configuration(site):
     }
     assert {key: made[key] for key in expected} == expected
     assert disks(made) == DISKS
+    assert made["MetadataOptions"].items() >= IMDSV2.items()
 
 
 def test_every_setting_reaches_the_template(site):
@@ -83,6 +85,7 @@ def test_every_setting_reaches_the_template(site):
         "Monitoring": {"Enabled": True},
         "InstanceMarketOptions": {"MarketType": "spot", "SpotOptions": {"MaxPrice": "0.05"}},
         "Placement": {"Tenancy": "dedicated"},
+        "MetadataOptions": IMDSV2,
         "EbsOptimized": True,
         "UserData": base64.b64encode(b"#!/bin/sh\necho hello\n").decode(),
     }
@@ -92,7 +95,8 @@ def test_every_setting_reaches_the_template(site):
 def test_taking_any_setting_away_is_a_change_that_makes_a_version(site, kind):
     site.apply([site.machine(kind, **site.every_setting())])
     report = site.apply([site.machine(kind)])
-    assert {path.split(".")[0] for path in changes(report["resources"][0])} == set(site.every_setting())
+    compared = site.every_setting().keys() - {"httpTokens", "httpPutResponseHopLimit"}
+    assert {path.split(".")[0] for path in changes(report["resources"][0])} == compared
     assert "hello" not in str(report)
     if kind == "launch-template":
         version = default_version(site)
@@ -110,6 +114,19 @@ def test_a_templates_own_tags_are_mended_without_a_version(site):
     site.apply(spec)
     assert site.proxy.writes() == ["DeleteTags", "CreateTags"]
     assert tag_map(site.templates()[0]["Tags"]) == OWNED | {"Name": f"nodes.{CLUSTER}", "team": "infra"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_requiring_imdsv2_is_a_change_and_saying_nothing_is_none(site, kind):
+    site.apply([site.machine(kind)])
+    assert changes(site.apply([site.machine(kind, httpTokens="required")])["resources"][0]).keys() == {"httpTokens"}
+    site.assert_matches([site.machine(kind, httpTokens="required")])
+    site.assert_matches([site.machine(kind)])
+
+
+def test_a_deprecated_image_is_still_found(site):
+    site.preview([site.machine(image=f"{ACCOUNT}/base-*")])
+    assert site.proxy.parameters["DescribeImages"]["IncludeDeprecated"] == "true"
 
 
 def test_an_image_by_owner_and_name_is_the_newest(site):

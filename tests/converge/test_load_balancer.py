@@ -41,6 +41,7 @@ def test_only_the_listeners_that_differ_are_touched(site):
     now = site.listeners()
     assert all(now[port]["ListenerArn"] == arns[port] for port in range(1, 6))
     assert (now[4]["Certificates"][0]["CertificateArn"], now[4]["SslPolicy"]) == (CERTIFICATE + "-2", POLICY)
+    assert now[3]["SslPolicy"] == "ELBSecurityPolicy-2016-08"
     site.assert_matches([site.balancer()])
 
 

@@ -13,6 +13,7 @@ EXAMPLES = sorted((ROOT / "examples").glob("*.yaml")) + sorted((ROOT / "examples
 BALANCER = "kind: network-load-balancer, name: a, subnetMappings: [{subnet: subnet-1}]"
 MACHINE = "kind: launch-configuration, name: a, image: ami-1, instanceType: t3.medium"
 GROUP = "kind: target-group, name: a, vpc: vpc-1"
+RECORD = "kind: dns-record, name: a.example.com, zone: Z1"
 TO_ARN = "targetGroup: 'arn:x'"
 
 SHAPES = {
@@ -27,6 +28,8 @@ SHAPES = {
     f"{GROUP}, port: 1, protocol: tcp": "did you mean `TCP`?",
     f"{BALANCER}, listeners: [{{port: 1, targetGroup: {{ref: target-group/x}}}}]": "has no `target-group/x`",
     f"{BALANCER}, listeners: [{{port: 1, targetGroup: {{ref: network-load-balancer/a}}}}]": "cannot refer to",
+    "kind: elastic-ip, name: a, lifecycle: ExistsAndValidates": "did you mean `exists-and-validates`?",
+    f"{RECORD}, type: A, alias: {{ref: network-load-balancer/a, dnsName: x}}": "no other field beside `ref`",
     "kind: elastic-ip, name: b}\n  - {kind: elastic-ip, name: b": "already on line",
 }
 RULES = {
@@ -43,6 +46,10 @@ RULES = {
     f"{BALANCER}, listeners: [{{port: 1, targetGroup: api}}]": "is not an ARN",
     BALANCER.replace("subnet-1", "subnet-1, privateIpv4Address: 10.0.0.1"): "needs `scheme: internal`",
     MACHINE.replace("ami-1", "ubuntu"): "OWNER/NAME",
+    f"{RECORD}, type: A": "either `alias` or `values`",
+    f"{RECORD}, type: A, values: [1.2.3]": "no value for a record of type A",
+    f"{RECORD}, type: TXT, alias: {{dnsName: x, hostedZoneId: Z2}}": "A or AAAA",
+    f"{RECORD}, type: CNAME, values: [x.org, y.org]": "one value",
     f"{MACHINE}, spotPrice: '0,05'": "number of dollars",
     f"{MACHINE}, rootVolumeType: io1": "need their IOPS",
     f"{MACHINE}, userData: {'x' * 16385}": "16384 bytes",
@@ -90,6 +97,7 @@ def test_an_example_passes_the_schema_and_applies(site, example):
 
     ids = {"vpc-0abc": site.vpc, "subnet-0abc": site.subnets[0], "subnet-0def": site.subnets[1]}
     ids |= {"sg-0abc": site.groups[0], "ami-0abc": site.image, "node-setup.sh": str(ROOT / "examples/node-setup.sh")}
+    ids["Z0ABC"] = site.zone
     for placeholder, real in ids.items():
         text = text.replace(placeholder, real)
     spec = yaml.safe_load(text)["resources"]

@@ -30,6 +30,7 @@ def awkward(site):
     return [
         *addresses,
         *machines,
+        site.record("text", type="TXT", values=[TEXT, "x" * 300]),
         site.target_group("1:a"),
         site.target_group("1.a"),
         site.balancer(name="0:api", subnetMappings=mappings),
@@ -39,6 +40,7 @@ def awkward(site):
 def assert_made(site, spec):
     site.assert_matches(spec)
     assert site.routes() == ROUTES
+    assert len(site.records()) == 3
     tags = [tag_map(it["Tags"]) for it in site.addresses()]
     assert sorted(it["Name"] for it in tags if it.get(TEXT) == TEXT) == sorted(NAMES)
     assert base64.b64encode(TEXT.encode()).decode() in [it.get("UserData") for it in site.configurations()]

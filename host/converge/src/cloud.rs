@@ -1,6 +1,8 @@
-//! What converging asks of a plugin. `wit/converger.wit` gives the contract of each call.
+//! What converging asks of a plugin. `wit/converge/converger.wit` gives the contract of each call.
 
 use serde_json::{Map, Value};
+
+use crate::Lifecycle;
 
 /// A sort of resource that a spec may hold.
 #[derive(Clone, Debug)]
@@ -20,6 +22,8 @@ pub struct Task {
     pub kind: String,
     /// Its name, which is unique within the kind.
     pub name: String,
+    /// How far khost may go with it.
+    pub lifecycle: Lifecycle,
     /// Its other fields.
     pub spec: Value,
 }
@@ -70,8 +74,23 @@ pub struct Observation<I> {
     pub ready: bool,
     /// What is left over once it matches.
     pub obsolete: Vec<Leftover<I>>,
-    /// The plugin's own notes.
+    /// What the user should know of it.
+    pub notes: Vec<String>,
+    /// Handed back to the plugin.
     pub state: String,
+}
+
+impl<I> Observation<I> {
+    /// Adds to the wanted tags each one that the resource has and that `protects` it, so that no step takes it off.
+    pub fn keep_tags(&mut self, protects: impl Fn(&str, &str) -> bool) {
+        for (field, wanted) in self.wanted.iter_mut().filter(|(field, _)| *field == "tags" || field.ends_with("Tags")) {
+            let actual = self.actual.as_ref().and_then(|actual| actual.get(field)?.as_object());
+            let (Some(wanted), Some(actual)) = (wanted.as_object_mut(), actual) else { continue };
+            for (key, value) in actual.iter().filter(|(key, value)| protects(key, value.as_str().unwrap_or_default())) {
+                wanted.entry(key).or_insert_with(|| value.clone());
+            }
+        }
+    }
 }
 
 /// What it takes to make a resource match.
@@ -152,6 +171,9 @@ pub enum Failure {
     /// The spec is wrong.
     #[error("{0}")]
     Invalid(String),
+    /// The caller lacks a permission.
+    #[error("{0}")]
+    Denied(String),
     /// Anything else. It is not tried again.
     #[error("{0}")]
     Other(String),

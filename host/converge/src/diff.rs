@@ -17,6 +17,20 @@ pub(crate) struct Change {
     pub to: Value,
 }
 
+impl Change {
+    /// Whether what is wanted depends on a resource that does not exist yet.
+    pub fn is_pending(&self) -> bool {
+        fn refers(value: &Value) -> bool {
+            match value {
+                Value::Array(values) => values.iter().any(refers),
+                Value::Object(fields) => reference(value).is_some() || fields.values().any(refers),
+                _ => false,
+            }
+        }
+        refers(&self.to)
+    }
+}
+
 pub(crate) fn changes<I>(seen: &Observation<I>) -> Vec<Change> {
     let mut changes = Vec::new();
     for (name, wanted) in &seen.wanted {

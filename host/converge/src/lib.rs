@@ -5,6 +5,7 @@
 
 mod cloud;
 mod diff;
+mod lifecycle;
 mod render;
 mod report;
 mod run;
@@ -15,6 +16,7 @@ mod spec;
 pub use cloud::{
     Action, Block, Cloud, Failure, Flaw, Format, Intent, Kind, Leftover, Observation, Rendering, Step, Task,
 };
+pub use lifecycle::Lifecycle;
 pub use render::{Rendered, Target, render};
 pub use report::{Outcome, Report};
 pub use run::{apply, preview};

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::diff::Change;
 use crate::spec::reference;
-use crate::{Action, Failure, Leftover, Spec, Task};
+use crate::{Action, Failure, Leftover, Lifecycle, Spec, Task};
 
 const VERSION: u32 = 1;
 
@@ -43,6 +43,8 @@ pub(crate) enum Status {
     Done,
     Refused,
     Failed,
+    /// The cloud refused it, and its lifecycle makes that a warning.
+    Denied,
     Skipped,
     Deleted,
     Kept,
@@ -54,10 +56,12 @@ pub(crate) enum Status {
 pub(crate) struct Entry {
     pub kind: String,
     pub name: String,
+    pub lifecycle: Lifecycle,
     pub action: Verb,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    pub warnings: Vec<String>,
     pub changes: Vec<Change>,
     pub outputs: Map<String, Value>,
 }
@@ -67,9 +71,11 @@ impl Entry {
         Self {
             kind: task.kind.clone(),
             name: task.name.clone(),
+            lifecycle: task.lifecycle,
             action: Verb::None,
             status: Status::Planned,
             reason: None,
+            warnings: Vec::new(),
             changes: Vec::new(),
             outputs: Map::new(),
         }
@@ -88,8 +94,14 @@ impl Entry {
     }
 
     pub fn fail(&mut self, failure: Failure) {
-        self.status = if matches!(failure, Failure::Invalid(_)) { Status::Refused } else { Status::Failed };
-        self.reason = Some(failure.to_string());
+        (self.status, self.reason) = match failure {
+            Failure::Denied(cause) if self.lifecycle == Lifecycle::WarnIfInsufficientAccess => {
+                self.warnings.push(cause);
+                (Status::Denied, None)
+            }
+            Failure::Invalid(cause) => (Status::Refused, Some(cause)),
+            failure => (Status::Failed, Some(failure.to_string())),
+        };
     }
 }
 
@@ -125,6 +137,10 @@ impl Obsolete {
 pub struct Report {
     version: u32,
     cluster: String,
+    /// The account that was read.
+    pub account: Option<String>,
+    /// The region that was read.
+    pub region: Option<String>,
     /// How the run ended.
     pub outcome: Outcome,
     /// Whether the run got past its preview.
@@ -136,7 +152,9 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(spec: &Spec, at_best: Outcome, resources: Vec<Entry>, obsolete: Vec<Obsolete>) -> Self {
         let (cluster, applied) = (spec.cluster().into(), at_best == Outcome::Done);
-        let mut report = Self { version: VERSION, cluster, outcome: at_best, applied, resources, obsolete };
+        let (account, region) = (None, None);
+        let mut report =
+            Self { version: VERSION, cluster, account, region, outcome: at_best, applied, resources, obsolete };
         report.outcome = report.judged(at_best);
         report
     }
@@ -146,9 +164,10 @@ impl Report {
             self.resources.iter().any(|entry| entry.status == status)
                 || self.obsolete.iter().any(|line| line.status == status)
         };
+        let is_skipped = self.resources.iter().any(|entry| entry.status == Status::Skipped);
         if any(Status::Refused) {
             Outcome::Refused
-        } else if any(Status::Failed) || any(Status::Remains) {
+        } else if any(Status::Failed) || any(Status::Remains) || is_skipped {
             Outcome::Incomplete
         } else {
             at_best
@@ -162,11 +181,18 @@ impl Report {
     }
 
     fn summary(&self) -> String {
-        let count = |verb| self.resources.iter().filter(|entry| entry.action == verb).count();
+        let allowed = || self.resources.iter().filter(|entry| entry.status != Status::Denied);
+        let count = |verb| allowed().filter(|entry| entry.action == verb).count();
+        let is_compared = |entry: &Entry| entry.status != Status::Denied && entry.changes.is_empty();
         let [create, update, replace] = [Verb::Create, Verb::Update, Verb::Replace].map(count);
         let delete = self.obsolete.iter().filter(|line| line.action == Verb::Delete).count();
         match self.outcome {
-            Outcome::Preview | Outcome::Done if !self.differs() => "No differences.".into(),
+            Outcome::Preview | Outcome::Done if !self.differs() => if self.resources.iter().all(is_compared) {
+                "No differences."
+            } else {
+                "Nothing to change, but see the warnings."
+            }
+            .into(),
             Outcome::Preview => {
                 let replacements = self.resources.iter().filter(|entry| entry.action == Verb::Replace);
                 let flags: String = replacements.map(|entry| format!(" --replace {}", entry.key())).collect();
@@ -201,8 +227,14 @@ fn word(value: impl fmt::Debug) -> String {
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut line = |text: String| writeln!(formatter, "{}", printable(&text));
+        let place = [("account", &self.account), ("region", &self.region)];
+        let place: String = place.iter().filter_map(|(what, it)| Some(format!(", {what} {}", it.as_ref()?))).collect();
+        line(format!("Cluster {}{place}", self.cluster))?;
+        line(String::new())?;
         for entry in &self.resources {
             let label = match (entry.status, entry.action) {
+                (Status::Planned | Status::Done, _) if entry.lifecycle == Lifecycle::Ignore => "ignored".into(),
+                (Status::Planned | Status::Done, Verb::None) if !entry.changes.is_empty() => "differs".into(),
                 (Status::Planned | Status::Done, Verb::None) => "matches".into(),
                 (Status::Planned, verb) => word(verb),
                 (Status::Done, verb) => word(verb) + "d",
@@ -222,6 +254,7 @@ impl fmt::Display for Report {
                 (Some(reason), _) => line(format!("  ! {reason}"))?,
                 (None, _) => {}
             }
+            entry.warnings.iter().try_for_each(|warning| line(format!("  warning: {warning}")))?;
             for (name, value) in entry.outputs.iter().filter(|_| entry.status == Status::Done) {
                 line(format!("    {name} = {value}"))?;
             }

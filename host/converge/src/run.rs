@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::report::{Entry, Obsolete, Outcome, Report, Status, Verb};
 use crate::schedule::{Visited, each};
-use crate::settle::{decide, find, may_clear, settle};
-use crate::{Action, Cloud, Failure, Leftover, Spec, Task};
+use crate::settle::{Leave, decide, find, may_clear, settle};
+use crate::{Action, Cloud, Failure, Leftover, Lifecycle, Spec, Task, diff};
 
 struct Visit<I> {
     entry: Entry,
@@ -18,7 +18,10 @@ struct Visit<I> {
 
 impl<I> Visited for Visit<I> {
     fn outputs(&self) -> Option<&Map<String, Value>> {
-        matches!(self.entry.status, Status::Planned | Status::Done).then_some(&self.entry.outputs)
+        let Entry { status, outputs, .. } = &self.entry;
+        let is_usable =
+            matches!(status, Status::Planned | Status::Done) || *status == Status::Denied && !outputs.is_empty();
+        is_usable.then_some(outputs)
     }
 }
 
@@ -37,7 +40,7 @@ async fn visit_all<I>(spec: &Spec, visit: impl AsyncFn(Task) -> Visit<I>) -> Vec
 pub async fn preview<C: Cloud>(cloud: &C, spec: &Spec) -> Report {
     let mut visits = visit_all(spec, async |task| {
         let mut entry = Entry::new(&task);
-        let obsolete = look(cloud, &task, &mut entry).await.unwrap_or_else(|failure| {
+        let obsolete = look(cloud, spec, &task, &mut entry).await.unwrap_or_else(|failure| {
             entry.fail(failure);
             Vec::new()
         });
@@ -61,8 +64,32 @@ fn refuse_twins<I>(visits: &mut [Visit<I>]) {
     }
 }
 
-async fn look<C: Cloud>(cloud: &C, task: &Task, entry: &mut Entry) -> Result<Vec<Leftover<C::Item>>, Failure> {
+/// Reads a resource that is someone else's.
+async fn inspect(cloud: &impl Cloud, spec: &Spec, task: &Task, entry: &mut Entry) -> Result<(), Failure> {
+    let is_ignored = task.lifecycle == Lifecycle::Ignore;
+    if is_ignored && !spec.is_needed(task) {
+        return Ok(());
+    }
+    let seen = find(cloud, task).await?;
+    if seen.actual.is_some() && !is_ignored {
+        entry.changes = diff::changes(&seen);
+    }
+    entry.warnings.extend(task.lifecycle.verdict(&seen, &entry.changes)?);
+    entry.outputs = seen.outputs;
+    Ok(())
+}
+
+async fn look<C: Cloud>(
+    cloud: &C,
+    spec: &Spec,
+    task: &Task,
+    entry: &mut Entry,
+) -> Result<Vec<Leftover<C::Item>>, Failure> {
+    if task.lifecycle.only_reads() {
+        return inspect(cloud, spec, task, entry).await.map(|()| Vec::new());
+    }
     let mut seen = find(cloud, task).await?;
+    entry.warnings.clone_from(&seen.notes);
     match decide(cloud, task, &seen, entry).await? {
         None | Some((Action::Update, _)) => entry.outputs = seen.outputs,
         Some((Action::Create, _)) => {}
@@ -90,18 +117,25 @@ pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, replace: 
     let visits = visit_all(spec, async |task| {
         let mut entry = Entry::new(&task);
         let mut obsolete = Vec::new();
-        let ended =
-            match select(pin!(cloud.stopped()), pin!(settle(cloud, &task, allowed(task.key()), &mut entry))).await {
-                Either::Left((reason, _)) => Err(reason),
-                Either::Right((settled, _)) => Ok(settled),
-            };
-        match ended {
-            Ok(Ok(seen)) => {
-                (entry.status, entry.reason, entry.outputs) = (Status::Done, None, seen.outputs);
-                obsolete = seen.obsolete;
+        let leave = Leave {
+            to_replace: allowed(task.key()),
+            previewed: plan.resources.iter().find(|it| it.key() == task.key()),
+        };
+        let work = async {
+            if task.lifecycle.only_reads() {
+                return inspect(cloud, spec, &task, &mut entry).await.map(|()| Vec::new());
             }
+            settle(cloud, &task, leave, &mut entry).await
+        };
+        let ended = match select(pin!(cloud.stopped()), pin!(work)).await {
+            Either::Left((reason, _)) => Err(reason),
+            Either::Right((settled, _)) => Ok(settled),
+        };
+        match ended {
+            Ok(Ok(leftovers)) => (entry.status, entry.reason, obsolete) = (Status::Done, None, leftovers),
             // Other resources may have changed by now, so this no longer counts as bad input.
-            Ok(Err(failure)) => entry.fail(Failure::Other(failure.to_string())),
+            Ok(Err(Failure::Invalid(cause))) => entry.fail(Failure::Other(cause)),
+            Ok(Err(failure)) => entry.fail(failure),
             Err(cause) => {
                 let last = entry.reason.take().map(|reason| format!(" ({reason})")).unwrap_or_default();
                 entry.fail(Failure::Other(format!("{cause}{last}; run again to go on")));

@@ -82,13 +82,29 @@ pub(crate) async fn decide<C: Cloud>(
     Ok(Some((action, changed)))
 }
 
-/// Makes one resource match, and returns the last that was seen of it.
+/// What the user has allowed for one resource.
+pub(crate) struct Leave<'a> {
+    pub to_replace: bool,
+    pub previewed: Option<&'a Entry>,
+}
+
+impl Leave<'_> {
+    /// Whether the preview showed these very values giving way in an update. The run itself may since have removed
+    /// what made that safe, such as the balancer that a record led to.
+    fn covers<I>(&self, seen: &Observation<I>) -> bool {
+        let shown = self.previewed.filter(|entry| entry.action == Verb::Update).map_or(&[][..], |entry| &entry.changes);
+        diff::changes(seen).iter().all(|now| shown.iter().any(|then| then.path == now.path && then.from == now.from))
+    }
+}
+
+/// Makes one resource match, and returns what is then left over.
 pub(crate) async fn settle<C: Cloud>(
     cloud: &C,
     task: &Task,
-    mut may_replace: bool,
+    leave: Leave<'_>,
     entry: &mut Entry,
-) -> Result<Observation<C::Item>, Failure> {
+) -> Result<Vec<Leftover<C::Item>>, Failure> {
+    let mut may_replace = leave.to_replace;
     let mut attempts: Vec<Attempt<C::Item>> = Vec::new();
     let mut pause = Pause::new();
     let mut said = String::new();
@@ -100,9 +116,10 @@ pub(crate) async fn settle<C: Cloud>(
     };
     loop {
         let seen = find(cloud, task).await?;
+        (entry.outputs, entry.warnings) = (seen.outputs.clone(), seen.notes.clone());
         let Some((action, changed)) = decide(cloud, task, &seen, entry).await? else {
             if seen.ready {
-                return Ok(seen);
+                return Ok(seen.obsolete);
             }
             say("waiting until it is ready");
             entry.reason = Some("it was not ready yet".into());
@@ -120,6 +137,9 @@ pub(crate) async fn settle<C: Cloud>(
             match &action {
                 Action::Create => say("creating"),
                 Action::Update => say(&format!("updating {}", changed.join(", "))),
+                Action::Replace { delete_first, .. } if delete_first.is_empty() && leave.covers(&seen) => {
+                    say("updating")
+                }
                 Action::Replace { reason, .. } if !may_replace => {
                     return Err(Failure::Other(format!("it now needs a replacement: {reason}")));
                 }

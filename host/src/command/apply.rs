@@ -35,7 +35,8 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     let scope = || Scope { cluster: spec.cluster().into(), settings: Default::default() };
     let validated = spec.validate(async |task| plugin.component.validate(scope(), task).await.map_err(bridge::failure));
     stop.or(validated).await?.map_err(mistakes)?;
-    args.replace.iter().try_for_each(|key| spec.require(key)).map_err(|cause| bad_input!("--replace: {cause}"))?;
+    let required = |key: &String| spec.require(key).map_err(|cause| bad_input!("--replace: {cause}"));
+    let replace = args.replace.iter().map(required).collect::<Result<Vec<_>>>()?;
 
     let session = job.connect(args.region.as_deref(), spec.cluster()).await?;
     let cloud = Bridge { cluster: session.cluster(spec.cluster()), policy, stop };
@@ -52,8 +53,9 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
 
     let mut result = stop.or(khost_converge::preview(&cloud, &spec)).await?;
     if args.yes {
-        result = khost_converge::apply(&cloud, &spec, result, &args.replace).await;
+        result = khost_converge::apply(&cloud, &spec, result, &replace).await;
     }
+    (result.account, result.region) = (session.setting("account"), session.setting("region"));
     report::print(args.output, &result, result.to_string())?;
     match result.outcome {
         Outcome::Refused => Err(bad_input!("{} asks for what cannot be done", path.display())),

@@ -34,6 +34,7 @@ impl Component {
             outputs: object(&seen.outputs)?,
             ready: seen.ready,
             obsolete: leftovers(seen.obsolete),
+            notes: seen.notes.iter().map(|note| clean(note)).collect(),
             state: seen.state,
         })
     }
@@ -117,7 +118,12 @@ fn leftovers(items: Vec<types::Item>) -> Vec<Leftover<Arc<Item>>> {
 }
 
 fn lower_task(task: &Task) -> wit::Task {
-    wit::Task { kind: task.kind.clone(), name: task.name.clone(), spec: task.spec.to_string() }
+    wit::Task {
+        kind: task.kind.clone(),
+        name: task.name.clone(),
+        spec: task.spec.to_string(),
+        read_only: task.lifecycle.only_reads(),
+    }
 }
 
 fn lower_items(leftovers: &[Leftover<Arc<Item>>]) -> Vec<types::Item> {
@@ -132,6 +138,7 @@ fn lower_seen(seen: &Seen) -> wit::Observation {
         outputs: json(&seen.outputs),
         ready: seen.ready,
         obsolete: lower_items(&seen.obsolete),
+        notes: seen.notes.clone(),
         state: seen.state.clone(),
     }
 }

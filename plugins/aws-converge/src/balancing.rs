@@ -1,18 +1,19 @@
-//! What load balancers and target groups share: their names and their tags.
+//! What load balancers and target groups share: their lists, names and tags.
 
 use std::collections::BTreeMap;
 
-use khost_aws_client::elbv2::types::Tag;
-use khost_aws_client::{Answer, AwsResult, elbv2};
 use khost_sdk::converge::Problem;
 use khost_sdk::{Result, try_join_all};
 
+use crate::aws::elb::types::LoadBalancerDescription;
+use crate::aws::elbv2::types::{LoadBalancer, Tag};
+use crate::aws::{Answer, AwsResult, each_page, elb, elbv2};
 use crate::resource::{Problems, Seen, Who, cleaned, vanished};
 use crate::tags::{self, Tags};
 
 pub const MAX_NAME: usize = 32;
 /// The most resources that `DescribeTags` takes.
-pub const TAG_BATCH: usize = 20;
+const TAG_BATCH: usize = 20;
 
 fn is_allowed(name: &str) -> bool {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
@@ -46,6 +47,46 @@ pub fn validate_tags(who: Who, own: &Tags, problems: &mut Problems) {
         let path = if own.contains_key(&key) { vec!["tags".into(), key] } else { vec!["name".into()] };
         problems.0.push(Problem { path, message });
     }
+}
+
+/// A host name as AWS spells a balancer's.
+pub fn host(name: &str) -> String {
+    name.to_ascii_lowercase().trim_end_matches('.').trim_start_matches("dualstack.").into()
+}
+
+pub async fn balancers() -> AwsResult<Vec<LoadBalancer>> {
+    let mut all = Vec::new();
+    each_page(async |marker| {
+        let page = elbv2().describe_load_balancers().set_marker(marker).send().await.aws()?;
+        all.extend(page.load_balancers.unwrap_or_default());
+        Ok(page.next_marker)
+    })
+    .await?;
+    Ok(all)
+}
+
+pub async fn classic_balancers() -> AwsResult<Vec<LoadBalancerDescription>> {
+    let mut all = Vec::new();
+    each_page(async |marker| {
+        let page = elb().describe_load_balancers().set_marker(marker).send().await.aws()?;
+        all.extend(page.load_balancer_descriptions.unwrap_or_default());
+        Ok(page.next_marker)
+    })
+    .await?;
+    Ok(all)
+}
+
+/// The tags of each classic balancer, by its name.
+pub async fn classic_tags_of(names: Vec<String>) -> Result<BTreeMap<String, Tags>> {
+    let ask =
+        async |names: &[String]| elb().describe_tags().set_load_balancer_names(Some(names.into())).send().await.aws();
+    let answers = try_join_all(names.chunks(TAG_BATCH).map(ask)).await.map_err(vanished)?;
+    let mut all = BTreeMap::new();
+    for description in answers.iter().flat_map(|answer| answer.tag_descriptions()) {
+        let tags = tags::collect(description.tags().iter().map(|tag| (Some(tag.key()), tag.value())));
+        all.insert(description.load_balancer_name().unwrap_or_default().into(), tags);
+    }
+    Ok(all)
 }
 
 /// The tags of each resource, by its ARN.

@@ -1,14 +1,15 @@
 //! An elastic IP address.
 
-use khost_aws_client::ec2::types::{Address, DomainType, ResourceType, RouteState};
-use khost_aws_client::schemars::{self, JsonSchema};
-use khost_aws_client::{Answer, each_page, ec2};
 use khost_sdk::converge::{Action, Format, Intent, Step};
 use khost_sdk::{Error, Result, json};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::aws::ec2::types::{Address, DomainType, ResourceType, RouteState};
+use crate::aws::{Answer, each_page, ec2};
+use crate::kind::{Operations, Resource};
 use crate::render::{Sheet, pairs};
-use crate::resource::{Operations, Problems, Resource, Seen, Who, at_most_one, filled, given, step, text};
+use crate::resource::{Problems, Seen, Who, at_most_one, filled, given, step, text};
 use crate::tags::{self, Tags, filter};
 
 /// The tags by which kOps notes an address on a subnet.
@@ -18,7 +19,6 @@ const ALLOCATION_TAG: &str = "AssociatedElasticIpAllocationId";
 /// An elastic IP address.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct ElasticIp {
     /// The allocation id of an address that exists.
     id: Option<String>,
@@ -118,11 +118,10 @@ impl Resource for ElasticIp {
 
     async fn render(&self, who: Who<'_>, sheet: &mut Sheet) -> Result<()> {
         if self.shared {
-            let id = match &self.id {
-                Some(id) => id.clone(),
-                None => allocation(self.pointed(&addresses().await?).await?.ok_or_else(no_shared_address)?).into(),
-            };
-            sheet.output("id", id.into());
+            let addresses = addresses().await?;
+            let address = self.pointed(&addresses).await?.ok_or_else(no_shared_address)?;
+            sheet.output("id", allocation(address).into());
+            sheet.output("publicIp", address.public_ip().into());
             return Ok(());
         }
         if self.id.is_some() || self.public_ip.is_some() {
@@ -195,7 +194,7 @@ impl ElasticIp {
 }
 
 /// All of them: an account has few, and a filter would read `*` and `?` in a name as wildcards.
-async fn addresses() -> Result<Vec<Address>> {
+pub async fn addresses() -> Result<Vec<Address>> {
     Ok(ec2().describe_addresses().send().await.aws()?.addresses.unwrap_or_default())
 }
 

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use khost_aws_client::autoscaling::types::{self, BlockDeviceMapping, Ebs, InstanceMonitoring};
-use khost_aws_client::schemars::{self, JsonSchema, Schema, SchemaGenerator, json_schema};
-use khost_aws_client::{Answer, AwsResult, DateTime, autoscaling, each_page};
 use khost_sdk::converge::{Format, Intent, Step};
 use khost_sdk::{Claim, Item, Result, Value, json, try_join};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use crate::launch::{self, Device, Launch, Machine, fingerprint};
+use crate::aws::autoscaling::types::{self, BlockDeviceMapping, Ebs, InstanceMetadataOptions, InstanceMonitoring};
+use crate::aws::{Answer, AwsResult, DateTime, autoscaling, each_page};
+use crate::kind::{Operations, Resource};
+use crate::launch::{self, Device, Launch, Machine, Metadata, fingerprint};
 use crate::obsolete;
 use crate::render::{Sheet, block, list};
-use crate::resource::{Operations, Problems, Resource, Seen, Who, cleaned, filled, parse, step};
+use crate::resource::{Problems, Seen, Who, cleaned, filled, parse, step};
 
 const KEPT_BY_DEFAULT: usize = 3;
 /// AWS allows 255 bytes, and Terraform adds a hyphen and 26 of its own.
@@ -21,7 +22,6 @@ const MAX_STEM: usize = 228;
 /// A launch configuration. Each change makes a new version.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct LaunchConfiguration {
     #[serde(flatten)]
     machine: Machine,
@@ -128,12 +128,13 @@ fn name(configuration: &types::LaunchConfiguration) -> &str {
 /// Oldest first.
 async fn versions(who: Who<'_>) -> Result<Vec<types::LaunchConfiguration>> {
     let prefix = format!("{}-", stem(who));
+    let is_ours = |name: &str| name.strip_prefix(&prefix).is_some_and(is_version) || who.read_only && name == who.name;
     let mut versions = Vec::new();
     each_page(async |token| {
         let request = autoscaling().describe_launch_configurations().max_records(100);
         let page = request.set_next_token(token).send().await.aws()?;
         let all = page.launch_configurations.into_iter().flatten();
-        versions.extend(all.filter(|version| name(version).strip_prefix(&prefix).is_some_and(is_version)));
+        versions.extend(all.filter(|version| is_ours(name(version))));
         Ok(page.next_token)
     })
     .await?;
@@ -179,6 +180,10 @@ fn settings(found: &types::LaunchConfiguration, wanted: &Launch) -> Launch {
         };
         (mapping.device_name().unwrap_or_default().to_owned(), device)
     };
+    let metadata = found.metadata_options().map(|options| Metadata {
+        http_tokens: options.http_tokens().map(|rule| rule.as_str().into()),
+        http_put_response_hop_limit: options.http_put_response_hop_limit,
+    });
     Launch {
         image: found.image_id.clone().unwrap_or_default(),
         instance_type: found.instance_type.clone().unwrap_or_default(),
@@ -191,6 +196,7 @@ fn settings(found: &types::LaunchConfiguration, wanted: &Launch) -> Launch {
         optimized: found.ebs_optimized.unwrap_or_default(),
         spot_price: filled(found.spot_price()),
         tenancy: filled(found.placement_tenancy()),
+        metadata: metadata.unwrap_or_default().as_far_as(&wanted.metadata),
         user_data: filled(found.user_data()),
         root: wanted.root.clone(),
         devices: found.block_device_mappings().iter().map(device).collect(),
@@ -198,6 +204,10 @@ fn settings(found: &types::LaunchConfiguration, wanted: &Launch) -> Launch {
 }
 
 async fn create(name: &str, launch: Launch) -> AwsResult<()> {
+    let metadata = launch.metadata.if_set().map(|it| {
+        let options = InstanceMetadataOptions::builder().set_http_tokens(it.http_tokens.as_deref().map(Into::into));
+        options.set_http_put_response_hop_limit(it.http_put_response_hop_limit).build()
+    });
     let mut request = autoscaling()
         .create_launch_configuration()
         .launch_configuration_name(name)
@@ -211,6 +221,7 @@ async fn create(name: &str, launch: Launch) -> AwsResult<()> {
         .ebs_optimized(launch.optimized)
         .set_spot_price(launch.spot_price)
         .set_placement_tenancy(launch.tenancy)
+        .set_metadata_options(metadata)
         .set_user_data(launch.user_data);
     for (name, device) in launch.devices {
         let ebs =
@@ -244,6 +255,7 @@ fn terraform(who: Who, launch: &Launch) -> Value {
         "spot_price": launch.spot_price,
         "placement_tenancy": launch.tenancy,
         "user_data_base64": launch.user_data_file(),
+        "metadata_options": launch.metadata.if_set().map(Metadata::terraform),
         "root_block_device": launch.devices.get(&launch.root).map(|root| block(root.terraform())),
         "ebs_block_device": others(true),
         "ephemeral_block_device": others(false),
@@ -266,6 +278,10 @@ fn cloudformation(who: Who, launch: &Launch) -> Value {
         "UserData": launch.user_data_file(),
         "BlockDeviceMappings": launch.cloudformation_devices(),
     });
+    // Only if set, since every field goes into the name, and another name is another resource.
+    if let Some(metadata) = launch.metadata.if_set() {
+        body["MetadataOptions"] = metadata.cloudformation();
+    }
     // CloudFormation replaces a named resource only if its name changes too.
     body["LaunchConfigurationName"] = format!("{}-{:020}", stem(who), fingerprint(body.to_string().as_bytes())).into();
     body

@@ -1,22 +1,23 @@
 //! A launch template. Each change makes a new version, which becomes the default.
 
-use khost_aws_client::ec2::types::{
-    self, LaunchTemplateBlockDeviceMapping, LaunchTemplateBlockDeviceMappingRequest, LaunchTemplateEbsBlockDevice,
-    LaunchTemplateEbsBlockDeviceRequest, LaunchTemplateIamInstanceProfileSpecificationRequest,
-    LaunchTemplateInstanceMarketOptionsRequest, LaunchTemplateInstanceNetworkInterfaceSpecificationRequest,
-    LaunchTemplatePlacementRequest, LaunchTemplateSpotMarketOptionsRequest, LaunchTemplateTagSpecificationRequest,
-    LaunchTemplatesMonitoringRequest, MarketType, RequestLaunchTemplateData, ResourceType, ResponseLaunchTemplateData,
-    Tag,
-};
-use khost_aws_client::schemars::{self, JsonSchema};
-use khost_aws_client::{Answer, AwsResult, ec2};
 use khost_sdk::converge::{Format, Intent, Step};
 use khost_sdk::{Error, Result, Value, json, try_join};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::launch::{self, Device, Launch, Machine};
+use crate::aws::ec2::types::{
+    self, LaunchTemplateBlockDeviceMapping, LaunchTemplateBlockDeviceMappingRequest, LaunchTemplateEbsBlockDevice,
+    LaunchTemplateEbsBlockDeviceRequest, LaunchTemplateIamInstanceProfileSpecificationRequest,
+    LaunchTemplateInstanceMarketOptionsRequest, LaunchTemplateInstanceMetadataOptionsRequest,
+    LaunchTemplateInstanceNetworkInterfaceSpecificationRequest, LaunchTemplatePlacementRequest,
+    LaunchTemplateSpotMarketOptionsRequest, LaunchTemplateTagSpecificationRequest, LaunchTemplatesMonitoringRequest,
+    MarketType, RequestLaunchTemplateData, ResourceType, ResponseLaunchTemplateData, Tag,
+};
+use crate::aws::{Answer, AwsResult, ec2};
+use crate::kind::{Operations, Resource};
+use crate::launch::{self, Device, Launch, Machine, Metadata};
 use crate::render::{Sheet, block, list, pairs};
-use crate::resource::{Operations, Problems, Resource, Seen, Who, cleaned, filled, parse, step, vanished};
+use crate::resource::{Problems, Seen, Who, cleaned, filled, parse, step, vanished};
 use crate::tags::{self, Tags};
 
 const MAX_NAME: usize = 125;
@@ -26,7 +27,6 @@ const TAGGED: [(&str, &str); 2] = [("instance", "instanceTags"), ("volume", "vol
 /// A launch template. Each change makes a new version, which becomes the default.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct LaunchTemplate {
     #[serde(flatten)]
     machine: Machine,
@@ -84,7 +84,7 @@ impl Resource for LaunchTemplate {
 
     async fn apply(&self, who: Who<'_>, seen: &Seen, intent: &Intent) -> Result<Step> {
         let tags = tags::wanted(who, &self.tags);
-        let data = request(parse(seen.state.as_str().unwrap_or_default())?, &tags);
+        let data = request(parse(seen.state.as_str().unwrap_or_default())?, &seen.wanted);
         if seen.exists() {
             return step(update(seen, intent, data).await, &["InvalidLaunchTemplateId.VersionNotFound"]);
         }
@@ -153,6 +153,10 @@ fn settings(data: &ResponseLaunchTemplateData, wanted: &Launch) -> Launch {
     let interface = data.network_interfaces().first();
     let groups = data.security_group_ids().iter().chain(interface.iter().flat_map(|interface| interface.groups()));
     let spot = data.instance_market_options().filter(|market| market.market_type() == Some(&MarketType::Spot));
+    let metadata = data.metadata_options().map(|options| Metadata {
+        http_tokens: options.http_tokens().map(|rule| rule.as_str().into()),
+        http_put_response_hop_limit: options.http_put_response_hop_limit,
+    });
     Launch {
         image: data.image_id.clone().unwrap_or_default(),
         instance_type: data.instance_type().map(|sort| sort.as_str()).unwrap_or_default().into(),
@@ -164,6 +168,7 @@ fn settings(data: &ResponseLaunchTemplateData, wanted: &Launch) -> Launch {
         optimized: data.ebs_optimized.unwrap_or_default(),
         spot_price: spot.map(|spot| spot.spot_options().and_then(|it| it.max_price()).unwrap_or("on-demand").into()),
         tenancy: data.placement().and_then(|placement| Some(placement.tenancy()?.as_str().into())),
+        metadata: metadata.unwrap_or_default().as_far_as(&wanted.metadata),
         user_data: filled(data.user_data()),
         root: wanted.root.clone(),
         devices: data.block_device_mappings().iter().map(device).collect(),
@@ -180,7 +185,7 @@ fn profile(launch: &Launch) -> Option<(Option<String>, Option<String>)> {
     launch.profile.clone().map(|it| if it.starts_with("arn:") { (None, Some(it)) } else { (Some(it), None) })
 }
 
-fn request(launch: Launch, tags: &Tags) -> RequestLaunchTemplateData {
+fn request(launch: Launch, wanted: &Value) -> RequestLaunchTemplateData {
     let profile = profile(&launch).map(|(name, arn)| {
         LaunchTemplateIamInstanceProfileSpecificationRequest::builder().set_name(name).set_arn(arn).build()
     });
@@ -194,6 +199,11 @@ fn request(launch: Launch, tags: &Tags) -> RequestLaunchTemplateData {
         LaunchTemplateInstanceMarketOptionsRequest::builder().market_type(MarketType::Spot).spot_options(spot).build()
     });
     let placement = |tenancy: &str| LaunchTemplatePlacementRequest::builder().tenancy(tenancy.into()).build();
+    let metadata = launch.metadata.if_set().map(|it| {
+        let options = LaunchTemplateInstanceMetadataOptionsRequest::builder();
+        let options = options.set_http_tokens(it.http_tokens.as_deref().map(Into::into));
+        options.set_http_put_response_hop_limit(it.http_put_response_hop_limit).build()
+    });
     let mut data = RequestLaunchTemplateData::builder()
         .set_security_group_ids(direct_groups(&launch))
         .image_id(launch.image)
@@ -205,6 +215,7 @@ fn request(launch: Launch, tags: &Tags) -> RequestLaunchTemplateData {
         .ebs_optimized(launch.optimized)
         .set_instance_market_options(market)
         .set_placement(launch.tenancy.as_deref().map(placement))
+        .set_metadata_options(metadata)
         .set_user_data(launch.user_data);
     for (name, device) in launch.devices {
         let ebs = LaunchTemplateEbsBlockDeviceRequest::builder()
@@ -217,9 +228,9 @@ fn request(launch: Launch, tags: &Tags) -> RequestLaunchTemplateData {
         let mapping = mapping.set_ebs(device.is_ebs().then(|| ebs.build())).set_virtual_name(device.virtual_name);
         data = data.block_device_mappings(mapping.build());
     }
-    for (sort, _) in TAGGED {
+    for (sort, field) in TAGGED {
         let specification = LaunchTemplateTagSpecificationRequest::builder().resource_type(sort.into());
-        data = data.tag_specifications(specification.set_tags(tags::to_ec2(tags)).build());
+        data = data.tag_specifications(specification.set_tags(tags::to_ec2(&tags::of(wanted, field))).build());
     }
     data.build()
 }
@@ -251,6 +262,7 @@ fn terraform(who: Who, launch: &Launch, tags: &Tags) -> Value {
         "monitoring": block(json!({"enabled": launch.monitoring})),
         "instance_market_options": launch.spot_price.as_ref().map(market),
         "placement": launch.tenancy.as_ref().map(|tenancy| block(json!({"tenancy": tenancy}))),
+        "metadata_options": launch.metadata.if_set().map(Metadata::terraform),
         "block_device_mappings": list(launch.devices.iter().map(device)),
         "tag_specifications": TAGGED.map(|(sort, _)| block(json!({"resource_type": sort, "tags": tags}))),
     })
@@ -277,6 +289,7 @@ fn cloudformation(who: Who, launch: &Launch, tags: &Tags) -> Value {
         "Monitoring": {"Enabled": launch.monitoring},
         "InstanceMarketOptions": launch.spot_price.as_ref().map(market),
         "Placement": launch.tenancy.as_ref().map(|tenancy| json!({"Tenancy": tenancy})),
+        "MetadataOptions": launch.metadata.if_set().map(Metadata::cloudformation),
         "BlockDeviceMappings": launch.cloudformation_devices(),
         "TagSpecifications": TAGGED.map(|(sort, _)| tagging(sort)),
     });

@@ -1,7 +1,10 @@
 //! khost's AWS converge plugin. Each kind is a [`Resource`], and one line in `each_kind!`.
 
+mod aws;
 mod balancing;
+mod dns_record;
 mod elastic_ip;
+mod kind;
 mod launch;
 mod launch_configuration;
 mod launch_template;
@@ -14,16 +17,18 @@ mod schema;
 mod tags;
 mod target_group;
 
-use khost_sdk::converge::{Action, Converger, Format, Intent, Observation, Problem, Rendering, Step, Task};
+use khost_sdk::converge::{Action, Converger, Format, Intent, Observation, Problem, Rendering, Step, Task, TaskKind};
 use khost_sdk::{Description, Error, Item, Plugin, Progress, Result, Scope, Watch};
 
+use kind::{Resource, reads, task_kind};
 use render::Sheet;
-use resource::{Problems, Resource, Seen, Who, declare, parse};
+use resource::{Problems, Seen, Who, parse};
 
 /// Runs `$body` once for each kind, with `$kind` as its type.
 macro_rules! each_kind {
     ($kind:ident => $body:expr) => {
         each_kind!($kind => $body;
+            dns_record::DnsRecord,
             elastic_ip::ElasticIp,
             launch_configuration::LaunchConfiguration,
             launch_template::LaunchTemplate,
@@ -59,12 +64,8 @@ impl Plugin for AwsConverge {
     fn describe() -> Description {
         let mut description = Description::new("aws-converge", env!("CARGO_PKG_VERSION"), "aws");
         description = obsolete::declare(description.setting("region", "The AWS region", true));
-        each_kind!(Kind => description = declare::<Kind>(description));
+        each_kind!(Kind => description = reads::<Kind>().fold(description, Description::read));
         description
-    }
-
-    async fn discover(_: &Scope, source: &str, _: &[Item]) -> Result<Vec<Item>> {
-        Err(Error::Invalid(format!("unknown source `{source}`; the `aws` plugin does the listing")))
     }
 
     async fn delete(_: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
@@ -77,6 +78,12 @@ impl Plugin for AwsConverge {
 }
 
 impl Converger for AwsConverge {
+    fn task_kinds() -> Vec<TaskKind> {
+        let mut kinds = Vec::new();
+        each_kind!(Kind => kinds.push(task_kind::<Kind>()));
+        kinds
+    }
+
     fn validate(scope: &Scope, task: &Task) -> Vec<Problem> {
         let (who, mut problems) = (Who::new(scope, task), Problems::default());
         let read = with_spec!(task, spec => {
@@ -90,7 +97,11 @@ impl Converger for AwsConverge {
     }
 
     async fn find(scope: &Scope, task: &Task) -> Result<Observation> {
-        with_spec!(task, spec => spec.find(Who::new(scope, task)).await).map(Observation::from)
+        let mut seen = with_spec!(task, spec => spec.find(Who::new(scope, task)).await)?;
+        if task.read_only {
+            tags::overlook_others(&mut seen);
+        }
+        Ok(seen.into())
     }
 
     fn check(task: &Task, seen: &Observation, changed: &[String]) -> Result<Action> {

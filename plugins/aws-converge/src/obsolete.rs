@@ -1,8 +1,8 @@
 //! Deleting what a spec has left behind. The host's teardown calls this, under its permits.
 
-use khost_aws_client::{Answer, AwsResult, autoscaling, elb, elbv2};
 use khost_sdk::{Claim, Description, Error, Evidence, Item, Operation, Progress, Watch};
 
+use crate::aws::{Answer, AwsResult, autoscaling, elb, elbv2};
 use crate::tags::{Tags, fields};
 
 pub const LAUNCH_CONFIGURATION: &str = "launch-configuration";
@@ -18,7 +18,7 @@ pub fn declare(description: Description) -> Description {
         (TARGET_GROUP, "elbv2", "DeleteTargetGroup", "TargetGroupArn"),
     ];
     kinds.into_iter().fold(description, |description, (kind, service, write, field)| {
-        description.kind(kind, 1, vec![Operation::new(service, write).bind(field, "id")])
+        description.kind(kind, 1, vec![Operation::new(service, write).subject(field, "id")])
     })
 }
 
@@ -54,7 +54,7 @@ pub async fn delete(item: &Item) -> Progress {
 pub async fn poll(watch: &Watch) -> Progress {
     match (exists(&watch.item).await, &watch.ticket) {
         (Ok(true), Some(ticket)) => Progress::Pending(ticket.clone()),
-        (Ok(true), None) => Progress::Blocked("it is still there".into()),
+        (Ok(true), None) => Progress::Present(watch.item.tags.clone()),
         (Err(error), _) if !error.is_not_found() => Progress::Failed(error.into()),
         _ => Progress::Gone,
     }

@@ -5,8 +5,11 @@
 
 use khost_sdk::Operation;
 
-/// Each operation that needs more than its own action, with all that it needs.
+/// Each operation that needs more than its own action, or whose name does not tell that, with all that it needs.
 const NEEDS: &[(&str, &[&str])] = &[
+    ("GET /2013-04-01/hostedzone/{zone}", &["route53:GetHostedZone"]),
+    ("GET /2013-04-01/hostedzone/{zone}/rrset", &["route53:ListResourceRecordSets"]),
+    ("POST /2013-04-01/hostedzone/{zone}/rrset", &["route53:ChangeResourceRecordSets"]),
     ("AllocateAddress", &["ec2:AllocateAddress", "ec2:CreateTags"]),
     ("CreateLaunchTemplate", &["ec2:CreateLaunchTemplate", "ec2:CreateTags"]),
     (

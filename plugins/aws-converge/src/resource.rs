@@ -1,48 +1,11 @@
-//! What every kind implements, and the values that it works with.
+//! The values that every kind works with.
 
-use khost_aws_client::schemars::JsonSchema;
-use khost_aws_client::{AwsError, AwsResult, hashed};
-use khost_sdk::converge::{Action, Intent, Observation, Problem, Step, Task};
-use khost_sdk::{Description, Error, Item, Operation, Result, Scope, TaskKind, Value, json};
+use khost_judge::names::hashed;
+use khost_sdk::converge::{Observation, Problem, Step, Task};
+use khost_sdk::{Error, Item, Result, Scope, Value, json};
 use serde::de::DeserializeOwned;
 
-use crate::render::Sheet;
-use crate::{permissions, schema};
-
-/// Operations, by service.
-pub type Operations = &'static [(&'static str, &'static [&'static str])];
-
-/// One kind. The type is its spec, and its doc comments are the schema's descriptions.
-pub trait Resource: DeserializeOwned + JsonSchema {
-    const KIND: &str;
-    const READS: Operations;
-    const WRITES: Operations;
-    const RENDERED_TYPES: &[&str];
-
-    fn validate(&self, who: Who, problems: &mut Problems);
-    async fn find(&self, who: Who<'_>) -> Result<Seen>;
-    /// Asked only of a resource that exists and differs.
-    fn check(&self, _seen: &Seen) -> Result<Action> {
-        Ok(Action::Update)
-    }
-    async fn apply(&self, who: Who<'_>, seen: &Seen, intent: &Intent) -> Result<Step>;
-    async fn render(&self, who: Who<'_>, sheet: &mut Sheet) -> Result<()>;
-}
-
-fn operations(table: Operations) -> impl Iterator<Item = Operation> {
-    table.iter().flat_map(|(service, names)| names.iter().map(|name| permissions::operation(service, name)))
-}
-
-/// Adds a kind to the manifest.
-pub fn declare<R: Resource>(mut description: Description) -> Description {
-    description.task_kinds.push(TaskKind {
-        name: R::KIND.into(),
-        schema: schema::of::<R>().to_string(),
-        writes: operations(R::WRITES).collect(),
-        rendered_types: R::RENDERED_TYPES.iter().map(|&name| name.into()).collect(),
-    });
-    operations(R::READS).fold(description, Description::read)
-}
+use crate::aws::{AwsError, AwsResult};
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| Error::Invalid(error.to_string()))
@@ -95,11 +58,13 @@ pub fn cleaned(name: &str, limit: usize) -> String {
 pub struct Who<'a> {
     pub cluster: &'a str,
     pub name: &'a str,
+    /// Someone else owns it, so it is only read, and needs none of the cluster's tags.
+    pub read_only: bool,
 }
 
 impl<'a> Who<'a> {
     pub fn new(scope: &'a Scope, task: &'a Task) -> Self {
-        Self { cluster: &scope.cluster, name: &task.name }
+        Self { cluster: &scope.cluster, name: &task.name, read_only: task.read_only }
     }
 
     /// What comes before the cluster's name, if the name is one that no other cluster would give:
@@ -120,6 +85,7 @@ pub struct Seen {
     pub outputs: Value,
     pub provisioning: bool,
     pub obsolete: Vec<Item>,
+    pub notes: Vec<String>,
     pub state: Value,
     changed: Vec<String>,
 }
@@ -163,6 +129,7 @@ impl From<Seen> for Observation {
             ready: !seen.provisioning,
             state: seen.state.to_string(),
             obsolete: seen.obsolete,
+            notes: seen.notes,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The JSON Schema of a kind's spec.
 
-use khost_aws_client::schemars::generate::SchemaSettings;
-use khost_aws_client::schemars::transform::RecursiveTransform;
-use khost_aws_client::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use khost_sdk::Value;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 /// Self-contained, as the host requires.
 pub fn of<T: JsonSchema>() -> Value {
@@ -40,11 +40,11 @@ pub fn one_of(choices: &[&str]) -> Schema {
     json_schema!({"type": "string", "enum": choices})
 }
 
-/// An id, or a reference to a resource of `kind`.
-pub fn id_of(kind: &str) -> Schema {
+/// Text, or a reference to that output of a resource of `kind`.
+pub fn text_or(output: &str, kind: &str) -> Schema {
     json_schema!({"anyOf": [{"type": "string"}, {
         "type": "object",
-        "x-ref": {"kind": kind, "output": "id"},
+        "x-ref": {"kind": kind, "output": output},
         "required": ["ref"],
         "properties": {"ref": {"type": "string", "pattern": format!("^{kind}/")}},
     }]})

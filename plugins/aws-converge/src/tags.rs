@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use khost_aws_client::ec2::types::{Filter, ResourceType, Tag, TagSpecification};
-use khost_aws_client::{Answer, AwsResult, LEGACY_TAG, Mark, OWNER_TAG_PREFIX, cluster_tags, ec2, judge};
+use khost_aws::{KUBERNETES_TAG_PREFIX, LEGACY_TAG, Whose, kind_names};
 use khost_sdk::converge::Problem;
 use khost_sdk::{Error, Field, Result, Value};
 
+use crate::aws::ec2::types::{Filter, ResourceType, Tag, TagSpecification};
+use crate::aws::{Answer, AwsResult, ec2};
 use crate::resource::{Problems, Seen, Who};
 
 pub type Tags = BTreeMap<String, String>;
@@ -21,7 +22,11 @@ const MAX_VALUE: usize = 256;
 /// The user's tags, with those by which the resource is found again and removed with its cluster.
 pub fn wanted(who: Who, own: &Tags) -> Tags {
     let mut tags = own.clone();
-    tags.extend(cluster_tags(who.cluster).map(|tag| (tag.name, tag.value)));
+    if who.read_only {
+        return tags;
+    }
+    tags.insert(LEGACY_TAG.into(), who.cluster.into());
+    tags.insert(format!("{KUBERNETES_TAG_PREFIX}{}", who.cluster), "owned".into());
     tags.insert(NAME.into(), who.name.into());
     tags
 }
@@ -31,8 +36,8 @@ pub fn validate(who: Who, own: &Tags, problems: &mut Problems) {
     let ours = wanted(who, &Tags::new());
     problems.when(all.len() > MAX_TAGS, "tags", "AWS allows 50 tags, and khost needs 3 of them; remove some");
     for (key, value) in &all {
-        let reserved = key == NAME || key == LEGACY_TAG || key.starts_with(OWNER_TAG_PREFIX);
-        let message = if reserved && own.get(key).is_some_and(|value| ours.get(key) != Some(value)) {
+        let reserved = key == NAME || key == LEGACY_TAG || key.starts_with(KUBERNETES_TAG_PREFIX);
+        let message = if reserved && !who.read_only && own.get(key).is_some_and(|value| ours.get(key) != Some(value)) {
             "says whose the resource is, so khost sets it; remove it"
         } else if key.to_ascii_lowercase().starts_with(RESERVED_PREFIX) {
             "is reserved for AWS; remove it"
@@ -56,38 +61,62 @@ pub fn fields(tags: &Tags) -> Vec<Field> {
     tags.iter().map(|(key, value)| Field::new(key, value)).collect()
 }
 
-pub fn mark(who: Who, tags: &Tags) -> Mark {
-    judge(who.cluster, &fields(tags))
+/// As a teardown judges them. Its rules differ by kind only for the parts of a network, which a spec has none of.
+pub fn whose(who: Who, tags: &Tags) -> Whose {
+    khost_aws::whose(
+        who.cluster,
+        kind_names::BALANCER,
+        tags.iter().map(|(key, value)| khost_judge::Tag::new(key, value)),
+    )
 }
 
 pub fn is_named(who: Who, tags: &Tags) -> bool {
     tags.get(NAME).is_some_and(|name| name == who.name)
 }
 
-/// Whether this very resource of the spec made it, or took it over.
+/// Whether this very resource of the spec made it, took it over, or only refers to it by its name.
 pub fn is_own(who: Who, tags: &Tags) -> bool {
-    is_named(who, tags) && matches!(mark(who, tags), Mark::Owned(_))
+    is_named(who, tags)
+        && match whose(who, tags) {
+            Whose::Ours(_) => true,
+            Whose::Shared(_) | Whose::Nobodys => who.read_only,
+            Whose::Anothers(_) => false,
+        }
+}
+
+/// Someone else's resource may have any tags besides those that the spec asks for.
+pub fn overlook_others(seen: &mut Seen) {
+    for field in ["tags", "instanceTags", "volumeTags"] {
+        if let Some(tags) = seen.actual.get_mut(field).and_then(Value::as_object_mut) {
+            tags.retain(|key, _| seen.wanted[field].get(key).is_some());
+        }
+    }
+}
+
+/// The tags of one field of an observation's side.
+pub fn of(side: &Value, field: &str) -> Tags {
+    collect(side[field].as_object().into_iter().flatten().map(|(key, value)| (Some(key.as_str()), value.as_str())))
 }
 
 /// Refuses to take over what may be someone else's, since the cluster's tags would have it deleted one day.
 /// `named` is whether the spec points at it beyond doubt, and `way_out` is what the user can do otherwise.
 pub fn may_adopt(who: Who, what: &str, tags: &Tags, named: bool, way_out: &str) -> Result<()> {
-    let why = match mark(who, tags) {
-        Mark::Shared(tag) | Mark::Other(tag) => format!("has the tag {}={}", tag.name, tag.value),
+    let why = match whose(who, tags) {
+        _ if who.read_only => return Ok(()),
+        Whose::Shared(tag) | Whose::Anothers(tag) => format!("has the {tag}"),
         _ if named || is_own(who, tags) => return Ok(()),
-        Mark::Owned(_) => "has another Name tag".into(),
-        Mark::Untagged => "has no tag of this cluster".into(),
+        Whose::Ours(_) => "has another Name tag".into(),
+        Whose::Nobodys => "has no tag of this cluster".into(),
     };
     Err(Error::Invalid(format!("{what} exists, but {why}; {way_out}")))
 }
 
 /// The tags to set, and the keys to remove.
 pub fn difference(seen: &Seen) -> (Tags, Vec<String>) {
-    let pairs = |side: &Value| side["tags"].as_object().cloned().unwrap_or_default();
-    let (wanted, actual) = (pairs(&seen.wanted), pairs(&seen.actual));
-    let set = wanted.iter().filter(|(key, value)| actual.get(*key) != Some(value));
+    let (mut wanted, actual) = (of(&seen.wanted, "tags"), of(&seen.actual, "tags"));
     let removed = actual.keys().filter(|key| !wanted.contains_key(*key)).cloned().collect();
-    (collect(set.map(|(key, value)| (Some(key.as_str()), value.as_str()))), removed)
+    wanted.retain(|key, value| actual.get(key) != Some(value));
+    (wanted, removed)
 }
 
 pub fn from_ec2(tags: &[Tag]) -> Tags {

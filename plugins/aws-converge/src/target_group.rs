@@ -1,15 +1,16 @@
 //! A target group of a network load balancer.
 
-use khost_aws_client::elbv2::types::{self, TargetGroupAttribute};
-use khost_aws_client::schemars::{self, JsonSchema, Schema, SchemaGenerator};
-use khost_aws_client::{Answer, AwsResult, each_page, elbv2};
 use khost_sdk::converge::{Action, Format, Intent, Replacement, Step};
 use khost_sdk::{Claim, Result, Value, json};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
+use crate::aws::elbv2::types::{self, TargetGroupAttribute};
+use crate::aws::{Answer, AwsResult, each_page, elbv2};
 use crate::balancing::{self, MAX_NAME};
+use crate::kind::{Operations, Resource};
 use crate::render::{Sheet, block, pairs};
-use crate::resource::{Operations, Problems, Resource, Seen, Who, cleaned, given, step, vanished};
+use crate::resource::{Problems, Seen, Who, cleaned, given, step, vanished};
 use crate::tags::{self, Tags};
 use crate::{obsolete, schema};
 
@@ -20,7 +21,6 @@ const FIXED: [&str; 4] = ["vpc", "port", "protocol", "targetType"];
 /// A target group for a network load balancer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct TargetGroup {
     /// The name in AWS, if it is not to come from `name`. An untagged group of this name is taken over.
     target_group_name: Option<String>,
@@ -49,7 +49,6 @@ pub struct TargetGroup {
 
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 struct HealthCheck {
     /// TCP by default.
     #[serde(default)]

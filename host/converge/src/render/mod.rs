@@ -16,8 +16,9 @@ use serde_json::{Map, Value};
 
 use crate::report::printable;
 use crate::schedule::{Visited, each};
+use crate::settle::find;
 use crate::spec::reference;
-use crate::{Cloud, Failure, Format, Kind, Rendering, Spec, Task};
+use crate::{Cloud, Failure, Format, Kind, Lifecycle, Rendering, Spec, Task, diff};
 
 /// What to print, and for where.
 #[derive(Clone, Copy, Debug)]
@@ -59,21 +60,49 @@ struct Part<'a> {
     outputs: Fields,
 }
 
-impl Visited for Result<Rendering, Failure> {
+struct Answer {
+    rendering: Result<Rendering, Failure>,
+    /// The outputs of a resource that exists and is not declared. Other references are followed afterwards.
+    known: Map<String, Value>,
+}
+
+impl Visited for Answer {
     fn outputs(&self) -> Option<&Map<String, Value>> {
-        // References are followed afterwards, so that plugins see them as references.
-        static NONE: std::sync::LazyLock<Map<String, Value>> = std::sync::LazyLock::new(Map::new);
-        Some(&NONE)
+        Some(&self.known)
     }
+}
+
+async fn describe(cloud: &impl Cloud, spec: &Spec, task: Task, format: Format) -> Answer {
+    if !task.lifecycle.only_reads() {
+        return Answer { rendering: cloud.render(&task, format).await, known: Map::new() };
+    }
+    let (known, notes) = match refer(cloud, spec, &task).await {
+        Ok(found) => found,
+        Err(failure) => return Answer { rendering: Err(failure), known: Map::new() },
+    };
+    Answer { rendering: Ok(Rendering { blocks: Vec::new(), outputs: Map::new(), notes }), known }
+}
+
+/// The outputs of a resource that is someone else's, and any warning.
+async fn refer(cloud: &impl Cloud, spec: &Spec, task: &Task) -> Result<(Map<String, Value>, Vec<String>), Failure> {
+    if task.lifecycle == Lifecycle::Ignore && !spec.is_needed(task) {
+        return Ok(Default::default());
+    }
+    let seen = find(cloud, task).await?;
+    let mut changes = diff::changes(&seen);
+    // What the other tool is yet to make cannot be compared.
+    changes.retain(|change| !change.is_pending());
+    let warning = task.lifecycle.verdict(&seen, &changes)?;
+    Ok((seen.outputs, Vec::from_iter(warning)))
 }
 
 /// Describes the whole spec. The same spec, and the same answers from the cloud, give the same bytes.
 pub async fn render(cloud: &impl Cloud, spec: &Spec, kinds: &[Kind], target: Target<'_>) -> Result<Rendered, Failure> {
-    let answers = each(spec, async |task| cloud.render(&task, target.format).await).await;
+    let answers = each(spec, async |task| describe(cloud, spec, task, target.format).await).await;
     let mut renderings = BTreeMap::new();
     for (answer, resource) in answers.into_iter().flatten().zip(&spec.resources) {
         let task = &resource.task;
-        renderings.insert(task.key(), (task, answer.map_err(|failure| blame(task, failure))?));
+        renderings.insert(task.key(), (task, answer.rendering.map_err(|failure| blame(task, failure))?));
     }
 
     let mut parts = Vec::new();

@@ -12,6 +12,7 @@ use std::path::Path;
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 use serde_json::{Map, Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::report::printable;
 use crate::{Failure, Flaw, Kind, Task};
@@ -162,13 +163,21 @@ impl Spec {
         &self.cluster
     }
 
-    /// Refuses a `kind/name` that the spec does not hold.
-    pub fn require(&self, key: &str) -> Result<(), String> {
+    /// A `kind/name` as the spec spells it, or why it has none.
+    pub fn require(&self, key: &str) -> Result<String, String> {
+        let key = &composed(key);
         let keys: Vec<_> = self.resources.iter().map(|resource| resource.task.key()).collect();
         if keys.iter().any(|known| known == key) {
-            return Ok(());
+            return Ok(key.clone());
         }
         Err(printable(&format!("{} has no `{key}`{}", self.file, suggest(key, keys.iter().map(String::as_str)))))
+    }
+
+    /// Whether another resource refers to this one.
+    pub(crate) fn is_needed(&self, task: &Task) -> bool {
+        let mut needs =
+            self.resources.iter().flat_map(|resource| &resource.needs).map(|&need| &self.resources[need].task);
+        needs.any(|need| need.kind == task.kind && need.name == task.name)
     }
 
     /// A resource's task, with each reference replaced by its output if that is known.
@@ -239,16 +248,30 @@ fn draft(node: &Node, kinds: &[Kind], checker: &mut Checker) -> Option<Draft> {
     let links = std::mem::take(&mut checker.links);
     let fields = spec.as_object_mut()?;
     fields.remove("kind");
-    let name = fields.remove("name")?.as_str()?.to_owned();
+    let lifecycle = fields.remove("lifecycle").and_then(|word| serde_json::from_value(word).ok()).unwrap_or_default();
+    let name = composed(fields.remove("name")?.as_str()?);
     let line = node.line_of(&["name".into()]);
     // Two names that look alike must not be two resources.
-    let unseen = |c: char| c != ' ' && c.escape_debug().next() == Some('\\') && !"\"'\\".contains(c);
     if name.len() > MAX_NAME {
         checker.refuse(line, format!("`name` may have {MAX_NAME} bytes at most"));
-    } else if name.trim() != name || name.chars().any(unseen) {
+    } else if name.trim() != name || has_unseen(&name) {
         checker.refuse(line, format!("the name {name:?} has a space at an end, or an unseen character; remove it"));
     }
-    Some(Draft { line, task: Task { kind: kind.name.clone(), name, spec }, links })
+    Some(Draft { line, task: Task { kind: kind.name.clone(), name, lifecycle, spec }, links })
+}
+
+/// A letter with an accent can be typed in two ways, which are one name.
+fn composed(name: &str) -> String {
+    name.nfc().collect()
+}
+
+/// Whether a character shows as nothing, or as a plain space that it is not.
+fn has_unseen(name: &str) -> bool {
+    let is_blank_mark =
+        |c| matches!(c, '\u{34f}' | '\u{180b}'..='\u{180f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
+    // Rust escapes what is not printable, and an accent only where it has no letter to stand on.
+    let unquoted = name.replace(['"', '\'', '\\'], "");
+    unquoted.escape_debug().any(|c| c == '\\' || is_blank_mark(c))
 }
 
 /// Follows the references.

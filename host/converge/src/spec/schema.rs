@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{MAX_RESOURCES, VERSION};
-use crate::Kind;
+use crate::{Kind, Lifecycle};
 
 /// The top level, with `resource` as the schema of each resource.
 pub(super) fn outline(resource: Value) -> Value {
@@ -22,12 +22,14 @@ pub(super) fn outline(resource: Value) -> Value {
     })
 }
 
-/// A kind's own schema, with the two fields that every resource has.
+/// A kind's own schema, with the fields that every resource has.
 pub(super) fn resource(kind: &Kind) -> Value {
     let mut properties = kind.schema["properties"].as_object().cloned().unwrap_or_default();
     properties.insert("kind".into(), json!({"const": kind.name}));
     let name = json!({"type": "string", "minLength": 1, "description": "Unique within the kind."});
     properties.insert("name".into(), name);
+    let lifecycle = "How far khost may go with it. By default it is made and changed to match.";
+    properties.insert("lifecycle".into(), json!({"type": "string", "enum": Lifecycle::ALL, "description": lifecycle}));
     let mut required = vec![json!("kind"), json!("name")];
     required.extend(kind.schema["required"].as_array().into_iter().flatten().cloned());
     json!({

@@ -11,7 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
 use super::node::{Body, Node, Pair};
-use super::{MAX_BYTES, Problem, suggest};
+use super::{MAX_BYTES, Problem, composed, suggest};
 
 /// A reference as written, before it is known to lead anywhere.
 pub(super) struct Link {
@@ -117,7 +117,12 @@ impl Checker<'_> {
             Body::Map(pairs) => {
                 let object = Value::Object(self.object(node.line, pairs, schema, label));
                 match (object["ref"].as_str(), object["file"].as_str()) {
-                    (Some(target), _) if schema["x-ref"].is_object() => self.link(node.line, target, schema, label),
+                    (Some(_), _) if schema["x-ref"].is_object() && pairs.len() > 1 => {
+                        self.refuse(node.line, format!("{label} takes no other field beside `ref`"))
+                    }
+                    (Some(target), _) if schema["x-ref"].is_object() => {
+                        self.link(node.line, &composed(target), schema, label)
+                    }
                     (_, Some(name)) if schema["x-file"] == true => self.file(node.line, name),
                     _ => object,
                 }
@@ -176,7 +181,11 @@ impl Checker<'_> {
             return self.refuse(line, format!("{label} cannot refer to `{target}`; write {{ref: {kind}/{name}}}"));
         }
         self.links.push(Link { line, target: target.into() });
-        json!({"$ref": target, "output": schema["x-ref"]["output"].as_str().unwrap_or("id")})
+        let marker = |output: &str| json!({"$ref": target, "output": output});
+        match &schema["x-ref"]["output"] {
+            Value::Array(outputs) => outputs.iter().filter_map(Value::as_str).map(|it| (it, marker(it))).collect(),
+            output => marker(output.as_str().unwrap_or("id")),
+        }
     }
 
     fn file(&mut self, line: u64, name: &str) -> Value {

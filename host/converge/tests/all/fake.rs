@@ -40,7 +40,7 @@ pub fn object(value: Value) -> Map<String, Value> {
     value.as_object().unwrap().clone()
 }
 
-/// Boxes take a second to write, and cannot change colour.
+/// Boxes take a second to write, and cannot change colour. The one called `secret` may not be read.
 #[derive(Default)]
 pub struct Fake {
     pub boxes: RefCell<BTreeMap<String, (Instant, Value)>>,
@@ -74,6 +74,9 @@ impl Cloud for Fake {
     type Item = String;
 
     async fn find(&self, task: &Task) -> Result<Observation<String>, Failure> {
+        if task.name == "secret" {
+            return Err(Failure::Denied("not allowed".into()));
+        }
         let found = self.boxes.borrow().get(&task.name).filter(|(at, _)| at.elapsed() >= self.lag).cloned();
         Ok(Observation {
             wanted: object(task.spec.clone()),
@@ -81,6 +84,7 @@ impl Cloud for Fake {
             outputs: found.iter().map(|_| ("id".into(), format!("id-{}", task.name).into())).collect(),
             actual: found.map(|(_, fields)| object(fields)),
             obsolete: self.obsolete.get(task.name.as_str()).map(|name| leftover(name)).into_iter().collect(),
+            notes: Vec::new(),
             state: String::new(),
         })
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::fake::{Fake, kinds, spec};
 
-async fn main_file(cloud: &Fake, resources: &[&str], format: Format) -> Result<String, String> {
+pub async fn main_file(cloud: &Fake, resources: &[&str], format: Format) -> Result<String, String> {
     let target = Target { format, provider: "aws", region: "r" };
     let mut rendered = render(cloud, &spec(resources), &kinds(), target).await.map_err(|error| error.to_string())?;
     Ok(String::from_utf8(rendered.files.pop_last().unwrap().1).unwrap())

@@ -6,13 +6,13 @@ use tokio::time::Instant;
 
 use crate::fake::{Fake, spec};
 
-async fn converge(cloud: &Fake, resources: &[&str], replace: &[&str]) -> Value {
+pub async fn converge(cloud: &Fake, resources: &[&str], replace: &[&str]) -> Value {
     let spec = spec(resources);
     let replace: Vec<_> = replace.iter().map(|&key| key.into()).collect();
     json!(apply(cloud, &spec, preview(cloud, &spec).await, &replace).await)
 }
 
-fn scripted(answers: Vec<(bool, Result<Step, Failure>)>) -> Fake {
+pub fn scripted(answers: Vec<(bool, Result<Step, Failure>)>) -> Fake {
     Fake { script: std::cell::RefCell::new(answers.into()), ..Fake::default() }
 }
 
@@ -24,7 +24,9 @@ fn lost() -> Result<Step, Failure> {
 async fn the_preview_shows_each_field_and_writes_nothing() {
     let cloud = Fake::default().with("a", json!({"size": 1, "colour": "red", "tags": {"old": "x", "same": "y"}}));
     let spec = spec(&[r#"name: a, size: 2, inside: {ref: box/b}, tags: {same: "y", new: "\e[2J"}"#, "name: b"]);
-    let expected = r#"update   box/a
+    let expected = r#"Cluster demo
+
+update   box/a
   + inside: (the id of box/b)
   ~ size: 1 -> 2
   + tags.new: "\u001b[2J"

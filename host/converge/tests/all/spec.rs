@@ -73,7 +73,17 @@ async fn encodings_line_ends_and_json_read_alike() {
 	"resources": [{"kind": "box", "name": "\u00e9", "tags": {"country": "no", "zip": "01234"}}]}"#;
     for bytes in [format!("\u{feff}{plain}").into_bytes(), plain.replace('\n', "\r\n\r\n").into(), utf16, json.into()] {
         let text = khost_converge::preview(&Fake::default(), &parse(bytes).unwrap()).await.to_string();
-        assert!(text.starts_with("create   box/é\n  + tags.country: \"no\"\n  + tags.zip: \"01234\"\n"), "{text}");
+        assert!(text.contains("create   box/é\n  + tags.country: \"no\"\n  + tags.zip: \"01234\"\n"), "{text}");
+    }
+}
+
+#[test]
+fn an_accent_may_be_typed_either_way() {
+    let either = spec(&["name: cafe\u{301}", "name: q\u{301}, inside: {ref: box/caf\u{e9}}", "name: हिन्दी"]);
+    assert_eq!(either.require("box/cafe\u{301}").unwrap(), "box/caf\u{e9}");
+    assert!(parse(document(&["name: caf\u{e9}", "name: cafe\u{301}"])).unwrap_err().contains("already on line 4"));
+    for unseen in ["\u{301}a", "a\u{200b}", "a\u{fe0f}", "a\u{a0}b"] {
+        assert!(parse(document(&[&format!("name: '{unseen}'")])).unwrap_err().contains("unseen"), "{unseen:?}");
     }
 }
 

@@ -6,7 +6,7 @@ use khost_converge::{Action, Failure, Format, Intent, Leftover, Observation, Ren
 use khost_engine::listing::{self, Listing};
 
 use crate::gateway::Access;
-use crate::item::{Fault, Item, Progress, Scope, Watch};
+use crate::item::{Claim, Fault, Field, Item, Progress, Scope, Watch};
 use crate::plan::Policy;
 use crate::plugin::Connected;
 use crate::sandbox::Component;
@@ -29,6 +29,7 @@ pub fn failure(fault: Fault) -> Failure {
     match fault {
         Fault::Transient(message) => Failure::Transient(message),
         Fault::Invalid(message) => Failure::Invalid(message),
+        Fault::Denied(_) => Failure::Denied(fault.to_string()),
         fault => Failure::Other(fault.to_string()),
     }
 }
@@ -44,6 +45,12 @@ impl Bridge<'_> {
 
     fn scope(&self) -> Scope {
         self.plugin().scope(&self.cluster.name)
+    }
+
+    /// Whether a teardown would keep something of the cluster's for this tag alone.
+    fn protects(&self, name: &str, value: &str) -> bool {
+        let tags = vec![Field { name: name.into(), value: value.into() }];
+        self.policy.protection(&Item { claim: Claim::Owned, tags, ..Item::default() }).is_some()
     }
 
     /// Holds leftovers to the manifest, and to the configuration's protection rules.
@@ -77,6 +84,7 @@ impl khost_converge::Cloud for Bridge<'_> {
     async fn find(&self, task: &Task) -> Result<Seen, Failure> {
         let port = self.plugin().port(Access::Read);
         let mut seen = self.component().find(port, self.scope(), task).await.map_err(failure)?;
+        seen.keep_tags(|name, value| self.protects(name, value));
         self.vet(&mut seen.obsolete).map(|()| seen)
     }
 

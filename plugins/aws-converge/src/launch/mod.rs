@@ -1,16 +1,19 @@
 //! What launch configurations and launch templates both say about an instance.
 
+mod metadata;
 mod resolve;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_aws_client::base64::Engine;
-use khost_aws_client::base64::prelude::BASE64_STANDARD;
-use khost_aws_client::schemars::{self, JsonSchema, Schema, SchemaGenerator, json_schema};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use khost_sdk::{Value, json};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::resource::{Operations, Problems, given};
+pub use self::metadata::Metadata;
+use crate::kind::Operations;
+use crate::resource::{Problems, given};
 use crate::schema;
 
 pub const READS: Operations = &[("ec2", &["DescribeImages", "DescribeInstanceTypes"])];
@@ -19,7 +22,6 @@ const MAX_USER_DATA: usize = 16 * 1024;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct Machine {
     /// An image's id, or OWNER/NAME for the newest image of that owner whose name matches. NAME may hold `*`.
     image: String,
@@ -47,6 +49,8 @@ pub struct Machine {
     #[serde(default)]
     #[schemars(schema_with = "tenancies")]
     tenancy: Option<String>,
+    #[serde(flatten)]
+    metadata: Metadata,
     /// Text, or {file: PATH}. Up to 16 KiB.
     #[serde(default)]
     #[schemars(schema_with = "schema::text_or_file")]
@@ -76,7 +80,6 @@ pub struct Machine {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 struct Mapping {
     /// Such as /dev/sdf.
     #[schemars(length(min = 1))]
@@ -87,7 +90,6 @@ struct Mapping {
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct Device {
     /// An instance store disk, such as ephemeral0, in place of an EBS volume.
     pub virtual_name: Option<String>,
@@ -239,6 +241,7 @@ pub struct Launch {
     pub optimized: bool,
     pub spot_price: Option<String>,
     pub tenancy: Option<String>,
+    pub metadata: Metadata,
     /// In base64.
     pub user_data: Option<String>,
     /// Which of `devices` is the root volume. The image says; their order does not.
@@ -266,6 +269,8 @@ impl Launch {
             "instanceMonitoring": self.monitoring,
             "spotPrice": self.spot_price.as_deref().map(|price| plain_price(price).unwrap_or(price.into())),
             "tenancy": self.tenancy.as_deref().filter(|&tenancy| tenancy != "default"),
+            "httpTokens": self.metadata.http_tokens,
+            "httpPutResponseHopLimit": self.metadata.http_put_response_hop_limit,
             "userData": user_data,
             "rootVolumeSize": root.size,
             "rootVolumeType": root.sort,

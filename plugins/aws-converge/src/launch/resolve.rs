@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use khost_aws_client::base64::Engine;
-use khost_aws_client::base64::prelude::BASE64_STANDARD;
-use khost_aws_client::ec2::types::Image;
-use khost_aws_client::{Answer, each_page, ec2};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use khost_sdk::{Error, Result, try_join};
 
 use super::{Device, Launch, Machine, Mapping};
+use crate::aws::ec2::types::Image;
+use crate::aws::{Answer, each_page, ec2};
 use crate::tags::filter;
 
 impl Machine {
@@ -47,6 +47,7 @@ impl Machine {
             optimized: self.root_volume_optimization,
             spot_price: self.price(),
             tenancy: self.tenancy.clone(),
+            metadata: self.metadata.clone(),
             user_data: Some(self.user_data()).filter(|bytes| !bytes.is_empty()).map(|it| BASE64_STANDARD.encode(it)),
             root,
             devices,
@@ -62,7 +63,8 @@ async fn image(wanted: &str) -> Result<Image> {
             Some((owner, name)) => ec2().describe_images().owners(owner).filters(filter("name", name)),
             None => ec2().describe_images().image_ids(wanted),
         };
-        let page = request.set_next_token(token).send().await.aws()?;
+        // Public images are deprecated within two years, and a spec that worked must go on working.
+        let page = request.include_deprecated(true).set_next_token(token).send().await.aws()?;
         images.extend(page.images.unwrap_or_default());
         Ok(page.next_token)
     });

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use khost_aws_client::elbv2::types::{
-    AvailabilityZone, Listener, LoadBalancer, LoadBalancerStateEnum, LoadBalancerTypeEnum, ProtocolEnum,
-};
-use khost_aws_client::{Answer, AwsResult, Mark, each_page, ec2, elbv2};
+use khost_aws::Whose;
 use khost_sdk::{Error, Result, Value, json, try_join};
 
 use super::{CROSS_ZONE, DEFAULT_SCHEME, DnsAlias, LOG_BUCKET, LOG_ENABLED, LOG_PREFIX, NetworkLoadBalancer, subnets};
+use crate::aws::elbv2::types::{
+    AvailabilityZone, Listener, LoadBalancer, LoadBalancerStateEnum, LoadBalancerTypeEnum, ProtocolEnum,
+};
+use crate::aws::{Answer, AwsResult, each_page, ec2, elbv2};
 use crate::balancing;
 use crate::resource::{Seen, Who, at_most_one, filled, given, vanished};
 use crate::tags::{self, Tags, filter};
@@ -66,19 +67,13 @@ fn arn(balancer: &LoadBalancer) -> &str {
 
 /// By its own tags, then its name, then the alias, and last by a Name tag that no cluster's tag goes with.
 async fn locate(spec: &NetworkLoadBalancer, who: Who<'_>) -> Result<Option<(LoadBalancer, Tags)>> {
-    let mut all = Vec::new();
-    each_page(async |marker| {
-        let page = elbv2().describe_load_balancers().set_marker(marker).send().await.aws()?;
-        all.extend(page.load_balancers.unwrap_or_default());
-        Ok(page.next_marker)
-    })
-    .await?;
+    let mut all = balancing::balancers().await?;
     let wanted_name = spec.name(who);
     let is_network = |balancer: &LoadBalancer| balancer.r#type() == Some(&LoadBalancerTypeEnum::Network);
     all.retain(|balancer| is_network(balancer) || name(balancer) == wanted_name);
     let tags = balancing::tags_of(all.iter().map(|balancer| arn(balancer).into()).collect()).await?;
 
-    let is_unmarked = |tags: &Tags| tags::is_named(who, tags) && tags::mark(who, tags) == Mark::Untagged;
+    let is_unmarked = |tags: &Tags| tags::is_named(who, tags) && tags::whose(who, tags) == Whose::Nobodys;
     let is_aliased = |balancer: &LoadBalancer| spec.dns_alias.as_ref().is_some_and(|alias| points_at(alias, balancer));
     let ways: [&dyn Fn(&LoadBalancer) -> bool; 4] = [
         &|balancer| tags::is_own(who, &tags[arn(balancer)]),
@@ -104,8 +99,7 @@ async fn locate(spec: &NetworkLoadBalancer, who: Who<'_>) -> Result<Option<(Load
 }
 
 fn points_at(alias: &DnsAlias, balancer: &LoadBalancer) -> bool {
-    let bare = |name: &str| name.to_ascii_lowercase().trim_end_matches('.').trim_start_matches("dualstack.").to_owned();
-    balancer.dns_name().is_some_and(|name| bare(name) == bare(&alias.dns_name))
+    balancer.dns_name().is_some_and(|name| balancing::host(name) == balancing::host(&alias.dns_name))
         && alias.hosted_zone_id.as_deref().is_none_or(|zone| balancer.canonical_hosted_zone_id() == Some(zone))
 }
 

@@ -6,17 +6,20 @@ mod render;
 mod subnets;
 mod write;
 
-use khost_aws_client::schemars::{self, JsonSchema, Schema, SchemaGenerator};
 use khost_sdk::converge::{Action, Format, Intent, Replacement, Step};
 use khost_sdk::{Claim, Result, Value, json};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
+use crate::kind::{Operations, Resource};
 use crate::render::Sheet;
-use crate::resource::{Operations, Problems, Resource, Seen, Who, given, parse, step};
+use crate::resource::{Problems, Seen, Who, given, step};
 use crate::tags::{self, Tags};
 use crate::{balancing, obsolete, schema};
 
 const DEFAULT_SCHEME: &str = "internet-facing";
+/// What AWS gives a new TLS listener that names none.
+const DEFAULT_TLS_POLICY: &str = "ELBSecurityPolicy-2016-08";
 const CROSS_ZONE: &str = "load_balancing.cross_zone.enabled";
 const LOG_ENABLED: &str = "access_logs.s3.enabled";
 const LOG_BUCKET: &str = "access_logs.s3.bucket";
@@ -25,7 +28,6 @@ const LOG_PREFIX: &str = "access_logs.s3.prefix";
 /// A network load balancer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 pub struct NetworkLoadBalancer {
     /// The name in AWS, if it is not to come from `name`. An untagged balancer of this name is taken over.
     /// One that is found under another name is not renamed.
@@ -61,7 +63,6 @@ pub struct NetworkLoadBalancer {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 struct DnsAlias {
     /// The balancer's DNS name, with or without `dualstack.` and a final dot.
     #[schemars(length(min = 1))]
@@ -72,7 +73,6 @@ struct DnsAlias {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 struct SubnetMapping {
     /// The id of the subnet.
     subnet: String,
@@ -86,7 +86,6 @@ struct SubnetMapping {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(crate = "schemars")]
 struct Listener {
     /// The port that it listens on.
     #[schemars(range(min = 1, max = 65535))]
@@ -106,7 +105,6 @@ struct Listener {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(crate = "schemars")]
 struct AccessLog {
     /// Whether it logs.
     enabled: bool,
@@ -130,11 +128,11 @@ fn protocols(_: &mut SchemaGenerator) -> Schema {
 }
 
 fn elastic_ip(_: &mut SchemaGenerator) -> Schema {
-    schema::id_of("elastic-ip")
+    schema::text_or("id", "elastic-ip")
 }
 
 fn target_group(_: &mut SchemaGenerator) -> Schema {
-    schema::id_of("target-group")
+    schema::text_or("id", "target-group")
 }
 
 impl Resource for NetworkLoadBalancer {
@@ -207,7 +205,7 @@ impl Resource for NetworkLoadBalancer {
             true => (Claim::Owned, "it is replaced"),
             false => (Claim::Foreign, "it is not tagged as this resource; first apply a spec that it matches"),
         };
-        let tags = parse(&seen.actual["tags"].to_string())?;
+        let tags = tags::of(&seen.actual, "tags");
         let old = obsolete::item(obsolete::NETWORK_BALANCER, seen.id(), claim, why, &tags);
         let delete_first = vec![old.labelled(seen.outputs["name"].as_str().unwrap_or_default())];
         let reason = format!("{reason}, and a new balancer has a new DNS name");

@@ -3,12 +3,12 @@
 //! A balancer has at least one subnet, and at most one in a zone. AWS wants a zone's old subnet removed in one call
 //! and its new one added in another.
 
-use khost_aws_client::elbv2::types::AvailabilityZone;
-use khost_aws_client::{Answer, ec2};
 use khost_sdk::Result;
 use serde::{Deserialize, Serialize};
 
 use super::NetworkLoadBalancer;
+use crate::aws::elbv2::types::AvailabilityZone;
+use crate::aws::{Answer, ec2};
 use crate::resource::{filled, text};
 
 /// A subnet with the balancer's address in it.

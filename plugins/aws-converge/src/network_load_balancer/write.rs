@@ -1,13 +1,13 @@
 //! Making the balancer, and changing only what differs.
 
-use khost_aws_client::elbv2::types::{
-    Action, ActionTypeEnum, Certificate, LoadBalancerAttribute, LoadBalancerTypeEnum, SubnetMapping,
-};
-use khost_aws_client::{Answer, AwsError, AwsResult, elbv2};
 use serde::Deserialize;
 
 use super::subnets::{self, Placement};
-use super::{Listener, NetworkLoadBalancer};
+use super::{DEFAULT_TLS_POLICY, Listener, NetworkLoadBalancer};
+use crate::aws::elbv2::types::{
+    Action, ActionTypeEnum, Certificate, LoadBalancerAttribute, LoadBalancerTypeEnum, SubnetMapping,
+};
+use crate::aws::{Answer, AwsError, AwsResult, elbv2};
 use crate::resource::{Seen, Who, text};
 use crate::{balancing, tags};
 
@@ -37,7 +37,7 @@ pub async fn update(spec: &NetworkLoadBalancer, seen: &Seen) -> AwsResult<()> {
     }
     if seen.differs("subnetMappings") {
         let next = Vec::<Placement>::deserialize(&seen.state["nextSubnets"]);
-        let next = next.map_err(|error| AwsError::other(error.to_string()))?;
+        let next = next.map_err(|error| AwsError::refusal("", "", error.to_string()))?;
         elbv2().set_subnets().load_balancer_arn(arn).set_subnet_mappings(mappings(next)).send().await.aws()?;
     }
     if seen.differs("listeners") {
@@ -74,9 +74,12 @@ async fn listeners(spec: &NetworkLoadBalancer, seen: &Seen) -> AwsResult<()> {
             request.set_certificates(certificates).set_ssl_policy(listener.ssl_policy.clone()).send().await.aws()?;
         } else if *actual != listener.wanted() {
             let protocol = (actual["protocol"] != listener.protocol()).then(|| listener.protocol().into());
+            // A change to TLS must name a policy.
+            let gains_tls = protocol.is_some() && listener.certificate.is_some();
+            let policy = listener.ssl_policy.clone().or(gains_tls.then(|| DEFAULT_TLS_POLICY.into()));
             let request = elbv2().modify_listener().set_listener_arn(text(&arns[&port]));
             let request = request.set_protocol(protocol).default_actions(action);
-            request.set_certificates(certificates).set_ssl_policy(listener.ssl_policy.clone()).send().await.aws()?;
+            request.set_certificates(certificates).set_ssl_policy(policy).send().await.aws()?;
         }
     }
     for (port, arn) in arns.as_object().into_iter().flatten() {
