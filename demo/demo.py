@@ -18,7 +18,7 @@ def say(text: str) -> None:
     print(f"\n== {text}", flush=True)
 
 
-def khost(binary: Path, url: str, home: str, command: str, *more: str) -> None:
+def khost(binary: Path, url: str, home: str, command: str, *more: str, status: int = 0) -> None:
     """Runs with made-up credentials and an empty home, so that no real account is within reach."""
     words = [command, "--plugin", "aws", "--region", REGION, *more]
     say(" ".join(["khost", *words]))
@@ -30,8 +30,8 @@ def khost(binary: Path, url: str, home: str, command: str, *more: str) -> None:
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_EC2_METADATA_DISABLED": "true",
     }
-    if status := subprocess.run([binary, *words], env=env, cwd=home).returncode:
-        sys.exit(f"khost ended with status {status}")
+    if (ended := subprocess.run([binary, *words], env=env, cwd=home).returncode) != status:
+        sys.exit(f"khost ended with status {ended}, and not {status}")
 
 
 def main() -> None:
@@ -47,18 +47,21 @@ def main() -> None:
         company = inventory_with_eks(account)
         Cluster(account, KOPS, zone)
         without_eks = inventory_with_eks(account)
-        controllers(account, EKS, network, control_plane(account, EKS, network))
+        volume = controllers(account, EKS, network, control_plane(account, EKS, network))
         everything = inventory_with_eks(account)
 
-        def step(expected: set[str], *words: str) -> None:
-            khost(binary, account.url, home, *words)
+        def step(expected: set[str], *words: str, status: int = 0) -> None:
+            khost(binary, account.url, home, *words, status=status)
             if wrong := inventory_with_eks(account) ^ expected:
                 sys.exit(f"left behind or wrongly deleted: {', '.join(sorted(wrong))}")
 
         step(everything, "clusters")
         step(everything, "run", "--cluster", EKS)
-        step(without_eks, "run", "--cluster", EKS, "--yes")
-        step(company, "run", "--cluster", KOPS, "--yes")
+        data = {volume, f"/aws/eks/{EKS}/cluster"}
+        step(without_eks | data, "run", "--cluster", EKS, "--yes", status=1)
+        say("The cluster is gone. A claim's volume and the logs hold data, so they stayed, and khost exited with 1")
+        step(without_eks, "run", "--cluster", EKS, "--delete-data", "--yes")
+        step(company, "run", "--cluster", KOPS, "--delete-data", "--yes")
         say(
             f"Checked without khost after each command: the {len(everything - without_eks)} resources of {EKS} went, "
             f"then the {len(without_eks - company)} of {KOPS}, and the company's own {len(company)} are still there."

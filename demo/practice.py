@@ -106,9 +106,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scene", choices=SCENES)
     scene = parser.parse_args().scene
-    built = Path(__file__).resolve().parents[1] / "target/release"
-    if not (built / "khost").is_file():
-        parser.error("khost is not built yet; run scripts/setup")
+    target = Path(__file__).resolve().parents[1] / "target"
+    binaries = [path for path in (target / "quick/khost", target / "release/khost") if path.is_file()]
+    if not binaries:
+        parser.error("khost is not built yet; run scripts/demo")
+    built = max(binaries, key=os.path.getmtime).parent
     with simulated() as account, filters_as_aws(), tempfile.TemporaryDirectory() as home:
         Shop(account, scene)
         # Made-up credentials and an empty home, so that no real account is within reach.

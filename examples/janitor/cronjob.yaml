@@ -38,6 +38,8 @@ spec:
                 - --all-regions
                 - --match=e2e-*
                 - --older-than=6h
+                # Test clusters' volumes go too, but for those that the rules protect.
+                - --delete-data
                 - --timeout=45m
                 - --yes
               env:

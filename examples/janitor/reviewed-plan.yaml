@@ -7,6 +7,7 @@ on:
     inputs:
       cluster: {description: "The cluster's full name", required: true}
       region: {description: Its region, required: true, default: eu-west-1}
+      data: {description: "What becomes of its claims' volumes and other data", type: choice, options: [keep, delete]}
 permissions: {contents: read, id-token: write}
 env:
   KHOST_CONFIG: khost.toml
@@ -30,9 +31,9 @@ jobs:
           role-to-assume: arn:aws:iam::${{ env.ACCOUNT }}:role/khost-preview
           aws-region: ${{ inputs.region }}
       - name: Make the plan
-        env: {CLUSTER: "${{ inputs.cluster }}", REGION: "${{ inputs.region }}"}
+        env: {CLUSTER: "${{ inputs.cluster }}", REGION: "${{ inputs.region }}", DATA: "--${{ inputs.data }}-data"}
         run: >
-          khost run --plugin aws --account "$ACCOUNT" --cluster "$CLUSTER" --region "$REGION"
+          khost run --plugin aws --account "$ACCOUNT" --cluster "$CLUSTER" --region "$REGION" "$DATA"
           --out plan.json --report plan.html -o markdown >> "$GITHUB_STEP_SUMMARY"
       - id: digest
         run: echo "digest=$(jq --raw-output .digest plan.json)" >> "$GITHUB_OUTPUT"

@@ -30,11 +30,12 @@ jobs:
         with:
           role-to-assume: arn:aws:iam::${{ matrix.account }}:role/khost-janitor
           aws-region: eu-west-1
+      # Test clusters' volumes go too, but for those that khost.toml protects.
       - name: Sweep
         env: {ACCOUNT: "${{ matrix.account }}"}
         run: >
           khost sweep --plugin aws --account "$ACCOUNT" --all-regions --match 'e2e-*' --older-than 6h
-          --timeout 45m --report sweep.html --yes -o markdown >> "$GITHUB_STEP_SUMMARY"
+          --delete-data --timeout 45m --report sweep.html --yes -o markdown >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()
         with: {name: "sweep-${{ matrix.account }}", path: sweep.html}

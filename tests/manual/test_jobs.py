@@ -43,7 +43,7 @@ def test_a_workflow_obeys_the_standing_rules(khost, cloud, name):
     workflow = yaml.safe_load((JANITOR / name).read_text())
     steps = [step for job in workflow["jobs"].values() for step in job["steps"]]
     (khost.home / workflow["env"]["KHOST_CONFIG"]).write_text((JANITOR / "khost.toml").read_text())
-    values = {"$ACCOUNT": ACCOUNT, "$CLUSTER": "e2e-1", "$REGION": "eu-west-1"}
+    values = {"$ACCOUNT": ACCOUNT, "$CLUSTER": "e2e-1", "$REGION": "eu-west-1", "$DATA": "--delete-data"}
     for command in [step["run"] for step in steps if step.get("run", "").startswith("khost ")]:
         words = shlex.split(command.split(">>")[0])[1:]
         khost(*(values.get(word, word) for word in words), env=workflow["env"])
