@@ -1,6 +1,5 @@
 # podman build --tag khost .    or    docker build --file Containerfile --tag khost .
 FROM docker.io/library/rust:1.95-bookworm AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends python3-venv
 WORKDIR /source
 COPY . .
 RUN scripts/dist && mkdir /khost && tar --extract --file dist/khost-*.tar.gz --strip-components 1 --directory /khost

@@ -11,9 +11,9 @@ build:
 demo:
     scripts/demo
 
-# Rebuild after a change to a plugin, without link-time optimisation
-try:
-    scripts/try
+# Rebuild target/quick/khost with only the named plugins
+try *plugins:
+    scripts/try {{plugins}}
 
 # Run every test; arguments go to pytest
 test *arguments:

@@ -22,7 +22,8 @@ jobs:
       - name: Run the demo with the archive's binary
         run: |
           tar --extract --file dist/khost-*.tar.gz --strip-components 1 --directory "$RUNNER_TEMP"
-          .venv/bin/python demo/demo.py "$RUNNER_TEMP/bin/khost"
+          pip install "$(grep '^moto' tests/requirements.txt)"
+          python demo/demo.py "$RUNNER_TEMP/bin/khost"
       - uses: actions/upload-artifact@v4
         with: {name: "${{ matrix.runner }}", path: dist/*.tar.gz, if-no-files-found: error}
   release:
