@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use crate::fact::{Fact, Life, Relation};
 use crate::inquiry::Inquiry;
 use crate::inventory::Inventory;
-use crate::mark::Installer;
 use crate::record::{Record, RecordType, domain, ip_behind, is_balancer_host, is_ip, is_private};
-use crate::verdict::Evidence;
+use crate::verdict::{Evidence, Installer};
 
 /// kOps publishes this address until a machine of the control plane has one.
 pub const PLACEHOLDER: &str = "203.0.113.123";

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fact::{Fact, Key, Life, Tags};
 use crate::inventory::Inventory;
-use crate::mark::{Installer, Mark, Stance};
-use crate::verdict::{Evidence, Stop};
+use crate::mark::{Mark, Stance};
+use crate::verdict::{Evidence, Installer, Stop};
 
 /// What is asked of the judge.
 #[derive(Clone, Debug, Default)]

@@ -1,22 +1,7 @@
 //! What a tag, label or description says about one cluster.
 
 use crate::fact::{Fact, Tag};
-use crate::verdict::Evidence;
-
-/// A program that makes clusters, by its name in a plan. A plugin defines those that only its cloud has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Installer(pub &'static str);
-
-impl Installer {
-    pub const CLUSTER_API: Self = Self("cluster-api");
-    pub const GARDENER: Self = Self("gardener");
-    pub const KOPS: Self = Self("kops");
-    pub const OPENSHIFT: Self = Self("openshift");
-
-    pub fn name(self) -> &'static str {
-        self.0
-    }
-}
+use crate::verdict::{Evidence, Installer};
 
 /// What a mark says for the cluster that it names. For every other cluster, any mark is a mark against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

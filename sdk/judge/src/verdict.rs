@@ -3,7 +3,21 @@
 use std::fmt;
 
 use crate::fact::{Fact, Key, Protection, Tag};
-use crate::mark::Installer;
+
+/// A program that makes clusters, by its name in a plan. A plugin defines those that only its cloud has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Installer(pub &'static str);
+
+impl Installer {
+    pub const CLUSTER_API: Self = Self("cluster-api");
+    pub const GARDENER: Self = Self("gardener");
+    pub const KOPS: Self = Self("kops");
+    pub const OPENSHIFT: Self = Self("openshift");
+
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
