@@ -239,6 +239,21 @@ impl<'a, D> Inquiry<'a, D> {
         from_first.take_while(|fact| fact.is(kind)).collect()
     }
 
+    /// Whether it was ours, and nothing proves or disputes that now. The host may bring it back.
+    pub(crate) fn has_lapsed(&self, fact: &Fact<D>) -> bool {
+        let is_open = self.is_stranger(fact) && !self.given_up.contains(&fact.key);
+        self.was_ours(&fact.key) && is_open && self.objection(fact).is_none()
+    }
+
+    pub(crate) fn lapsed(&self) -> impl Iterator<Item = &'a Fact<D>> {
+        self.remembered.iter().filter_map(|key| self.inventory.get(key)).filter(|fact| self.has_lapsed(fact))
+    }
+
+    /// Of one kind, what is ours and what the host may bring back. For rules about what holds them.
+    pub fn may_go(&self, kind: &'static str) -> Vec<&'a Fact<D>> {
+        self.ours(kind).into_iter().chain(self.lapsed().filter(|fact| fact.is(kind))).collect()
+    }
+
     /// What a rule doubted or a hint names, and is not ours.
     pub fn doubtful(&self) -> Vec<&'a Fact<D>> {
         let candidates = self.remarks.doubts.values().map(|(fact, _)| *fact).chain(self.marked());

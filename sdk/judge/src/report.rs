@@ -21,7 +21,7 @@ pub struct Report<'i, 'a, D = ()> {
     leftovers: BTreeSet<&'a Key>,
     no_data: BTreeSet<&'a Key>,
     unsupported: BTreeSet<&'a Key>,
-    /// What only bears the cluster's name or leads to it, with the note that says so.
+    /// What only bears the cluster's name, leads to it or was once its own, with the note that says so.
     unplaced: Said<'a, D, String>,
     outline: Outline,
 }
@@ -124,6 +124,11 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         let going = self.inquiry.all_ours().into_iter().filter(|fact| self.is_going(fact));
         let dangling = unplaced::dangling_records(self.inquiry, going);
         self.unplaced.extend(dangling);
+        for fact in self.inquiry.lapsed() {
+            self.unplaced
+                .entry(&fact.key)
+                .or_insert((fact, "it was the cluster's, and nothing proves that now".into()));
+        }
         let placed = self.placed();
         self.unplaced.retain(|key, _| !placed.contains_key(key));
         let reported = self.reported(placed);
@@ -174,12 +179,14 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         }
 
         let going = || ours.iter().filter(|fact| self.is_going(fact));
+        let may_go = |fact: &Fact<D>| inquiry.is_ours(&fact.key) || inquiry.has_lapsed(fact);
         let linked_holders = self.links.iter().filter_map(|&(from, relation, to)| match relation {
-            Relation::Uses if inquiry.is_ours(&to.key) => Some(from),
-            Relation::UsedBy if inquiry.is_ours(&from.key) => Some(to),
+            Relation::Uses if may_go(to) => Some(from),
+            Relation::UsedBy if may_go(from) => Some(to),
             _ => None,
         });
-        let holders = going().flat_map(|fact| inventory.users(fact)).chain(linked_holders);
+        let holders =
+            going().copied().chain(inquiry.lapsed()).flat_map(|fact| inventory.users(fact)).chain(linked_holders);
         others.extend(holders.filter(|holder| !self.is_stood_for(holder)));
         others.extend(going().flat_map(|fact| inventory.parts(fact)));
         others.into_iter().map(|fact| (&fact.key, fact)).collect()

@@ -74,6 +74,19 @@ cases! {
         unseen   A/near.example.org to=10.0.0.1
         why A/shop.example.org goes with machine m-1",
 
+    what_the_host_may_bring_back_has_its_holders: "
+        remember nat-1
+        remember x-1
+        remember x-3
+        doubtful nat-1
+        blocker  m-1    names=nat-1
+        doubtful x-1
+        blocker  x-2    uses=x-1
+        unseen   x-3    #cluster=other
+        unseen   x-4    uses=x-3
+        edge m-1 blocks nat-1
+        edge x-2 blocks x-1",
+
     a_machine_that_stays_keeps_what_it_needs: "
         ours    nat-1  #cluster=$
         blocker m-1    names=nat-1

@@ -68,7 +68,7 @@ cases! {
 
     memory_claims_nothing: "
         remember vol/1
-        unseen vol/1  claim",
+        doubtful vol/1  claim",
 
     a_run_for_leftovers_leaves_the_rest: "
         leftovers

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod cases;
 
-use khost_kit::judge::{Life, Stance};
+use khost_kit::judge::Stance;
 use khost_kit::prelude::*;
 
 pub const BALANCER: &str = "load-balancer";
@@ -71,9 +71,8 @@ fn claim_leftovers(inquiry: &mut Inquiry) {
     }
     let may_be_one = |fact: &&Fact| is_leftover(fact) || fact.is(VOLUME) && fact.name.starts_with("pvc-");
     let candidates = inventory.of_kind(VOLUME).iter().chain(inventory.of_kind(BALANCER)).filter(may_be_one);
-    for orphan in candidates.filter(|fact| fact.life == Life::Live && fact.referred(SERVER).next().is_none()) {
-        // The host knows best what became of one that it has seen with a server.
-        if inquiry.question.by_name && !inquiry.was_ours(&orphan.key) {
+    if inquiry.question.by_name {
+        for orphan in candidates.filter(|fact| fact.referred(SERVER).next().is_none()) {
             inquiry.doubt(orphan, "Kubernetes made it, and no server shows for which cluster");
         }
     }
