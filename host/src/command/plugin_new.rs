@@ -51,8 +51,10 @@ const VENDORED: &[(&str, &str)] = vendor![
     "sdk/judge/src/scene/words.rs",
     "sdk/judge/src/unplaced.rs",
     "sdk/judge/src/verdict.rs",
+    "sdk/judge/src/witness.rs",
     "sdk/kit/Cargo.toml",
     "sdk/kit/src/cloud.rs",
+    "sdk/kit/src/explain.rs",
     "sdk/kit/src/gaps.rs",
     "sdk/kit/src/item.rs",
     "sdk/kit/src/kind.rs",
@@ -81,6 +83,7 @@ const VENDORED: &[(&str, &str)] = vendor![
     "wit/0.2.0/types.wit",
     "wit/0.2.0/worlds.wit",
     "wit/converge/converger.wit",
+    "wit/explain/explain.wit",
     "wit/outline/outline.wit",
 ];
 

@@ -6,6 +6,7 @@ use super::Plugin;
 use crate::gateway::{Access, Gateway, Port, SharedReads};
 use crate::item::{Author, Fault, Item, Progress, Scope, Settings, Watch};
 use crate::manifest::Source;
+use crate::sandbox::Explanation;
 use crate::survey::{Query, Survey};
 
 /// Longer than any ARN or resource URL.
@@ -91,6 +92,11 @@ impl Connected {
             return Err(self.breach(&format!("{} {breach}", item.key)));
         }
         Ok(survey)
+    }
+
+    /// What holds these resources. A plugin that cannot tell answers `Fault::Invalid`.
+    pub async fn explain(&self, ids: Vec<String>) -> Result<Explanation, Fault> {
+        self.plugin.component.explain(self.port(Access::List(Arc::default())), self.scope(""), ids).await
     }
 
     pub async fn regions(&self) -> Result<Vec<String>, Fault> {

@@ -104,7 +104,7 @@ impl Component {
                 () = time.reaches(this.limits.time()) => Err(Overrun::Time(this.limits.seconds.get()).into()),
             };
             store.data_mut().requests.finish().await;
-            result.map_err(|error| this.explain(&error, &String::from_utf8_lossy(&stderr.contents())))
+            result.map_err(|error| this.fault(&error, &String::from_utf8_lossy(&stderr.contents())))
         });
         task.join_next()
             .await
@@ -123,7 +123,7 @@ impl Component {
         store
     }
 
-    fn explain(&self, error: &wasmtime::Error, stderr: &str) -> Fault {
+    fn fault(&self, error: &wasmtime::Error, stderr: &str) -> Fault {
         let cause = format!("{error:#}");
         let message = if let Some(overrun) = error.downcast_ref::<Overrun>() {
             overrun.to_string()

@@ -7,9 +7,11 @@ mod component;
 mod converger;
 mod convert;
 mod engine;
+mod explainer;
 mod requests;
 mod state;
 mod teardown;
 
 pub use cache::{Code, precompile, store};
 pub use component::Component;
+pub use explainer::{Explanation, Subject, Thing};

@@ -77,7 +77,8 @@ fn volume(record: &Record, volume: Resource) -> Resource {
 fn balancer(record: &Record, balancer: Resource) -> Resource {
     // An address stands for a dedicated server, which no list shows.
     let targets = ["targets/server/id", "targets/targets/server/id", "targets/ip/ip"].map(|path| record.ids(path));
-    common(record, balancer).refer(Relation::Names, SERVER, targets.concat())
+    let addresses = ["public_net/ipv4/ip", "public_net/ipv6/ip", "private_net/ip"].map(|path| record.texts(path));
+    common(record, balancer).refer(Relation::Names, SERVER, targets.concat()).at(addresses.concat())
 }
 
 fn network(record: &Record, network: Resource) -> Resource {

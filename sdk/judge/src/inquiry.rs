@@ -22,6 +22,29 @@ pub struct Question {
     pub remembered: Vec<Remembered>,
     /// What was ours too, and is listed now as another incarnation, such as a record with other targets.
     pub replaced: BTreeSet<Key>,
+    /// What the cluster's own API says, under `--kubeconfig`.
+    pub words: Vec<Word>,
+}
+
+/// One thing that the cluster's own API says is its. See [`witness`](crate::witness).
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub sort: Sort,
+    pub id: String,
+    /// The evidence, such as "the Ingress web/site has it in its status".
+    pub note: String,
+    /// For a volume, such as "claim web/data".
+    pub served: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    /// The id is a driver's handle.
+    Volume,
+    /// The id is a host name or an IP address.
+    Balancer,
+    /// The API server's address. It claims nothing, and is added to the evidence of what is ours anyway.
+    Endpoint,
 }
 
 impl Question {
@@ -80,6 +103,7 @@ pub struct Inquiry<'a, D = ()> {
     /// Something that was ours has been spared, so what rested on it must be judged again.
     revoked: bool,
     pub(crate) remarks: Remarks<'a, D>,
+    pub(crate) witnessed: BTreeMap<&'a Key, &'a Word>,
 }
 
 impl<'a, D> Inquiry<'a, D> {
@@ -99,6 +123,7 @@ impl<'a, D> Inquiry<'a, D> {
             given_up: BTreeSet::new(),
             revoked: false,
             remarks: Remarks::default(),
+            witnessed: BTreeMap::new(),
         };
         inquiry.has_mark = question.remembered.iter().any(|earlier| earlier.tagged)
             || inquiry.marked().into_iter().any(|fact| inquiry.own_marks(fact).any(Mark::proves));
@@ -226,6 +251,11 @@ impl<'a, D> Inquiry<'a, D> {
     /// Whether its key was ours, for another incarnation.
     pub fn was_replaced(&self, key: &Key) -> bool {
         self.question.replaced.contains(key)
+    }
+
+    /// Whether the cluster's own API names it as a volume or a balancer. A controller made it, then.
+    pub fn is_witnessed(&self, key: &Key) -> bool {
+        self.witnessed.contains_key(key)
     }
 
     pub fn all_ours(&self) -> Vec<&'a Fact<D>> {

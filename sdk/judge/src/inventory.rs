@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use crate::fact::{Fact, Key, Relation};
+use crate::fact::{Fact, Key, Life, Relation};
 use crate::mark::Mark;
 
 /// Positions in the sorted facts, by some text.
@@ -231,6 +231,13 @@ impl<D> Inventory<D> {
     /// What would take it along.
     pub fn wholes<'a>(&'a self, fact: &'a Fact<D>) -> impl Iterator<Item = &'a Fact<D>> {
         self.linked(fact, Relation::PartOf, Relation::Contains)
+    }
+
+    /// Its users, and for a network all that is in it. What has ended, or comes and goes with another, is left out.
+    pub fn holders<'a>(&'a self, fact: &'a Fact<D>) -> Vec<&'a Fact<D>> {
+        let inside = self.in_network(&fact.key.id).filter(|_| fact.network.as_ref() == Some(&fact.key.id));
+        let all = self.users(fact).chain(inside);
+        all.filter(|other| other.key != fact.key && !other.implicit && other.life != Life::Ended).collect()
     }
 
     /// What must be gone before it can go.

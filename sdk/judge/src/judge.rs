@@ -1,6 +1,6 @@
 //! What a cloud's rules answer.
 
-use crate::{Inventory, Judgement, Question};
+use crate::{Fact, Inventory, Judgement, Question};
 
 /// How much a plan needs a kind that could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,16 @@ pub trait Judge<D> {
     fn census(&self) -> Vec<String> {
         let owns = |name: &String| self.judge(&Question::listed(name)).owned().next().is_some();
         self.clusters().into_iter().filter(owns).collect()
+    }
+
+    /// For `khost why`: what must go before it can, whoever's that is.
+    fn holders<'a>(&'a self, fact: &'a Fact<D>) -> Vec<&'a Fact<D>> {
+        self.inventory().holders(fact)
+    }
+
+    /// For `khost why`: what it really is, such as "the function thumbnails" for an interface.
+    fn what(&self, fact: &Fact<D>) -> String {
+        format!("the {}", fact.title())
     }
 
     /// For a list of all clusters, it is asked with an empty question and judgement.

@@ -21,9 +21,10 @@ mod rulebook;
 pub mod scene;
 mod unplaced;
 mod verdict;
+pub mod witness;
 
 pub use fact::{Fact, Key, Life, Protection, Reference, Relation, Tag, Tags};
-pub use inquiry::{Inquiry, Question, Remembered};
+pub use inquiry::{Inquiry, Question, Remembered, Sort, Word};
 pub use inventory::Inventory;
 pub use judge::{Judge, Need};
 pub use mark::{Form, Mark, Stance, TagRule, by_value};

@@ -5,8 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fact::{Fact, Key, Life, Protection, Relation};
-use crate::inquiry::{Inquiry, Said};
+use crate::inquiry::{Inquiry, Said, Sort};
 use crate::mark::Stance;
+use crate::record::canonical;
 use crate::unplaced;
 use crate::verdict::{Claim, Evidence, Judgement, Outline, State, Traits, Verdict};
 
@@ -219,11 +220,12 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
 
     fn verdict(&self, fact: &Fact<D>) -> Verdict {
         let (claim, evidence) = self.claim(fact);
+        let word = self.inquiry.witnessed.get(&fact.key);
         let traits = Traits {
             control_plane: self.control_planes.contains(&fact.key),
             global: fact.global,
             leftover: self.leftovers.contains(&fact.key),
-            no_data: self.no_data.contains(&fact.key),
+            no_data: self.no_data.contains(&fact.key) && word.is_none(),
         };
         Verdict {
             key: fact.key.clone(),
@@ -231,6 +233,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             evidence,
             traits,
             protection: fact.protection.as_ref().or(self.protections.get(&fact.key)).cloned(),
+            served: word.and_then(|word| word.served.clone()),
             blocks: Vec::new(),
             blocked_by: Vec::new(),
             recreates: Vec::new(),
@@ -242,7 +245,10 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         let inquiry = self.inquiry;
         if inquiry.is_ours(&fact.key) {
             let claim = if self.unsupported.contains(&fact.key) { Claim::Unsupported } else { Claim::Owned };
-            return (claim, inquiry.evidence(&fact.key).to_vec());
+            let endpoints = inquiry.question.words.iter().filter(|word| word.sort == Sort::Endpoint);
+            let notes = endpoints.filter(|word| fact.addresses.contains(&canonical(&word.id)));
+            let notes = notes.map(|word| Evidence::note(&word.note));
+            return (claim, inquiry.evidence(&fact.key).iter().cloned().chain(notes).collect());
         }
         if let Some(objection) = inquiry.objection(fact) {
             return (Claim::Shared, vec![objection]);

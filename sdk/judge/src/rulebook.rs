@@ -1,6 +1,6 @@
 //! A judge that is only a table of installers.
 
-use crate::{Fact, Inquiry, Inventory, Judge, Judgement, Need, Question, Relation, Report, TagRule};
+use crate::{Fact, Inquiry, Inventory, Judge, Judgement, Need, Question, Relation, Report, TagRule, witness};
 
 /// One installer or controller. Start from [`Rules::NONE`], and fill in what it has.
 pub struct Rules<D: 'static = ()> {
@@ -14,13 +14,24 @@ pub struct Rules<D: 'static = ()> {
     pub is_leftover: fn(&Fact<D>) -> bool,
     /// The cluster runs while it has one of these kinds.
     pub machines: &'static [&'static str],
+    /// The kinds that a PersistentVolume, or a Service's or an Ingress's status, can name under `--kubeconfig`.
+    pub volumes: &'static [&'static str],
+    pub balancers: &'static [&'static str],
     /// Kinds that most clusters lack. If one may not be listed and the cluster shows no sign of it, that is a warning.
     pub rare: &'static [&'static str],
 }
 
 impl<D> Rules<D> {
-    pub const NONE: Self =
-        Self { tags: &[], claim: |_| {}, order: |_| {}, is_leftover: |_| false, machines: &[], rare: &[] };
+    pub const NONE: Self = Self {
+        tags: &[],
+        claim: |_| {},
+        order: |_| {},
+        is_leftover: |_| false,
+        machines: &[],
+        volumes: &[],
+        balancers: &[],
+        rare: &[],
+    };
 }
 
 pub struct Rulebook<D: 'static = ()> {
@@ -49,8 +60,19 @@ impl<D> Judge<D> for Rulebook<D> {
 
     fn judge(&self, question: &Question) -> Judgement {
         let mut inquiry = Inquiry::open(&self.inventory, question, vec![question.cluster.clone()]);
-        inquiry.settle(|inquiry| self.all.iter().for_each(|rules| (rules.claim)(inquiry)));
-        let is_leftover = |fact: &Fact<D>| self.all.iter().any(|rules| (rules.is_leftover)(fact));
+        inquiry.settle(|inquiry| {
+            for rules in self.all {
+                (rules.claim)(inquiry);
+                witness::apply(inquiry, rules.volumes, rules.balancers, |inquiry, balancer| {
+                    let stranger = balancer.related(Relation::Names).find(|key| !inquiry.is_ours(key))?;
+                    Some(format!("it also leads to {stranger}"))
+                });
+            }
+        });
+        let witnessed = inquiry.witnessed.clone();
+        let is_leftover = |fact: &Fact<D>| {
+            witnessed.contains_key(&fact.key) || self.all.iter().any(|rules| (rules.is_leftover)(fact))
+        };
         if question.leftovers {
             inquiry.narrow(is_leftover);
         }

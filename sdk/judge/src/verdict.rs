@@ -89,6 +89,8 @@ pub struct Verdict {
     pub evidence: Vec<Evidence>,
     pub traits: Traits,
     pub protection: Option<Protection>,
+    /// The claim that the cluster's own API says it served.
+    pub served: Option<String>,
     pub blocks: Vec<Key>,
     pub blocked_by: Vec<Key>,
     pub recreates: Vec<Key>,

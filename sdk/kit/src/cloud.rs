@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use khost_sdk::{Description, Error, Item, Outlined, Plugin, Progress, Query, Result, Scope, Survey, Value, Watch};
-use khost_sdk::{json, try_join_all};
+use khost_sdk::{Explanation, json, try_join_all};
 
 use crate::kind::{Kind, Kinds};
 
@@ -22,6 +22,16 @@ pub trait Cloud {
 
     /// Reads the account into a [`Stock`](crate::Stock), and ends with [`Stock::survey`](crate::Stock::survey).
     async fn survey(scope: &Scope, query: &Query) -> Result<Outlined>;
+
+    /// The kind, if this text can only be the id of what [`explain`](Self::explain) takes, and no cluster's name.
+    fn kind_of(_id: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// What holds these resources, for `khost why`. It ends with [`Stock::explain`](crate::Stock::explain).
+    async fn explain(_scope: &Scope, _ids: &[String]) -> Result<Explanation> {
+        Err(Error::Invalid("this plugin cannot tell what holds a resource".into()))
+    }
 
     /// The regions that the account has enabled, for `--all-regions`.
     async fn regions(_scope: &Scope) -> Result<Vec<String>> {
@@ -55,7 +65,7 @@ pub trait Cloud {
 pub struct Kit<C>(PhantomData<C>);
 
 impl<C: Cloud> Kit<C> {
-    fn kind_of(item: &Item) -> Result<&'static dyn Kind<C::Detail>> {
+    fn kind_for(item: &Item) -> Result<&'static dyn Kind<C::Detail>> {
         let found = C::kinds().into_iter().find(|kind| kind.name() == item.key.kind);
         found.ok_or_else(|| Error::Invalid(format!("the plugin has no kind `{}`", item.key.kind)))
     }
@@ -78,12 +88,20 @@ impl<C: Cloud> Plugin for Kit<C> {
 
     async fn delete(scope: &Scope, items: &[Item]) -> Result<Vec<Progress>> {
         let Some(first) = items.first() else { return Ok(Vec::new()) };
-        Self::kind_of(first)?.delete(scope, items).await
+        Self::kind_for(first)?.delete(scope, items).await
     }
 
     async fn poll(scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>> {
         let Some(first) = watches.first() else { return Ok(Vec::new()) };
-        Self::kind_of(&first.item)?.poll(scope, watches).await
+        Self::kind_for(&first.item)?.poll(scope, watches).await
+    }
+
+    fn kind_of(id: &str) -> Option<&'static str> {
+        C::kind_of(id)
+    }
+
+    async fn explain(scope: &Scope, ids: &[String]) -> Result<Explanation> {
+        C::explain(scope, ids).await
     }
 
     async fn regions(scope: &Scope) -> Result<Vec<String>> {

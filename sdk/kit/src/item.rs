@@ -1,14 +1,18 @@
 //! The judge's answers in the interface's types.
 
-use khost_judge::{self as judge, Fact, Judgement, Verdict};
-use khost_sdk::{Claim, Evidence, Field, Item, Key, Protection, Traits};
+use khost_judge::{self as judge, Fact, Judgement, Sort, Verdict, Word};
+use khost_sdk::{Claim, Data, Evidence, Field, Item, Key, Protection, Traits};
 
 use crate::resource::Handle;
+
+/// The kind under which the host passes on what a cluster's own API says.
+pub const WITNESS: &str = "witness";
 
 pub fn item<D>(verdict: &Verdict, judgement: &Judgement, fact: &Fact<D>, handle: &Handle) -> Item {
     // To hold what never goes says nothing, and would have a balancer wait for its interfaces.
     let may_go = |key: &&judge::Key| judgement.verdict(key).is_some_and(|other| other.claim != judge::Claim::Shared);
     let protection = verdict.protection.clone();
+    let data = handle.data.clone().filter(|_| !verdict.traits.no_data);
     Item {
         key: key(&verdict.key),
         label: handle.label.as_ref().unwrap_or(&fact.name).clone(),
@@ -20,7 +24,7 @@ pub fn item<D>(verdict: &Verdict, judgement: &Judgement, fact: &Fact<D>, handle:
         tags: tag_fields(fact),
         traits: traits(verdict.traits),
         protection: protection.map(|judge::Protection { reason, liftable }| Protection { reason, liftable }),
-        data: handle.data.clone().filter(|_| !verdict.traits.no_data),
+        data: data.map(|Data { bytes, served }| Data { bytes, served: served.or(verdict.served.clone()) }),
         blocks: verdict.blocks.iter().filter(may_go).map(key).collect(),
         blocked_by: verdict.blocked_by.iter().map(key).collect(),
         recreates: verdict.recreates.iter().map(key).collect(),
@@ -28,6 +32,19 @@ pub fn item<D>(verdict: &Verdict, judgement: &Judgement, fact: &Fact<D>, handle:
         batch: handle.batch.clone(),
         state: handle.state.to_string(),
     }
+}
+
+/// What an item of the kind `witness` says.
+pub fn word(item: &Item) -> Option<Word> {
+    let sort = match (item.key.kind.as_str(), item.label.as_str()) {
+        (WITNESS, "volume") => Sort::Volume,
+        (WITNESS, "balancer") => Sort::Balancer,
+        (WITNESS, "endpoint") => Sort::Endpoint,
+        _ => return None,
+    };
+    let Evidence::Note(note) = item.evidence.first()? else { return None };
+    let served = item.data.as_ref().and_then(|data| data.served.clone());
+    Some(Word { sort, id: item.key.id.clone(), note: note.clone(), served })
 }
 
 pub fn tag_fields<D>(fact: &Fact<D>) -> Vec<Field> {

@@ -7,6 +7,7 @@
 //! | [`rest`] | a ready-made kind for a JSON API, and its parts: pages, refusals and operations |
 
 mod cloud;
+mod explain;
 mod gaps;
 mod item;
 mod kind;

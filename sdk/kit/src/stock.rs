@@ -6,7 +6,7 @@ use khost_judge::{self as judge, Fact, Judge, Judgement, Key, Question, Remember
 use khost_sdk::{Error, Evidence, Finding, Outline, Outlined, Query, Result, Scope, State, Survey, Wanted, join_all};
 
 use crate::gaps::{Extent, Miss, gaps};
-use crate::item::item;
+use crate::item::{item, word};
 use crate::kind::Kind;
 use crate::resource::{Handle, Resource};
 
@@ -73,7 +73,8 @@ impl<D: 'static> Stock<D> {
     }
 
     fn question(&self, wanted: &Wanted, leftovers: bool) -> Question {
-        let mut question = Question { leftovers, ..Question::new(&wanted.name) };
+        let words = wanted.known.iter().filter_map(word).collect();
+        let mut question = Question { leftovers, words, ..Question::new(&wanted.name) };
         for item in &wanted.remembered {
             let Some(kind) = self.kinds.iter().find(|&&kind| kind == item.key.kind) else { continue };
             let key = Key::new(kind, &item.key.id);
@@ -124,7 +125,11 @@ impl<D: 'static> Stock<D> {
     }
 
     /// None if the rules cannot tell in principle.
-    fn outline(&self, cluster: String, judge::Outline { state, networks, told_by }: judge::Outline) -> Option<Outline> {
+    pub(crate) fn outline(
+        &self,
+        cluster: String,
+        judge::Outline { state, networks, told_by }: judge::Outline,
+    ) -> Option<Outline> {
         let hides_it = |miss: &Miss| match miss.extent {
             Extent::Detail => false,
             Extent::Part | Extent::Kind => told_by.contains(&miss.kind),

@@ -1,7 +1,7 @@
 //! From what was read, and what could not be, to findings.
 
 use khost_kit::Extent;
-use khost_kit::judge::Tag;
+use khost_kit::judge::{Key, Tag};
 use khost_kit::prelude::*;
 use khost_kit::sdk::{Error, State, Wanted};
 
@@ -57,4 +57,27 @@ fn other_clusters_are_those_that_own_something() {
     let disputed = owned("server", "a").tagged([Tag::new("cluster", "b")]);
     let (survey, _) = survey(vec![disputed, owned("server", "c"), Resource::new("server", "d-1")], None);
     assert_eq!(Vec::from_iter(survey.findings.iter().map(|finding| &finding.cluster)), ["dev", "c"]);
+}
+
+#[test]
+fn every_holder_is_explained_with_its_cluster() {
+    let mut stock = Stock::new(&[]);
+    let resources = [
+        Resource::new("network", "n").within("n"),
+        owned("server", "dev").within("n").refer(Relation::Contains, "port", ["p"]),
+        Resource::new("port", "p").refer(Relation::Uses, "network", ["n"]),
+        Resource::new("function", "f").named("thumbnails").within("n"),
+        Resource::new("group", "default").within("n").implicit(true),
+        owned("server", "far").within("m"),
+    ];
+    resources.into_iter().for_each(|resource| stock.add(resource));
+    let subjects = ["n", "lost"].map(|id| (id.to_owned(), Key::new("network", id)));
+    let told = stock.explain(subjects, |facts| Rulebook::new(facts, RULES));
+    let [subject] = &told.subjects[..] else { panic!("{:?}", told.subjects) };
+    let holders = Vec::from_iter(subject.holders.iter().map(|it| (it.what.as_str(), it.cluster.as_deref())));
+    assert_eq!(
+        holders,
+        [("the function thumbnails", None), ("the port p", Some("dev")), ("the server dev", Some("dev"))]
+    );
+    assert_eq!(Vec::from_iter(told.outlines.iter().map(|outline| &outline.cluster)), ["dev"]);
 }

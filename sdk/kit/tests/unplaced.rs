@@ -12,6 +12,8 @@ const RULES: &[Rules] = &[Rules {
             inventory.referred(machine, "gateway").for_each(|gateway| report.needs(machine, gateway));
         }
     },
+    volumes: &["volume"],
+    balancers: &["balancer"],
     ..Rules::NONE
 }];
 
@@ -19,7 +21,8 @@ struct Anywhere;
 
 impl Scene for Anywhere {
     type Detail = ();
-    const KINDS: &[(&str, &str)] = &[("m-", "machine"), ("nat-", "gateway"), ("x-", "thing")];
+    const KINDS: &[(&str, &str)] =
+        &[("m-", "machine"), ("nat-", "gateway"), ("x-", "thing"), ("vol/", "volume"), ("lb-", "balancer")];
     const RECORD: &str = "record";
     const ZONE: &str = "zone";
 
@@ -86,6 +89,38 @@ cases! {
         unseen   x-4    uses=x-3
         edge m-1 blocks nat-1
         edge x-2 blocks x-1",
+
+    a_witness_proves_a_volume_unless_a_mark_is_against_it: "
+        witness volume projects/p/zones/a/disks/ONE
+        witness volume two
+        witness volume a/three
+        witness volume x-1
+        ours     vol/a/one
+        unseen   vol/b/one
+        doubtful vol/a/two
+        doubtful vol/b/two
+        unseen   vol/a/three  #cluster=other
+        unseen   x-1
+        leftover vol/a/one
+        clusters other",
+
+    a_witness_proves_a_balancer_and_no_machine: "
+        witness balancer 192.0.2.1
+        witness balancer 192.0.2.2
+        witness balancer 192.0.2.3
+        witness balancer 10.0.0.1
+        ours     m-1   #cluster=$ in=n
+        ours     lb-1  at=192.0.2.1 names=m-1
+        unseen   m-2   at=192.0.2.2
+        doubtful lb-2  at=192.0.2.3 names=m-2
+        ours     lb-3  at=10.0.0.1 in=n
+        unseen   lb-4  at=10.0.0.1 in=far",
+
+    an_endpoint_adds_evidence_and_claims_nothing: "
+        witness endpoint Api.Example.org
+        ours   x-1  #cluster=$ at=api.example.org
+        unseen x-2  at=api.example.org
+        why x-1 the API has",
 
     a_machine_that_stays_keeps_what_it_needs: "
         ours    nat-1  #cluster=$

@@ -13,6 +13,7 @@ mod manifest;
 mod plugin;
 mod queue;
 
+pub use bindings::exports::khost::explain::explainer::{Explanation, Subject, Thing};
 pub use bindings::exports::khost::outline::outliner::{Outline, State};
 pub use bindings::exports::khost::plugin::deleter::{Progress, Watch};
 pub use bindings::exports::khost::plugin::lister::{Finding, Gap, Query, Survey, Wanted};

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
+use crate::bindings::exports::khost::explain::explainer;
 use crate::bindings::exports::khost::outline::outliner;
 use crate::bindings::exports::khost::plugin::{deleter, lister, manifest};
 use crate::queue::block_on;
 use crate::{Description, Error, Finding, Gap, Item, Outline, Progress, Query, Result, Scope, Survey, Value, Watch};
-use crate::{join_all, json};
+use crate::{Explanation, join_all, json};
 
 /// A survey, and for each of its clusters whether it runs and where.
 pub type Outlined = (Survey, Vec<Outline>);
@@ -55,6 +56,16 @@ pub trait Plugin {
 
     /// Looks at items of one kind, with one answer for each. One that is simply still there is `Present`.
     async fn poll(scope: &Scope, watches: &[Watch]) -> Result<Vec<Progress>>;
+
+    /// The kind, if this text can only be the id of what [`explain`](Self::explain) takes, and no cluster's name.
+    fn kind_of(_id: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// What holds these resources, for `khost why`.
+    async fn explain(_scope: &Scope, _ids: &[String]) -> Result<Explanation> {
+        Err(Error::Invalid("this plugin cannot tell what holds a resource".into()))
+    }
 
     /// The regions that the account has enabled, for `--all-regions`.
     async fn regions(_scope: &Scope) -> Result<Vec<String>> {
@@ -129,6 +140,16 @@ impl<P: Plugin> lister::Guest for Exported<P> {
 impl<P: Plugin> outliner::Guest for Exported<P> {
     fn discover_outlined(scope: Scope, query: Query) -> Result<Outlined> {
         block_on(P::outlined(&scope, &query))
+    }
+}
+
+impl<P: Plugin> explainer::Guest for Exported<P> {
+    fn kind_of(id: String) -> Option<String> {
+        P::kind_of(&id).map(String::from)
+    }
+
+    fn explain(scope: Scope, ids: Vec<String>) -> Result<Explanation> {
+        block_on(P::explain(&scope, &ids))
     }
 }
 

@@ -26,7 +26,7 @@ pub const ALL: &[Rules] = &[
         machines: &[SERVER],
         ..Rules::NONE
     },
-    Rules { claim: claim_leftovers, is_leftover, ..Rules::NONE },
+    Rules { claim: claim_leftovers, is_leftover, volumes: &[VOLUME], balancers: &[BALANCER], ..Rules::NONE },
 ];
 
 pub fn is_etcds(volume: &Fact) -> bool {

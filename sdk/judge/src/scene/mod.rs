@@ -6,6 +6,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `cluster NAME`, `leftovers`, `remember KEY [tagged]`, `replaced KEY`, `SETTING VALUE` | what is asked |
+//! | `witness volume\|balancer\|endpoint ID` | what the cluster's own API says; its evidence is "the API has ID" |
 //! | `edge KEY blocks\|takes\|recreates\|rests-on KEY`, `no-edge …` | an edge or tie that there is, or is not |
 //! | `why KEY TEXT` | part of a verdict's evidence |
 //! | `stop invalid\|unsafe TEXT` | the run stops; without such a line it must not |
@@ -73,6 +74,7 @@ pub fn check<S: Scene>(cluster: &str, text: &str) {
             [] | ["cluster", _] => {}
             [name, value] if S::SETTINGS.contains(&name) => drop(settings.insert(name, value)),
             ["leftovers"] => question.leftovers = true,
+            ["witness", sort, id] => question.words.push(words::said(sort, id)),
             ["replaced", id] => drop(question.replaced.insert(S::key(id))),
             ["remember", id, ..] => question.remembered.push(Remembered { key: S::key(id), tagged: line.len() > 2 }),
             [first, ..] => match claim(first) {

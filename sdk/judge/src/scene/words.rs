@@ -1,7 +1,7 @@
 //! One resource in a few words.
 
 use super::Scene;
-use crate::{Fact, Key, Life, Protection, Record, Relation, Tag, Tags};
+use crate::{Fact, Key, Life, Protection, Record, Relation, Sort, Tag, Tags, Word};
 
 const RELATIONS: [(&str, Relation); 6] = [
     ("uses", Relation::Uses),
@@ -77,6 +77,16 @@ pub fn fact<S: Scene>(line: &[&str], cluster: &str) -> Fact<S::Detail> {
         _ => Life::Live,
     };
     S::finish(if kind == S::RECORD { published::<S>(fact, &words) } else { fact }, &words)
+}
+
+pub fn said(sort: &str, id: &str) -> Word {
+    let sort = match sort {
+        "volume" => Sort::Volume,
+        "balancer" => Sort::Balancer,
+        "endpoint" => Sort::Endpoint,
+        _ => panic!("no witness speaks of a {sort}"),
+    };
+    Word { sort, id: id.into(), note: format!("the API has {id}"), served: None }
 }
 
 fn tag<S: Scene>(word: &str, cluster: &str) -> Option<Tag> {
