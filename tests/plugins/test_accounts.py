@@ -52,12 +52,36 @@ def test_where_no_read_names_the_account_the_first_token_serves(rogue, fake, swi
     assert tokens(fake, "DELETE") == {"fake-ours-1"}
 
 
-def test_hetzner_takes_no_second_token(khost, rogue, fake, switch):
-    switch("fake-theirs-1", provider="hetzner")
-    fake.canned["/widgets/w-1"] = (401, {}, {})
-    plugin = rogue.grant("hetzner", script={"items": ITEMS, "discover": [send("widgets", "GET /widgets"), GET]})
-    said = khost("run", "--plugin", plugin, "--cluster", "demo", env={"HCLOUD_ENDPOINT": fake.url}, status=1).stderr
-    assert "refused the token" in said and tokens(fake, "GET") == {"fake-ours-1"}
+@pytest.mark.parametrize(
+    ("provider", "read", "used"),
+    [
+        ("hetzner", "", {"fake-ours-1"}),
+        ("widgets", "", {"fake-ours-1"}),
+        ("widgets", ACCOUNT_READ, {"fake-ours-1", "fake-ours-2"}),
+    ],
+)
+def test_a_refused_token_is_replaced_only_if_a_read_names_the_account(khost, rogue, fake, switch, provider, read, used):
+    switch("fake-ours-2", read, provider)
+    config = khost.home / "khost.toml"
+    config.write_text(config.read_text().replace("token-seconds = 1", ""))
+    fake.canned["/widgets/w-1"] = lambda seen: (401 if seen.headers["authorization"].endswith("-1") else 200, {}, {})
+    plugin = rogue.grant(provider, script={"items": ITEMS, "discover": [send("widgets", "GET /widgets"), GET]})
+    words = ["run", "--plugin", plugin, "--cluster", "demo"]
+    said = khost(*words, env={"HCLOUD_ENDPOINT": fake.url}, status=0 if read else 1).stderr
+    assert ("refused the token" in said) != bool(read) and tokens(fake, "GET") == used
+
+
+def test_what_a_failing_token_command_prints_reaches_the_user_and_no_plugin(khost, rogue, fake, switch):
+    script = switch("fake-ours-1", ACCOUNT_READ)
+    (khost.home / "issue").write_text("test -e ran && echo fake-client-secret >&2 && exit 1; touch ran; cat token")
+    config = khost.home / "khost.toml"
+    config.write_text(config.read_text().replace('token-file = "token"', 'token-command = "sh issue"'))
+    fake.canned["/widgets"] = (401, {}, {})
+    done = rogue.run(status=1, **script)
+    # The audit log has each failure in the words that the plugin got.
+    told = rogue.audit()[-1]["reason"]
+    assert "cannot be renewed" in told and "fake-client-secret" not in told
+    assert done.stderr.count("fake-client-secret") == 1
 
 
 def test_a_401_is_the_plugins_to_read_unless_an_earlier_read_now_gets_one_too(rogue, fake):

@@ -9,7 +9,7 @@ use super::transport::{ACCOUNT_READ, GivenUp, Repeat, Sender};
 use super::{Answer, SendError, Transport};
 use crate::exit::bad_input;
 use crate::provider::{self, Account, Call, Credential, Issued, Received, Setup, Verdict};
-use crate::text::clean;
+use crate::text::{self, clean};
 
 pub struct Connection {
     pub sender: Sender,
@@ -113,10 +113,12 @@ impl Connection {
 
     async fn current(&self) -> Result<Arc<Credential>, String> {
         self.fetch().await.map_err(|error| {
-            // Plugins get to see it, and a command that fails may print anything.
-            let cause = self.sender.keys.redact(format!("{error:#}").into());
-            let cause = clean(&String::from_utf8_lossy(&cause));
-            format!("the credentials have expired, and cannot be renewed ({cause}). Sign in, and run again")
+            // A command that fails may print any secret, and plugins get to see what is returned here.
+            self.sender.keys.explained.call_once(|| {
+                let cause = self.sender.keys.redact(format!("{error:#}").into());
+                text::note(format_args!("warning: {}", clean(&String::from_utf8_lossy(&cause))));
+            });
+            "the credentials have expired, and cannot be renewed. Sign in, and run again".into()
         })
     }
 }

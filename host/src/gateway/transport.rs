@@ -3,7 +3,7 @@
 mod retry;
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -30,6 +30,8 @@ pub struct Keys {
     pub credential: Renewing<Arc<Credential>>,
     /// The latest that were issued.
     tokens: Mutex<VecDeque<String>>,
+    /// For telling the user why a renewal failed.
+    pub explained: Once,
 }
 
 impl Keys {
@@ -112,7 +114,7 @@ impl Transport {
 
 impl Sender {
     pub fn new(transport: Arc<Transport>, provider: Box<dyn Provider>, name: &str, choice: &Choice) -> Self {
-        let new = || Arc::new(Keys { credential: Renewing::new(), tokens: Mutex::default() });
+        let new = || Arc::new(Keys { credential: Renewing::new(), tokens: Mutex::default(), explained: Once::new() });
         let whose = (name.into(), Choice { region: None, ..choice.clone() });
         let keys = lock(&transport.keys).entry(whose).or_insert_with(new).clone();
         let place = Place { provider: name.into(), ..Place::default() };

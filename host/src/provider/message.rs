@@ -39,6 +39,8 @@ pub struct Credential {
     pub headers: HeaderMap,
     /// The id and the secret, for a provider that signs requests.
     pub key: (String, String),
+    /// Whether no other may replace it, even once it is refused, since nothing would show whose the next one is.
+    pub is_final: bool,
 }
 
 pub struct Issued<T> {

@@ -58,8 +58,8 @@ pub struct Rest {
     pub refill: Refill,
     /// Whether a 401 is always about the token, and never about one kind.
     pub plain_401: bool,
-    /// A file or a command may move on to another account. Where nothing would show that, a token serves until it is
-    /// refused.
+    /// A file or a command may move on to another account. Where nothing would show that, the first token serves the
+    /// whole run.
     pub keeps_its_token: bool,
 }
 
@@ -131,8 +131,9 @@ impl Provider for Rest {
         value.set_sensitive(true);
         let mut headers = self.headers.clone();
         headers.insert(&self.token_header, value);
-        let lasts = lasts.filter(|_| !self.keeps_its_token);
-        Ok(Issued { value: Credential { token: Some(token), headers, ..Credential::default() }, lasts })
+        let is_final = self.keeps_its_token;
+        let value = Credential { token: Some(token), headers, is_final, ..Credential::default() };
+        Ok(Issued { value, lasts: lasts.filter(|_| !is_final) })
     }
 
     fn route(&self, Call { request, .. }: &Call) -> Result<Route> {

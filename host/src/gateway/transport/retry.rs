@@ -133,7 +133,9 @@ impl Sender {
                         return Err(give_up("throttled for minutes on end. Check the API's quota".into()));
                     }
                     Verdict::Rejected(cause) => {
-                        self.keys.credential.refused(sent);
+                        if !credential.is_final {
+                            self.keys.credential.refused(sent);
+                        }
                         Setback::Rejected(cause, Some(Box::new(received)))
                     }
                     Verdict::Damaged(how) => Setback::after_sending(2, format!("the answer of {origin} {how}")),
