@@ -7,7 +7,7 @@ use crate::role::Roles;
 use crate::route::{self, Route, Segment};
 use crate::service::{Names, Service, is_among};
 use crate::tree::Node;
-use crate::types::{Operation, Permit, Purpose, Refusal};
+use crate::types::{Field, Operation, Permit, Purpose, Refusal};
 use crate::verdict::{Verdict, quoted};
 use crate::words::{self, REMOVING, speaks_of_protection, starts_with_verb};
 use crate::{secrets, unprotect};
@@ -179,6 +179,17 @@ pub fn only_removes(roles: &Roles, fields: &Node) -> Verdict {
         return Ok(());
     }
     Err("in a teardown, this call may hold only deletions".into())
+}
+
+/// Refuses a teardown write that names a resource of another account than the run's.
+pub fn stays_in(account: Option<&String>, roles: &Roles, fields: &Node) -> Verdict {
+    for Field { name, .. } in roles.permit.bound().chain(&roles.permit.fixed) {
+        let is_ours = |value: String| (roles.profile.accounts_in)(name, &value).iter().all(|id| Some(id) == account);
+        if !fields.all_at(name, &|node| node.and_then(Node::text).is_none_or(is_ours)) && !roles.is_part(name) {
+            return Err(format!("the field {} names another account than this run's", quoted(name)));
+        }
+    }
+    Ok(())
 }
 
 /// Checks how an operation is declared. It has no route if it is an action.

@@ -88,7 +88,7 @@ fn without_octal(name: &str) -> String {
 }
 
 /// The parts of a name, an ARN, a path or a URL's path, as a lenient server would read them.
-fn segments(value: &str) -> Vec<String> {
+pub fn segments(value: &str) -> Vec<String> {
     let of_url = value.split_once("://").and_then(|(_, rest)| rest.split(['?', '#']).next()?.split_once('/'));
     let path = percent_decode_str(of_url.map_or(value, |(_, path)| path)).decode_utf8_lossy().to_lowercase();
     let mut parts = Vec::new();

@@ -2,6 +2,7 @@
 
 use super::shape::Profile;
 use crate::service::{Buckets, Names, Protocol, Removal, Service, Xml};
+use crate::{subject, words};
 
 pub fn profile() -> Profile {
     Profile {
@@ -11,8 +12,24 @@ pub fn profile() -> Profile {
         arns: true,
         seen_headers: &["x-amz-bucket-region", "x-amzn-errortype", "x-amzn-query-error"],
         link_headers: &[],
+        accounts_in,
         ..Profile::plain()
     }
+}
+
+/// A resource's policy can let another account in, which then names it by an ARN, a queue's URL or its owner's id.
+fn accounts_in(field: &str, value: &str) -> Vec<String> {
+    let says = |nouns: Names| words::split(field).iter().any(|word| nouns.contains(&word.as_str()));
+    let mut named = Vec::new();
+    if value.trim_start().to_lowercase().starts_with("arn:") {
+        named.extend(value.split(':').nth(4).map(String::from));
+    } else if says(&["url"]) {
+        named.extend(subject::segments(value).into_iter().rev().skip(1));
+    } else if says(&["account", "owner", "registry"]) {
+        named.push(value.trim().into());
+    }
+    named.retain(|id| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit()));
+    named
 }
 
 fn service(name: &str, signing_name: &str, sdk_id: &str, protocol: Protocol) -> Service {
@@ -56,7 +73,10 @@ fn plain_services() -> Vec<Service> {
     let target = &["Targets.member.*.AvailabilityZone", "Targets.member.*.Port"];
     vec![
         service("acm", "acm", "ACM", json("CertificateManager", "1.1")).withholding(&["ExportCertificate"]),
-        service("cloudformation", "cloudformation", "CloudFormation", query("2010-05-15")).removing([stack]),
+        service("cloudformation", "cloudformation", "CloudFormation", query("2010-05-15"))
+            // It reaches into other accounts, which it can name by their unit in the organisation.
+            .never(&["DeleteStackInstances"])
+            .removing([stack]),
         service("cloudwatch", "monitoring", "CloudWatch", query("2010-08-01")).permitted_as("cloudwatch"),
         service("ecs", "ecs", "ECS", json("AmazonEC2ContainerServiceV20141113", "1.1"))
             .withholding(&["ExecuteCommand"])

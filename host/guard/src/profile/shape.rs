@@ -30,6 +30,8 @@ pub struct Profile {
     pub(crate) reading_verbs: Names,
     /// Like a service's, for all of them.
     pub(crate) withheld: Names,
+    /// The accounts that a field's value names, where a write can reach into another than the credential's.
+    pub(crate) accounts_in: fn(&str, &str) -> Vec<String>,
 }
 
 impl Profile {
@@ -46,6 +48,7 @@ impl Profile {
             link_headers: &["location", "operation-location"],
             reading_verbs: &[],
             withheld: &[],
+            accounts_in: |_, _| Vec::new(),
         }
     }
 

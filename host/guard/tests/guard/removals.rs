@@ -105,3 +105,26 @@ fn a_known_operation_may_describe_the_parts_of_its_subject() {
     call.allows(&request("hetzner", &name.replace("{id}", "7"), body));
     call.refuses(&request("hetzner", &name.replace("{id}", "8"), body), "is not the `id`");
 }
+
+#[test]
+fn a_removal_names_nothing_of_another_account() {
+    let (ours, theirs) = ("111111111111", "222222222222");
+    for (service, target, action, field, value) in [
+        ("sqs", "AmazonSQS", "DeleteQueue", "QueueUrl", "https://sqs.us-east-1.amazonaws.com/ID/333333333333"),
+        ("kms", "TrentService", "ScheduleKeyDeletion", "KeyId", "arn:aws:kms:us-east-1:ID:key/333333333333"),
+        ("ecr", "AmazonEC2ContainerRegistry_V20150921", "DeleteRepository", "registryId", "ID"),
+    ] {
+        for (account, because) in [(ours, ""), (theirs, "another account")] {
+            let value = value.replace("ID", account);
+            let permit = permit(service, action, &[(field, "id")], &[], &[]);
+            let mut call = Call::new(Aws, &[]).deleting(vec![permit], &[&[("id", &value)]]);
+            call.guard.settings.insert("account".into(), ours.into());
+            let delete = request(service, "POST /", &format!(r#"{{"{field}":"{value}"}}"#));
+            let delete = with(&[("x-amz-target", &format!("{target}.{action}"))], delete);
+            expect(&value, call.check(&delete).map(drop), because);
+        }
+    }
+    let vet = |action| Aws.profile().vet_permit(&permit("cloudformation", action, &[("StackSetName", "id")], &[], &[]));
+    expect("set", vet("DeleteStackSet"), "");
+    expect("instances", vet("DeleteStackInstances"), "whole account");
+}
