@@ -4,6 +4,7 @@ use crate::headers::{self, header};
 use crate::tree::{Fields, likeness, names};
 use crate::types::{Field, Request};
 use crate::verdict::{Verdict, quoted};
+use crate::words::is_made_of;
 use crate::{form, json};
 
 const TARGET: &str = "x-amz-target";
@@ -20,9 +21,7 @@ pub struct ActionCall {
 }
 
 pub fn is_action(name: &str) -> bool {
-    name.len() <= 128
-        && name.starts_with(|first: char| first.is_ascii_uppercase())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    name.len() <= 128 && name.starts_with(|first: char| first.is_ascii_uppercase()) && is_made_of(name, "")
 }
 
 /// Parameters may come in the query string, the body or both. They leave as the body of a POST.

@@ -3,6 +3,7 @@
 use crate::form::Pairs;
 use crate::service::Buckets;
 use crate::verdict::{Verdict, quoted};
+use crate::words::is_made_of;
 
 impl Buckets {
     /// The parameters that could choose an operation.
@@ -14,10 +15,7 @@ impl Buckets {
         if let Some(second) = self.subresources(query).nth(1) {
             return Err(format!("the parameter {} could choose another operation", quoted(second)));
         }
-        let is_bucket = |name: &str| {
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-                && !self.aliases.iter().any(|ending| name.ends_with(ending))
-        };
+        let is_bucket = |name: &str| is_made_of(name, "-._") && !self.aliases.iter().any(|end| name.ends_with(end));
         match segments {
             [name, ..] if !is_bucket(name) => Err(format!("{} is not the name of a bucket", quoted(name))),
             // Whatever tidies the URL on its way would lead it out of the bucket.

@@ -76,19 +76,11 @@ impl Guard {
         Err(first_refusal.unwrap_or_else(|| undeclared(writes, request, &call)))
     }
 
-    /// The service that a manifest calls `name`, built in or declared.
-    pub fn service(&self, name: &str) -> Option<&Service> {
-        self.profile.service(name).or_else(|| self.services.iter().find(|service| service.name == name))
-    }
-
-    /// Checks that a plugin may call the service `name`.
-    pub fn vet_service(&self, name: &str) -> Result<(), Refusal> {
-        self.require(name).map(drop).map_err(|reason| Refusal { operation: None, reason })
-    }
-
-    fn require(&self, name: &str) -> Verdict<&Service> {
+    /// The service that a manifest calls `name`, built in or declared, if a plugin may call it.
+    pub fn service(&self, name: &str) -> Verdict<&Service> {
         let Profile { provider, services, strict, .. } = self.profile;
-        self.service(name).or_else(|| (!strict).then(|| &*ANY_SERVICE)).ok_or_else(|| {
+        let found = services.iter().chain(&self.services).find(|service| service.name == name);
+        found.or_else(|| (!strict).then(|| &*ANY_SERVICE)).ok_or_else(|| {
             let mut known = Vec::from_iter(services.iter().map(|service| service.name.as_str()));
             known.sort_unstable();
             format!(
@@ -109,7 +101,7 @@ impl Guard {
         if let Some(letter) = request.path.chars().find(|letter| !letter.is_ascii_graphic() || *letter == '#') {
             return Err(format!("the path holds {letter:?}, which must be percent-encoded"));
         }
-        let service = self.require(&request.service)?;
+        let service = self.service(&request.service)?;
         Ok(match &service.protocol {
             Protocol::Query { version } => Call::Action(action::parse_query(request, version)?),
             Protocol::Json { target, version } => Call::Action(action::parse_json(request, target, version)?),
@@ -130,8 +122,8 @@ impl Guard {
             }
         };
         let items = match entry {
-            Entry::Read => floor::read(self.profile, operation).map(|()| Vec::new())?,
-            Entry::Converge => floor::converge_write(self.profile, operation).map(|()| Vec::new())?,
+            Entry::Read => self.profile.vet_read(operation).map(|()| Vec::new())?,
+            Entry::Converge => self.profile.vet_converge_write(operation).map(|()| Vec::new())?,
             Entry::Removal { permit, selectors, unprotect } => {
                 let (roles, fields) = (Roles::of(self.profile, permit), Node::Map(fields));
                 let shape = floor::teardown_write(&roles)?;

@@ -7,7 +7,7 @@ use crate::role::Roles;
 use crate::route::{self, Route, Segment};
 use crate::service::{Names, Service, is_among};
 use crate::tree::Node;
-use crate::types::{Field, Operation, Permit, Purpose, Refusal};
+use crate::types::{Field, Operation, Permit, Purpose};
 use crate::verdict::{Verdict, quoted};
 use crate::words::{self, REMOVING, speaks_of_protection, starts_with_verb};
 use crate::{secrets, unprotect};
@@ -22,43 +22,30 @@ const WILDCARDS: Names = &["-", "_all", "all"];
 
 impl Profile {
     /// Checks one of a manifest's reads.
-    pub fn vet_read(&self, operation: &Operation) -> Result<(), Refusal> {
-        read(self, operation).map_err(|reason| refusal(operation, reason))
+    pub fn vet_read(&self, operation: &Operation) -> Verdict {
+        let route = route_of(self, operation)?;
+        keeps_secrets(self, operation, route.as_ref())?;
+        let is_reading = |verb: &str| starts_with_verb(verb, self.reading_verbs) || self.reading_verbs.contains(&verb);
+        let reads = match &route {
+            None => starts_with_verb(&operation.name, READING),
+            Some(route) if route.method == "POST" => route.ending().is_some_and(is_reading),
+            Some(route) => matches!(route.method, "GET" | "HEAD"),
+        };
+        if reads || is_listed(self, operation, |service| service.reads) {
+            return Ok(());
+        }
+        Err(format!("{} is declared as a read, but is not one", quoted(&operation.name)))
     }
 
     /// Checks one of a manifest's teardown writes.
-    pub fn vet_permit(&self, permit: &Permit) -> Result<(), Refusal> {
-        teardown_write(&Roles::of(self, permit)).map(drop).map_err(|reason| refusal(&permit.operation, reason))
+    pub fn vet_permit(&self, permit: &Permit) -> Verdict {
+        teardown_write(&Roles::of(self, permit)).map(drop)
     }
 
     /// Checks one of a manifest's converge writes.
-    pub fn vet_converge_write(&self, operation: &Operation) -> Result<(), Refusal> {
-        converge_write(self, operation).map_err(|reason| refusal(operation, reason))
+    pub fn vet_converge_write(&self, operation: &Operation) -> Verdict {
+        keeps_secrets(self, operation, route_of(self, operation)?.as_ref())
     }
-}
-
-fn refusal(operation: &Operation, reason: String) -> Refusal {
-    Refusal { operation: Some(quoted(&operation.name).trim_matches('`').into()), reason }
-}
-
-pub fn read(profile: &Profile, operation: &Operation) -> Verdict {
-    let route = route_of(profile, operation)?;
-    keeps_secrets(profile, operation, route.as_ref())?;
-    let is_reading =
-        |verb: &str| starts_with_verb(verb, profile.reading_verbs) || profile.reading_verbs.contains(&verb);
-    let reads = match &route {
-        None => starts_with_verb(&operation.name, READING),
-        Some(route) if route.method == "POST" => route.ending().is_some_and(is_reading),
-        Some(route) => matches!(route.method, "GET" | "HEAD"),
-    };
-    if reads || is_listed(profile, operation, |service| service.reads) {
-        return Ok(());
-    }
-    Err(format!("{} is declared as a read, but is not one", quoted(&operation.name)))
-}
-
-pub fn converge_write(profile: &Profile, operation: &Operation) -> Verdict {
-    keeps_secrets(profile, operation, route_of(profile, operation)?.as_ref())
 }
 
 /// The shape that a request must have under a permit, if the floor allows the permit at all.
@@ -174,7 +161,8 @@ pub fn only_removes(roles: &Roles, fields: &Node) -> Verdict {
     let is_met = known.demands.is_none_or(|(field, wanted)| {
         fields.all_at(field, &|node| node.and_then(Node::text).as_deref() == Some(wanted))
     });
-    let is_empty = |node: Option<&Node>| node.is_none_or(|node| node.entries().is_some_and(<[_]>::is_empty));
+    let is_empty =
+        |node: Option<&Node>| node.is_none_or(|it| matches!(it, Node::List { entries, .. } if entries.is_empty()));
     if is_met && known.forbids.iter().all(|field| fields.all_at(field, &is_empty)) {
         return Ok(());
     }
@@ -183,8 +171,9 @@ pub fn only_removes(roles: &Roles, fields: &Node) -> Verdict {
 
 /// Refuses a teardown write that names a resource of another account than the run's.
 pub fn stays_in(account: Option<&String>, roles: &Roles, fields: &Node) -> Verdict {
+    let Some(accounts_in) = roles.profile.accounts_in else { return Ok(()) };
     for Field { name, .. } in roles.permit.bound().chain(&roles.permit.fixed) {
-        let is_ours = |value: String| (roles.profile.accounts_in)(name, &value).iter().all(|id| Some(id) == account);
+        let is_ours = |value: String| accounts_in(name, &value).iter().all(|id| Some(id) == account);
         if !fields.all_at(name, &|node| node.and_then(Node::text).is_none_or(is_ours)) && !roles.is_part(name) {
             return Err(format!("the field {} names another account than this run's", quoted(name)));
         }
@@ -196,9 +185,7 @@ pub fn stays_in(account: Option<&String>, roles: &Roles, fields: &Node) -> Verdi
 fn route_of<'a>(profile: &Profile, operation: &'a Operation) -> Verdict<Option<Route<'a>>> {
     let shown = quoted(&operation.name);
     // These end up in the policies that `khost plugin policy` prints.
-    let is_exact = |text: &String| {
-        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/".contains(&byte))
-    };
+    let is_exact = |text: &String| !text.is_empty() && words::is_made_of(text, "-_.:/");
     if let Some(permission) = operation.permissions.iter().find(|permission| !is_exact(permission)) {
         return Err(format!("{shown} asks for {}, which is not one exact permission", quoted(permission)));
     }

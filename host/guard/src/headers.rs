@@ -3,6 +3,7 @@
 use crate::tree::distinct;
 use crate::types::Field;
 use crate::verdict::{Verdict, quoted};
+use crate::words::is_made_of;
 
 const MAX_HEADERS: usize = 32;
 
@@ -33,11 +34,8 @@ pub fn screen(headers: &[Field], understood: &[&str]) -> Verdict {
 /// Those of `names` that the request has, with values that can hold nothing but a word or a version.
 pub fn passed(headers: &[Field], names: &[&str]) -> Verdict<Vec<Field>> {
     let given = names.iter().filter_map(|name| Some((*name, find(headers, name)?)));
-    let is_plain = |value: &str| value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -._".contains(&byte));
-    let pass = |(name, value): (&str, &str)| {
-        is_plain(value).then(|| header(name, value)).ok_or_else(|| format!("the header `{name}` holds an odd value"))
-    };
-    given.map(pass).collect()
+    let odd = |name| format!("the header `{name}` holds an odd value");
+    given.map(|(name, value)| is_made_of(value, " -._").then(|| header(name, value)).ok_or_else(|| odd(name))).collect()
 }
 
 pub fn find<'a>(headers: &'a [Field], name: &str) -> Option<&'a str> {

@@ -1,7 +1,8 @@
 //! JSON bodies. `serde_json::Value` would hide duplicate keys, so the tree is built directly.
 
-use std::fmt;
+use std::{fmt, iter};
 
+use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
@@ -10,9 +11,9 @@ use crate::verdict::Verdict;
 
 pub fn parse(body: &[u8]) -> Verdict<Fields> {
     match serde_json::from_slice(body).map_err(|error| format!("the body is not acceptable JSON: {error}"))? {
-        Parsed(node) if node.depth() > MAX_DEPTH => Err(too_deep()),
-        Parsed(Node::Map(fields)) => Ok(fields),
-        Parsed(_) => Err("the body must be a JSON object".into()),
+        node if Node::depth(&node) > MAX_DEPTH => Err(too_deep()),
+        Node::Map(fields) => Ok(fields),
+        _ => Err("the body must be a JSON object".into()),
     }
 }
 
@@ -33,11 +34,9 @@ fn value(node: &Node) -> Value {
     }
 }
 
-struct Parsed(Node);
-
-impl<'de> Deserialize<'de> for Parsed {
+impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Builder).map(Self)
+        deserializer.deserialize_any(Builder)
     }
 }
 
@@ -74,19 +73,12 @@ impl<'de> Visitor<'de> for Builder {
         Ok(Node::Text(text.into()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let mut entries = Vec::new();
-        while let Some(Parsed(entry)) = access.next_element()? {
-            entries.push(entry);
-        }
-        Ok(Node::list(entries))
+    fn visit_seq<A: SeqAccess<'de>>(self, access: A) -> Result<Node, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(access)).map(Node::list)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let mut fields = Fields::new();
-        while let Some((name, Parsed(node))) = access.next_entry()? {
-            fields.push((name, node));
-        }
+        let mut fields = iter::from_fn(|| access.next_entry().transpose()).collect::<Result<Fields, _>>()?;
         distinct(names(&fields)).map_err(A::Error::custom)?;
         fields.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(Node::Map(fields))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::role::Roles;
-use crate::tree::{MAX_DEPTH, Node, likeness};
+use crate::tree::{MAX_DEPTH, Node, likeness, names};
 use crate::types::{Field, Permit};
 use crate::verdict::{Verdict, quoted};
 
@@ -15,6 +15,8 @@ enum Rule<'a> {
     /// Must equal the selector value of this name.
     Bound(&'a str),
     Fixed(&'a str),
+    /// A segment of the path that the run decides.
+    Pinned,
 }
 
 /// A permit's field names as a tree.
@@ -22,8 +24,6 @@ enum Rule<'a> {
 pub struct Shape<'a> {
     rule: Option<Rule<'a>>,
     free: bool,
-    /// Whether it is a segment of the path that the run decides.
-    pinned: bool,
     /// Whether it, or anything in it, is bound or fixed.
     required: bool,
     children: BTreeMap<&'a str, Shape<'a>>,
@@ -80,7 +80,7 @@ impl<'a> Shape<'a> {
 
     /// Accounts for a placeholder that is checked against the run.
     pub fn pin(&mut self, name: &'a str) {
-        self.children.entry(name).or_default().pinned = true;
+        self.children.entry(name).or_default().rule.get_or_insert(Rule::Pinned);
     }
 
     /// The positions of the items that `fields` name.
@@ -119,12 +119,11 @@ impl<'a> Shape<'a> {
             let value = node.text().ok_or_else(|| format!("the field {} must be one plain value", quoted(path)))?;
             match rule {
                 Rule::Bound(selector) => claims.common.push((selector, value)),
-                Rule::Fixed(wanted) if wanted == value => {}
-                Rule::Fixed(wanted) => return Err(format!("the field {} must be {}", quoted(path), quoted(wanted))),
+                Rule::Fixed(wanted) if wanted != value => {
+                    return Err(format!("the field {} must be {}", quoted(path), quoted(wanted)));
+                }
+                Rule::Fixed(_) | Rule::Pinned => {}
             }
-            return Ok(());
-        }
-        if self.pinned {
             return Ok(());
         }
         if context.free && !self.required {
@@ -141,7 +140,8 @@ impl<'a> Shape<'a> {
                         None => return Err(format!("the field {} is not declared", quoted(&below(name)))),
                     }
                 }
-                match self.children.iter().find(|(name, child)| child.required && node.get(name).is_none()) {
+                let is_given = |name: &str| names(fields).any(|given| given == name);
+                match self.children.iter().find(|(name, child)| child.required && !is_given(name)) {
                     Some((name, _)) => Err(format!("the field {} is missing", quoted(&below(name)))),
                     None => Ok(()),
                 }

@@ -22,12 +22,6 @@ const OVERRIDES: &[&str] = &["method", "httpmethod", "xhttpmethod", "xhttpmethod
 const CREDENTIALS: &[&str] =
     &["accesstoken", "accountid", "apikey", "authorization", "bearertoken", "key", "oauthtoken"];
 
-enum Body {
-    Empty,
-    Json(Fields),
-    Xml(xml::Body),
-}
-
 pub struct RestCall<'a> {
     profile: &'a Profile,
     pub service: &'a Service,
@@ -37,13 +31,15 @@ pub struct RestCall<'a> {
     trailing_slash: bool,
     pub query: Pairs,
     headers: Vec<Field>,
-    body: Body,
+    body_fields: Fields,
+    /// Written anew from its fields.
+    body: Vec<u8>,
 }
 
 impl<'a> RestCall<'a> {
     pub fn parse(profile: &'a Profile, service: &'a Service, request: &'a Request) -> Verdict<Self> {
         headers::screen(&request.headers, profile.sent_headers)?;
-        let headers = headers::passed(&request.headers, profile.sent_headers)?;
+        let mut headers = headers::passed(&request.headers, profile.sent_headers)?;
         if !METHODS.contains(&request.method.as_str()) {
             return Err(format!("the method {} is not allowed", quoted(&request.method)));
         }
@@ -53,20 +49,23 @@ impl<'a> RestCall<'a> {
         let mut query = form::parse(query.as_bytes());
         query.sort();
         query.iter().try_for_each(|(name, _)| screen_parameter(profile, name))?;
-        let body = if request.body.is_empty() {
-            Body::Empty
+        let (body_fields, body) = if request.body.is_empty() {
+            Default::default()
         } else if matches!(request.method.as_str(), "GET" | "HEAD") {
             return Err(format!("a {} takes no body", request.method));
         } else if service.protocol == Protocol::RestXml {
-            Body::Xml(xml::parse(&request.body, &service.xml)?)
+            headers.insert(0, header("content-type", "application/xml"));
+            xml::rewrite(&request.body, &service.xml)?
         } else {
             let fields = json::parse(&request.body)?;
             if names(&fields).any(|name| name.eq_ignore_ascii_case("_method")) {
                 return Err("the field `_method` would override the method".into());
             }
-            Body::Json(fields)
+            headers.insert(0, header("content-type", "application/json"));
+            let body = json::write(&fields);
+            (fields, body)
         };
-        Ok(Self { profile, service, original: request, segments, trailing_slash, query, headers, body })
+        Ok(Self { profile, service, original: request, segments, trailing_slash, query, headers, body_fields, body })
     }
 
     /// What to call it when no operation matches.
@@ -111,9 +110,7 @@ impl<'a> RestCall<'a> {
                 fields.extend(values.map(|value| (name.clone(), value)));
             }
         }
-        if let Body::Json(body) | Body::Xml(xml::Body { fields: body, .. }) = &self.body {
-            fields.extend(body.iter().cloned());
-        }
+        fields.extend_from_slice(&self.body_fields);
         distinct(names(&fields))?;
         Ok(fields)
     }
@@ -135,12 +132,7 @@ impl<'a> RestCall<'a> {
         if !self.query.is_empty() {
             path.extend(["?", &form::write(&self.query)]);
         }
-        let (mut headers, body) = match &self.body {
-            Body::Empty => (Vec::new(), Vec::new()),
-            Body::Json(fields) => (vec![header("content-type", "application/json")], json::write(fields)),
-            Body::Xml(body) => (vec![header("content-type", "application/xml")], xml::write(body)),
-        };
-        headers.extend(self.headers.iter().cloned());
+        let (headers, body) = (self.headers.clone(), self.body.clone());
         Request { service: self.original.service.clone(), method: route.method.into(), path, headers, body }
     }
 }

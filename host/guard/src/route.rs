@@ -3,6 +3,7 @@
 
 use crate::tree::distinct;
 use crate::verdict::{Verdict, quoted};
+use crate::words::is_made_of;
 
 pub const METHODS: &[&str] = &["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
 
@@ -10,6 +11,12 @@ pub const METHODS: &[&str] = &["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
 pub enum Segment<'a> {
     Literal(&'a str),
     Placeholder(&'a str),
+}
+
+impl<'a> Segment<'a> {
+    fn word(&self) -> Option<&'a str> {
+        if let Self::Literal(text) = self { Some(text) } else { None }
+    }
 }
 
 pub struct Route<'a> {
@@ -24,8 +31,7 @@ pub struct Route<'a> {
 
 fn is_plain(text: &str) -> bool {
     // Some APIs write "all" as a hyphen.
-    (text == "-" || text.bytes().any(|byte| byte.is_ascii_alphanumeric()))
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
+    (text == "-" || text.bytes().any(|byte| byte.is_ascii_alphanumeric())) && is_made_of(text, "-._~")
 }
 
 pub fn malformed(name: &str) -> String {
@@ -69,28 +75,17 @@ impl<'a> Route<'a> {
 
     /// All that is spelled out: the literal segments and the verb.
     pub fn words(&self) -> impl Iterator<Item = &'a str> {
-        let literals = self.segments.iter().filter_map(|segment| match segment {
-            Segment::Literal(text) => Some(*text),
-            Segment::Placeholder(_) => None,
-        });
-        literals.chain(self.verb)
+        self.segments.iter().filter_map(Segment::word).chain(self.verb)
     }
 
     /// The literal that stands before `position`, and so says what is named there.
     pub fn collection(&self, position: usize) -> Option<&'a str> {
-        match self.segments.get(position.checked_sub(1)?)? {
-            Segment::Literal(text) => Some(text),
-            Segment::Placeholder(_) => None,
-        }
+        self.segments.get(position.checked_sub(1)?)?.word()
     }
 
     /// The verb or literal that ends it, and so says what a POST does.
     pub fn ending(&self) -> Option<&'a str> {
-        match (self.verb.or(self.subresource), self.segments.last()) {
-            (Some(verb), _) => Some(verb),
-            (None, Some(Segment::Literal(text))) => Some(text),
-            _ => None,
-        }
+        self.verb.or(self.subresource).or_else(|| self.segments.last()?.word())
     }
 
     /// If it is the operation that a profile calls `pattern`, the segment that each of the pattern's placeholders

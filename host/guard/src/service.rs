@@ -7,7 +7,7 @@ use crate::route::Route;
 pub type Names = &'static [&'static str];
 
 /// How a service's requests are written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Protocol {
     /// Form parameters with an `Action`.
     Query {
@@ -24,11 +24,12 @@ pub enum Protocol {
     /// Paths, with XML bodies.
     RestXml,
     /// Paths, with JSON bodies.
+    #[default]
     RestJson,
 }
 
 /// One service of a provider, built in or declared by the user.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Service {
     /// What manifests call it.
     pub name: String,
@@ -106,18 +107,9 @@ impl Service {
             host_prefix: signing_name.into(),
             signing_name: signing_name.into(),
             sdk_id: name.into(),
-            global: false,
             protocol,
             permission_prefix: signing_name.into(),
-            base: None,
-            withheld: &[],
-            harmless: &[],
-            closed: false,
-            reads: &[],
-            unbounded: &[],
-            removals: Vec::new(),
-            xml: Xml::default(),
-            buckets: None,
+            ..Self::default()
         }
     }
 

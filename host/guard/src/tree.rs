@@ -36,20 +36,6 @@ impl Node {
         }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Node> {
-        match self {
-            Self::Map(fields) => fields.iter().find(|(key, _)| key == name).map(|(_, node)| node),
-            _ => None,
-        }
-    }
-
-    pub fn entries(&self) -> Option<&[Node]> {
-        match self {
-            Self::List { entries, .. } => Some(entries),
-            _ => None,
-        }
-    }
-
     /// Whether `test` holds of every node that a server might take for the one at `path`, where `*` is each entry of
     /// a list. It gets `None` where there is no such node.
     pub fn all_at(&self, path: &str, test: &impl Fn(Option<&Node>) -> bool) -> bool {

@@ -121,7 +121,7 @@ pub struct Approved {
     pub items: Vec<usize>,
 }
 
-/// Why a request, or an entry of a manifest, is not allowed.
+/// Why a request is not allowed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Refusal {

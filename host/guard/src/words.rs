@@ -32,6 +32,11 @@ const IDENTIFIERS: &[&str] = &[
     "uuid",
 ];
 
+/// Whether `text` holds only ASCII letters, digits and `signs`.
+pub fn is_made_of(text: &str, signs: &str) -> bool {
+    text.chars().all(|letter| letter.is_ascii_alphanumeric() || signs.contains(letter))
+}
+
 /// `DeleteDBInstance` and `delete_db_instances` both give `delete`, `db` and `instance`.
 pub fn split(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();

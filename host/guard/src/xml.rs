@@ -9,13 +9,8 @@ use crate::verdict::{Verdict, quoted};
 /// Room for the longest root name with its namespace.
 const MAX_TAG: usize = 256;
 
-pub struct Body {
-    root: String,
-    namespace: String,
-    pub fields: Fields,
-}
-
-pub fn parse(body: &[u8], style: &Xml) -> Verdict<Body> {
+/// The body's fields, and the body written anew from them.
+pub fn rewrite(body: &[u8], style: &Xml) -> Verdict<(Fields, Vec<u8>)> {
     let text = str::from_utf8(body).map_err(|_| "the body is not UTF-8")?;
     screen(text)?;
     let document =
@@ -27,7 +22,10 @@ pub fn parse(body: &[u8], style: &Xml) -> Verdict<Body> {
         Node::Text(text) if text.trim().is_empty() => Fields::new(),
         _ => return Err("the root element must hold named fields".into()),
     };
-    Ok(Body { root: root.tag_name().name().into(), namespace: namespace.into(), fields })
+    let root = root.tag_name().name();
+    let mut out = format!("<{root} xmlns=\"{}\">", html_escape::encode_double_quoted_attribute(namespace));
+    fields.iter().for_each(|(name, node)| element(&mut out, name, node));
+    Ok((fields, format!("{out}</{root}>").into_bytes()))
 }
 
 /// The parser recurses, so depth is bounded before it runs. With these constructs out, each `<` starts a tag.
@@ -89,12 +87,6 @@ fn gather(fields: Fields, tag: &str) -> Fields {
 fn is_list(parent: &str, child: &str, style: &Xml) -> bool {
     parent.strip_suffix('s').is_some_and(|singular| singular.ends_with(child))
         || style.lists.iter().any(|list| *list == (parent, child))
-}
-
-pub fn write(Body { root, namespace, fields }: &Body) -> Vec<u8> {
-    let mut out = format!("<{root} xmlns=\"{}\">", html_escape::encode_double_quoted_attribute(namespace));
-    fields.iter().for_each(|(name, node)| element(&mut out, name, node));
-    format!("{out}</{root}>").into_bytes()
 }
 
 fn element(out: &mut String, name: &str, node: &Node) {

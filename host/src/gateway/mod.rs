@@ -83,7 +83,7 @@ impl Gateway {
     pub fn admit(&self, manifest: &Manifest) -> Result<()> {
         let mut services = manifest.operations().map(|operation| &operation.service);
         services
-            .try_for_each(|service| self.guard.vet_service(service))
+            .try_for_each(|service| self.guard.service(service).map(drop))
             .map_err(|refusal| bad_input!("the plugin {} cannot run: {refusal}", manifest.name))
     }
 

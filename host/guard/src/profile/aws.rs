@@ -12,7 +12,7 @@ pub fn profile() -> Profile {
         arns: true,
         seen_headers: &["x-amz-bucket-region", "x-amzn-errortype", "x-amzn-query-error"],
         link_headers: &[],
-        accounts_in,
+        accounts_in: Some(accounts_in),
         ..Profile::plain()
     }
 }

@@ -7,8 +7,11 @@ use crate::types::Operation;
 /// The headers of an answer that every plugin sees. Others may carry cookies or tokens.
 const SEEN_EVERYWHERE: Names = &["content-type", "etag", "link"];
 
+/// From a field's name and its value to the accounts that it names.
+type AccountsIn = fn(&str, &str) -> Vec<String>;
+
 /// What the guard knows of one provider.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Profile {
     pub(crate) provider: &'static str,
     pub(crate) services: Vec<Service>,
@@ -30,26 +33,13 @@ pub struct Profile {
     pub(crate) reading_verbs: Names,
     /// Like a service's, for all of them.
     pub(crate) withheld: Names,
-    /// The accounts that a field's value names, where a write can reach into another than the credential's.
-    pub(crate) accounts_in: fn(&str, &str) -> Vec<String>,
+    /// Where a write can reach into another account than the credential's.
+    pub(crate) accounts_in: Option<AccountsIn>,
 }
 
 impl Profile {
     pub(crate) fn plain() -> Self {
-        Self {
-            provider: "",
-            services: Vec::new(),
-            strict: false,
-            grammar: None,
-            arns: false,
-            reserved_parameters: &[],
-            sent_headers: &[],
-            seen_headers: &[],
-            link_headers: &["location", "operation-location"],
-            reading_verbs: &[],
-            withheld: &[],
-            accounts_in: |_, _| Vec::new(),
-        }
+        Self { link_headers: &["location", "operation-location"], ..Self::default() }
     }
 
     /// The built-in service that a manifest calls `name`.

@@ -132,9 +132,9 @@ fn body(approved: &Approved) -> &str {
 
 /// An empty `because` means allowed.
 #[track_caller]
-fn expect(name: &str, verdict: Result<(), Refusal>, because: &str) {
+fn expect(name: &str, verdict: Result<(), impl std::fmt::Display>, because: &str) {
     match verdict {
         Ok(()) => assert_eq!(because, "", "{name} was allowed"),
-        Err(refusal) => assert!(!because.is_empty() && refusal.reason.contains(because), "{name}: {refusal}"),
+        Err(refusal) => assert!(!because.is_empty() && refusal.to_string().contains(because), "{name}: {refusal}"),
     }
 }

@@ -92,7 +92,7 @@ fn calling_a_subject_a_parent_does_not_hide_it() {
     ] {
         let lying =
             Permit { parents: fields(&[(real, "real")]), ..permit(service, name, &[("Reason", "decoy")], &[], &[]) };
-        assert!(cloud.profile().vet_permit(&lying).unwrap_err().reason.contains("a parent"), "{name}");
+        assert!(cloud.profile().vet_permit(&lying).unwrap_err().contains("a parent"), "{name}");
         let found = values(cloud, &[lying.confirmed(cloud.profile())], &[("decoy", "a"), ("real", "b")]);
         assert_eq!(found, ["a", "b"], "{name}");
     }

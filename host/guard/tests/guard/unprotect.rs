@@ -35,7 +35,7 @@ fn it_may_only_turn_protection_off() {
         (Rest, server("PUT /servers/{id}", &[("protection", "false")]), "must turn protection off"),
         (Rest, server("POST /servers/{id}/actions/rebuild", &[("protection", "false")]), "must turn protection off"),
     ] {
-        let reason = cloud.profile().vet_permit(&permit).err().map(|refusal| refusal.reason).unwrap_or_default();
+        let reason = cloud.profile().vet_permit(&permit).err().unwrap_or_default();
         assert!(reason.contains(because) && reason.is_empty() == because.is_empty(), "{permit:?}: {reason}");
     }
 }
