@@ -1,7 +1,5 @@
 //! `khost plugin inspect`: a manifest in plain words.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use khost_guard::{Field, Operation, Permit, Purpose};
 use serde_json::json;
@@ -32,8 +30,8 @@ pub fn describe(plugin: &Plugin) -> String {
     lines.push(format!("khost sends its requests with your `{}` credentials, which it never sees.", manifest.provider));
     let mut section = |title: &str, body: Vec<String>| {
         if !body.is_empty() {
-            lines.extend([String::new(), title.into()]);
-            lines.extend(body.iter().map(|line| format!("  {line}")));
+            lines.push(String::new());
+            lines.extend(headed(title, &body));
         }
     };
     let settings = manifest.settings.iter().map(|setting| {
@@ -61,44 +59,38 @@ pub fn describe(plugin: &Plugin) -> String {
     });
     section("In these calls:", terms.into_iter().flatten().map(String::from).collect());
 
-    let creates = manifest.task_kinds.iter().flat_map(|kind| {
-        [kind.name.clone()].into_iter().chain(by_service(&kind.writes).into_iter().map(|line| format!("  {line}")))
-    });
+    let creates = manifest.task_kinds.iter().flat_map(|kind| headed(&kind.name, &by_service(&kind.writes)));
     section("Under `khost apply --yes` it may call these on ANY resource:", creates.collect());
-    let rendered = manifest.task_kinds.iter().filter(|kind| !kind.rendered_types.is_empty()).flat_map(|kind| {
-        [kind.name.clone()].into_iter().chain(kind.rendered_types.iter().map(|name| format!("  {name}")))
-    });
+    let rendering = manifest.task_kinds.iter().filter(|kind| !kind.rendered_types.is_empty());
+    let rendered = rendering.flat_map(|kind| headed(&kind.name, &kind.rendered_types));
     section("It may write these types into Terraform or CloudFormation files:", rendered.collect());
     lines.iter().map(|line| text::clean(line) + "\n").collect()
 }
 
 /// One operation a line, so that a long list cannot hide any.
 fn by_service(operations: &[Operation]) -> Vec<String> {
-    let mut services: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for operation in operations {
-        services.entry(&operation.service).or_default().push(&operation.name);
-    }
-    services
-        .into_iter()
-        .flat_map(|(service, names)| names.into_iter().map(move |name| format!("{service} {name}")))
-        .collect()
+    let mut sorted = Vec::from_iter(operations);
+    sorted.sort_by_key(|operation| &operation.service);
+    sorted.iter().map(|operation| format!("{} {}", operation.service, operation.name)).collect()
+}
+
+/// A name, with its lines indented below it.
+fn headed(name: &str, lines: &[String]) -> Vec<String> {
+    [name.into()].into_iter().chain(lines.iter().map(|line| format!("  {line}"))).collect()
 }
 
 /// The kind's name and its calls of one purpose, or nothing if it has none.
 fn writes(kind: &Kind, purpose: Purpose) -> Vec<String> {
-    let mut lines = Vec::from_iter(kind.permits.iter().filter(|it| it.purpose == purpose).flat_map(permit));
-    if !lines.is_empty() {
-        lines.insert(0, kind.name.clone());
-    }
-    lines
+    let calls = Vec::from_iter(kind.permits.iter().filter(|it| it.purpose == purpose).flat_map(permit));
+    if calls.is_empty() { calls } else { headed(&kind.name, &calls) }
 }
 
 fn permit(permit: &Permit) -> Vec<String> {
-    let bound = |role: &str, field: &Field| format!("    {role:7} {} is the item's {}", field.name, field.value);
-    let mut lines = vec![format!("  {} {}", permit.operation.service, permit.operation.name)];
+    let bound = |role: &str, field: &Field| format!("  {role:7} {} is the item's {}", field.name, field.value);
+    let mut lines = vec![format!("{} {}", permit.operation.service, permit.operation.name)];
     lines.extend(permit.subjects.iter().map(|field| bound("subject", field)));
     lines.extend(permit.parents.iter().map(|field| bound("parent", field)));
-    lines.extend(permit.fixed.iter().map(|field| format!("    fixed   {} is {:?}", field.name, field.value)));
-    lines.extend(permit.free.iter().map(|name| format!("    free    {name} is optional")));
+    lines.extend(permit.fixed.iter().map(|field| format!("  fixed   {} is {:?}", field.name, field.value)));
+    lines.extend(permit.free.iter().map(|name| format!("  free    {name} is optional")));
     lines
 }

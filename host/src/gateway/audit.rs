@@ -21,11 +21,8 @@ const ROOM: usize = 160;
 
 pub struct Audit {
     pub(super) path: PathBuf,
-    files: Mutex<Files>,
-}
-
-struct Files {
-    appending: File,
+    /// Its lock covers both handles.
+    appending: Mutex<File>,
     /// A second handle, since one that appends cannot write elsewhere. A pipe or a terminal has none.
     amending: Option<File>,
 }
@@ -62,20 +59,17 @@ impl Entry<'_> {
 
     /// Shortens the reason until the line has at most `most` bytes.
     fn outcome(&self, answer: &Answer, most: usize) -> String {
-        let (verdict, mut reason) = match answer {
+        let (verdict, reason) = match answer {
             Ok(response) => return self.line("allowed", Some(response.status), None),
-            Err(SendError::Refused(reason)) => ("refused", reason.as_str()),
-            Err(SendError::Unanswered(reason)) => ("allowed", reason.as_str()),
+            Err(SendError::Refused(reason)) => ("refused", reason),
+            Err(SendError::Unanswered(reason)) => ("allowed", reason),
         };
+        let mut reason = String::from_iter(reason.chars().take(most));
         loop {
-            let line = self.line(verdict, None, Some(reason));
-            if line.len() <= most || reason.is_empty() {
+            let line = self.line(verdict, None, Some(&reason));
+            if line.len() <= most || reason.pop().is_none() {
                 return line;
             }
-            // Escaping makes one byte of the reason up to six of the line.
-            let excess = (line.len() - most).div_ceil(6);
-            let end = (0..=reason.len().saturating_sub(excess)).rev().find(|&end| reason.is_char_boundary(end));
-            reason = &reason[..end.unwrap_or(0)];
         }
     }
 }
@@ -87,32 +81,40 @@ impl Audit {
             appending.map_err(|error| bad_input!("cannot write the audit log {}: {error}", path.display()))?;
         let is_file = appending.metadata().is_ok_and(|metadata| metadata.is_file());
         let amending = is_file.then(|| OpenOptions::new().read(true).write(true).open(path).ok()).flatten();
-        Ok(Self { path: path.into(), files: Mutex::new(Files { appending, amending }) })
+        Ok(Self { path: path.into(), appending: Mutex::new(appending), amending })
     }
 
     /// Notes a write that is about to be sent. Where lines cannot be amended, it gets one of its own.
     pub(super) fn announce(&self, entry: &Entry) -> io::Result<Option<Announced>> {
-        let mut files = lock(&self.files);
-        if files.amending.is_none() {
-            return files.append(&entry.line("sending", None, None)).map(|()| None);
+        let mut appending = lock(&self.appending);
+        if self.amending.is_none() {
+            return self.append(&appending, &entry.line("sending", None, None)).map(|()| None);
         }
         let line = entry.line("allowed", None, Some(UNANSWERED)) + &" ".repeat(ROOM);
-        files.append(&line)?;
-        let offset = files.appending.stream_position()?.saturating_sub(line.len() as u64 + 1);
+        self.append(&appending, &line)?;
+        let offset = appending.stream_position()?.saturating_sub(line.len() as u64 + 1);
         Ok(Some(Announced { offset, line }))
     }
 
     pub(super) fn conclude(&self, entry: &Entry, announced: Option<Announced>, answer: &Answer) -> io::Result<()> {
-        let mut files = lock(&self.files);
-        match (announced, files.amending.as_ref()) {
+        let appending = lock(&self.appending);
+        match (announced, self.amending.as_ref()) {
             (Some(announced), Some(mut file)) if announced.is_in(file) => {
                 let mut line = entry.outcome(answer, announced.line.len()).into_bytes();
                 line.resize(announced.line.len(), b' ');
                 file.seek(SeekFrom::Start(announced.offset))?;
                 file.write_all(&line)
             }
-            _ => files.append(&entry.outcome(answer, usize::MAX)),
+            _ => self.append(&appending, &entry.outcome(answer, usize::MAX)),
         }
+    }
+
+    fn append(&self, mut appending: &File, line: &str) -> io::Result<()> {
+        let length = appending.metadata()?.len();
+        appending.write_all(format!("{line}\n").as_bytes()).inspect_err(|_| {
+            // Half a line would spoil the log for its readers.
+            let _ = self.amending.as_ref().map(|file| file.set_len(length));
+        })
     }
 }
 
@@ -122,18 +124,6 @@ impl Announced {
         let mut found = vec![0; self.line.len()];
         let read = file.seek(SeekFrom::Start(self.offset)).and_then(|_| file.read_exact(&mut found));
         read.is_ok() && found == self.line.as_bytes()
-    }
-}
-
-impl Files {
-    fn append(&mut self, line: &str) -> io::Result<()> {
-        let length = self.appending.metadata()?.len();
-        self.appending.write_all(format!("{line}\n").as_bytes()).inspect_err(|_| {
-            // Half a line would spoil the log for its readers.
-            if let Some(file) = &self.amending {
-                let _ = file.set_len(length);
-            }
-        })
     }
 }
 

@@ -114,7 +114,7 @@ impl Connection {
     async fn current(&self) -> Result<Arc<Credential>, String> {
         self.fetch().await.map_err(|error| {
             // A command that fails may print any secret, and plugins get to see what is returned here.
-            self.sender.keys.explained.call_once(|| {
+            self.sender.keys.explained.get_or_init(|| {
                 let cause = self.sender.keys.redact(format!("{error:#}").into());
                 text::note(format_args!("warning: {}", clean(&String::from_utf8_lossy(&cause))));
             });

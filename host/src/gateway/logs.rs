@@ -43,14 +43,8 @@ impl Logs {
     }
 
     fn check<T>(&self, what: &str, path: &Path, written: io::Result<T>) -> Option<T> {
-        let note = |error: &io::Error| {
-            self.broken.get_or_init(|| {
-                format!(
-                    "cannot write the {what} {}: {error}. Make room or name another file, and run again",
-                    path.display()
-                )
-            });
-        };
-        written.inspect_err(note).ok()
+        let cure = "Make room or name another file, and run again";
+        let cause = |error| format!("cannot write the {what} {}: {error}. {cure}", path.display());
+        written.map_err(|error| self.broken.get_or_init(|| cause(error))).ok()
     }
 }

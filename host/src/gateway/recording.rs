@@ -21,7 +21,7 @@ const VERSION: u32 = 1;
 const MOST_MIB: usize = 512;
 
 /// The scope of the recorded run.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Header {
     version: u32,
     pub cluster: String,
@@ -112,6 +112,7 @@ fn create_private(path: &Path) -> io::Result<File> {
 
 /// Calls overlap, so answers are matched by request. A request that was made several times gets its
 /// answers in order, and then the last one for ever.
+#[derive(Default)]
 pub struct Replay {
     pub header: Header,
     answers: Mutex<HashMap<Asked, VecDeque<Response>>>,
@@ -123,7 +124,7 @@ pub struct Replay {
     pub missed: OnceLock<String>,
     /// Once set, all is gone, and writes are answered as this provider would.
     emptied: Mutex<Option<&'static Vendor>>,
-    /// The writes for which that answer is not known.
+    /// The writes for which that answer is not known, and which got their recorded one.
     untested: Mutex<BTreeSet<String>>,
 }
 
@@ -148,8 +149,7 @@ impl Replay {
             links.extend(link.map(|link| (link, request.path.clone())));
             answers.entry(request).or_default().push_back(Response { status, headers, body: body.into() });
         }
-        let (answers, missed) = (Mutex::new(answers), OnceLock::new());
-        Ok(Self { header, answers, deleted, links, missed, emptied: Mutex::default(), untested: Mutex::default() })
+        Ok(Self { header, answers: Mutex::new(answers), deleted, links, ..Self::default() })
     }
 
     /// The account that a plugin was recorded in.
@@ -169,7 +169,6 @@ impl Replay {
         *lock(&self.emptied) = Some(vendor);
     }
 
-    /// The writes that got their recorded answer all the same.
     pub fn untested(&self) -> BTreeSet<String> {
         lock(&self.untested).clone()
     }

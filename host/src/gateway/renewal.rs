@@ -25,16 +25,13 @@ struct Held<T> {
     expires: Instant,
 }
 
+#[derive(Default)]
 pub struct Renewing<T> {
     held: Mutex<Option<Held<T>>>,
     fetching: tokio::sync::Mutex<()>,
 }
 
 impl<T: Clone> Renewing<T> {
-    pub fn new() -> Self {
-        Self { held: Mutex::new(None), fetching: tokio::sync::Mutex::new(()) }
-    }
-
     fn good_until(&self, limit: fn(&Held<T>) -> Instant) -> Option<T> {
         lock(&self.held).as_ref().filter(|held| Instant::now() < limit(held)).map(|held| held.value.clone())
     }
@@ -86,7 +83,7 @@ mod tests {
 
     /// Asks once a second. Returns how many fetches there were, and the first second with no credential.
     async fn ask_for(seconds: u64, lasts: u64, fails_from: u64) -> (u32, Option<u64>) {
-        let (renewing, fetches) = (Renewing::new(), Cell::new(0));
+        let (renewing, fetches) = (Renewing::default(), Cell::new(0));
         for second in 0..seconds {
             let fetch = async {
                 fetches.set(fetches.get() + 1);

@@ -3,7 +3,7 @@
 mod retry;
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, Once, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -26,12 +26,13 @@ const MOST_RESPONSE_BYTES: usize = 64 * MIB;
 const MOST_TOKENS: usize = 16;
 
 /// One provider's credential, which serves every region, so that its source is asked once.
+#[derive(Default)]
 pub struct Keys {
     pub credential: Renewing<Arc<Credential>>,
     /// The latest that were issued.
     tokens: Mutex<VecDeque<String>>,
     /// For telling the user why a renewal failed.
-    pub explained: Once,
+    pub explained: OnceLock<()>,
 }
 
 impl Keys {
@@ -72,22 +73,12 @@ pub struct Sender {
 }
 
 /// Why one attempt got no answer.
+#[derive(Debug, thiserror::Error)]
+#[error("no answer")]
 enum Failure {
     Unsigned(String),
-    Unsent(anyhow::Error),
-    TimedOut,
-    Cut(anyhow::Error),
+    Http(#[from] reqwest::Error),
     TooLarge,
-}
-
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        match (error.is_connect(), error.is_timeout()) {
-            (true, _) => Self::Unsent(error.without_url().into()),
-            (_, true) => Self::TimedOut,
-            _ => Self::Cut(error.without_url().into()),
-        }
-    }
 }
 
 impl Transport {
@@ -101,22 +92,12 @@ impl Transport {
     fn pacer(&self, place: Place, queue: String, quota: Quota) -> Arc<Pacer> {
         lock(&self.pacers).entry((place, queue)).or_insert_with(|| Arc::new(Pacer::new(quota))).clone()
     }
-
-    /// Whether `origin` has ever answered, this time included.
-    fn has_reached(&self, origin: &str, answered: bool) -> bool {
-        let mut reached = lock(&self.reached);
-        if answered {
-            reached.insert(origin.into());
-        }
-        reached.contains(origin)
-    }
 }
 
 impl Sender {
     pub fn new(transport: Arc<Transport>, provider: Box<dyn Provider>, name: &str, choice: &Choice) -> Self {
-        let new = || Arc::new(Keys { credential: Renewing::new(), tokens: Mutex::default(), explained: Once::new() });
         let whose = (name.into(), Choice { region: None, ..choice.clone() });
-        let keys = lock(&transport.keys).entry(whose).or_insert_with(new).clone();
+        let keys = lock(&transport.keys).entry(whose).or_default().clone();
         let place = Place { provider: name.into(), ..Place::default() };
         Self { transport, provider, keys, place, proof: OnceLock::new() }
     }

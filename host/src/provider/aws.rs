@@ -18,6 +18,7 @@ use aws_sigv4::http_request::{
     sign,
 };
 use aws_sigv4::sign::v4;
+use aws_smithy_types::base64;
 use aws_types::service_config::ServiceConfigKey;
 use http::HeaderValue;
 use khost_guard::{Field, Profile, Protocol, Request, Service};
@@ -223,10 +224,7 @@ impl Aws {
         // Deleting objects needs a checksum of the list.
         if !asked.body.is_empty() {
             headers.insert("x-amz-sdk-checksum-algorithm", HeaderValue::from_static("SHA256"));
-            headers.insert(
-                "x-amz-checksum-sha256",
-                aws_smithy_types::base64::encode(Sha256::digest(&asked.body)).parse()?,
-            );
+            headers.insert("x-amz-checksum-sha256", base64::encode(Sha256::digest(&asked.body)).parse()?);
         }
         Ok(())
     }
@@ -286,15 +284,13 @@ fn declare(name: &str, config: &ServiceConfig) -> Result<Service> {
         AwsProtocol::Json11 => json("1.1")?,
         AwsProtocol::RestJson => Protocol::RestJson,
     };
-    let mut service = Service::new(name, config.signing_name.as_deref().unwrap_or(name), protocol);
-    service.global = config.global;
-    if let Some(prefix) = &config.host_prefix {
-        service.host_prefix.clone_from(prefix);
-    }
-    if let Some(odd) = [&service.signing_name, &service.host_prefix].into_iter().find(|text| !urls::is_host_part(text))
-    {
+    let signing_name = config.signing_name.as_deref().unwrap_or(name);
+    let host_prefix = config.host_prefix.as_deref().unwrap_or(signing_name);
+    if let Some(odd) = [signing_name, host_prefix].into_iter().find(|text| !urls::is_host_part(text)) {
         return Err(bad_input!("{table}: {odd:?} must be lower-case letters, digits, hyphens and dots"));
     }
+    let mut service = Service::new(name, signing_name, protocol);
+    (service.global, service.host_prefix) = (config.global, host_prefix.into());
     Ok(service)
 }
 

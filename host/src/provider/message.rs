@@ -65,22 +65,16 @@ pub struct Route {
 impl Route {
     /// With one quota for the whole server, since a pause that it asks for holds for every request.
     pub fn to(url: Url) -> Self {
-        let (region, quota_name) = Default::default();
-        Self {
-            url,
-            region,
-            quota_name,
-            quota: Quota::Bucket,
-            refill: Some(Refill::AllAtReset),
-            syntax: Syntax::Declared,
-        }
+        let (region, quota_name, quota, syntax) = Default::default();
+        Self { url, region, quota_name, quota, refill: Some(Refill::AllAtReset), syntax }
     }
 }
 
 /// How a provider counts requests.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Quota {
     /// Tokens trickle back, so a steady rate exists.
+    #[default]
     Bucket,
     /// Nothing comes back until a window ends, and then everything does.
     Window,
@@ -95,11 +89,12 @@ pub enum Refill {
 }
 
 /// What a service's answers are written in.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Syntax {
     Xml,
     Json,
     /// JSON, unless the answer says otherwise.
+    #[default]
     Declared,
 }
 

@@ -21,12 +21,9 @@ pub fn endpoint(text: &str, setting: &str) -> Result<Url> {
 
 /// The endpoints that khost.toml gives to single services.
 pub fn of_services(provider: &str, config: &ProviderConfig) -> Result<BTreeMap<String, Url>> {
-    let given = config.services.iter().filter_map(|(name, service)| Some((name, service.endpoint.as_ref()?)));
-    given
-        .map(|(name, url)| {
-            Ok((name.clone(), endpoint(url, &format!("providers.{provider}.services.{name}.endpoint"))?))
-        })
-        .collect()
+    let checked = |name, url| endpoint(url, &format!("providers.{provider}.services.{name}.endpoint"));
+    let given = config.services.iter().filter_map(|(name, service)| Some((name, service.endpoint.as_deref()?)));
+    given.map(|(name, url)| Ok((name.clone(), checked(name, url)?))).collect()
 }
 
 /// The guard has made sure that `path` starts with one slash and holds no dot segment.

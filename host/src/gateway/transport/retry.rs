@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use tokio::time::Instant;
 
 use super::{Failure, MOST_RESPONSE_BYTES, Sender};
-use crate::gateway::{SendError, whole};
+use crate::gateway::{SendError, lock, whole};
 use crate::provider::{Call, Credential, Received, Response, Route, Verdict};
 use crate::text::{MIB, clean};
 
@@ -54,20 +54,21 @@ impl Setback {
 
     /// An endpoint that has never been `reached` is more likely mistyped than unwell.
     fn of(failure: Failure, origin: &str, reached: bool) -> Self {
+        let root = |error: reqwest::Error| anyhow::Error::from(error.without_url()).root_cause().to_string();
         match failure {
             Failure::Unsigned(cause) => Self::Rejected(cause, None),
-            Failure::Unsent(error) => Self::Failed {
+            Failure::Http(error) if error.is_connect() => Self::Failed {
                 cost: if reached { 1 } else { PATIENCE / 3 },
-                cause: format!("cannot reach {origin} ({}). Check the endpoint and the network", error.root_cause()),
+                cause: format!("cannot reach {origin} ({}). Check the endpoint and the network", root(error)),
                 may_have_acted: false,
             },
-            Failure::TimedOut => Self::after_sending(
+            Failure::Http(error) if error.is_timeout() => Self::after_sending(
                 PATIENCE / if reached { 4 } else { 2 },
                 format!("{origin} did not answer in time. Check the endpoint and the network"),
             ),
-            Failure::Cut(error) => Self::after_sending(
+            Failure::Http(error) => Self::after_sending(
                 if reached { 1 } else { 2 },
-                format!("{origin} cut the connection ({})", error.root_cause()),
+                format!("{origin} cut the connection ({})", root(error)),
             ),
             Failure::TooLarge => {
                 Self::after_sending(PATIENCE, format!("the answer is over {} MiB", MOST_RESPONSE_BYTES / MIB))
@@ -107,7 +108,9 @@ impl Sender {
                 Ok(credential) => self.attempt(call, &route, &credential).await.map(|it| (it, credential)),
                 Err(cause) => Err(Failure::Unsigned(cause)),
             };
-            let reached = self.transport.has_reached(&origin, attempt.is_ok());
+            if attempt.is_ok() {
+                lock(&self.transport.reached).insert(origin.clone());
+            }
             let wait = attempt.as_ref().ok().and_then(|(received, _)| received.wait);
             if let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT) {
                 tracing::info!(service, operation, ?wait, "the server asks for a pause");
@@ -122,10 +125,8 @@ impl Sender {
                     Verdict::Throttled => {
                         tracing::info!(service, operation, "throttled");
                         if let Some(wait) = wait.filter(|wait| *wait > LONGEST_WAIT) {
-                            let minutes = wait.as_secs() / 60;
-                            return Err(give_up(format!(
-                                "the API's quota is spent for {minutes} minutes. Run again then"
-                            )));
+                            let cause = format!("the API's quota is spent for {} minutes", wait.as_secs() / 60);
+                            return Err(give_up(cause + ". Run again then"));
                         }
                         if turn.throttled() < THROTTLE_PATIENCE + wait.unwrap_or_default() {
                             continue;
@@ -145,7 +146,7 @@ impl Sender {
                         Setback::after_sending(1, format!("{origin} answered {status}: {said}"))
                     }
                 },
-                Err(failure) => Setback::of(failure, &origin, reached),
+                Err(failure) => Setback::of(failure, &origin, lock(&self.transport.reached).contains(&origin)),
             };
             drop(turn);
             match setback {
