@@ -83,6 +83,20 @@ def test_a_plugin_is_pushed_granted_and_run_with_the_registry_gone(khost, fake, 
     assert grants(khost) == [grant]
 
 
+def test_a_lock_file_cannot_put_other_code_behind_an_address(khost, fake, registry, widgets, cache):
+    trusted, stranger = registry.address("widgets:1"), registry.address("stranger:1")
+    other = khost.home / Rogue(khost, built("rogue").read_bytes()).write(script={})
+    khost("plugin", "push", widgets, trusted)
+    khost("plugin", "push", other, stranger)
+    khost("plugin", "inspect", stranger)
+    khost("plugin", "grant", trusted, "--yes")
+    khost("run", "--plugin", trusted, *DEMO)
+
+    lock, swapped = khost.home / "khost.lock", hashlib.sha256(other.read_bytes()).hexdigest()
+    lock.write_text(lock.read_text().replace(grants(khost)[0]["sha256"], swapped))
+    assert "is not the code that the lock file names" in khost("run", "--plugin", trusted, *DEMO, status=1).stderr
+
+
 def test_a_moved_tag_runs_nothing_new_until_it_is_granted_again(khost, fake, registry, widgets, cache):
     address = registry.address("widgets:1")
     other = khost.home / Rogue(khost, built("rogue").read_bytes()).write(script={})

@@ -90,7 +90,7 @@ async fn fetch(address: &Address, grants: Grants<'_>) -> Result<Pulled> {
         Grants::Ignored => None,
     };
     let Some(Pin { digest, sha256: granted }) = pin else { return pull(address).await };
-    let cached = cache_file(&granted).and_then(|path| text::read_bytes(&path, "plugin", MOST_MIB).ok());
+    let cached = cache_file(address, &digest).and_then(|path| text::read_bytes(&path, "plugin", MOST_MIB).ok());
     if let Some(wasm) = cached.filter(|wasm| sha256(wasm) == granted) {
         return Ok(Pulled { digest, wasm });
     }
@@ -105,7 +105,7 @@ async fn fetch(address: &Address, grants: Grants<'_>) -> Result<Pulled> {
 
 async fn pull(address: &Address) -> Result<Pulled> {
     let pulled = Registry::open(address).await?.pull(MOST_MIB).await?;
-    if let Some(path) = cache_file(&sha256(&pulled.wasm))
+    if let Some(path) = cache_file(address, &pulled.digest)
         && let Err(error) = sandbox::store(&path, &[&pulled.wasm])
     {
         text::note(format_args!("warning: cannot keep {}: {error}. Set XDG_CACHE_HOME", path.display()));
@@ -113,8 +113,10 @@ async fn pull(address: &Address) -> Result<Pulled> {
     Ok(pulled)
 }
 
-fn cache_file(sha256: &str) -> Option<PathBuf> {
-    Some(config::cache_folder()?.join(format!("{sha256}.wasm")))
+/// Named for where it came from, so that a lock file cannot make an address stand for code that was pulled elsewhere.
+fn cache_file(address: &Address, digest: &str) -> Option<PathBuf> {
+    let name = sha256(address.at(digest).to_string().as_bytes());
+    Some(config::cache_folder()?.join(format!("{name}.wasm")))
 }
 
 fn sha256(wasm: &[u8]) -> String {
