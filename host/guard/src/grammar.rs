@@ -19,6 +19,8 @@ pub struct Grammar {
     pub lone: Names,
     /// Collections whose members have two names.
     pub double: Names,
+    /// Collections that hang on a resource of any type. On the way to one's member, a placeholder may be that type.
+    pub extensions: Names,
 }
 
 /// A segment that is held to a setting of the run.
@@ -78,6 +80,11 @@ impl Grammar {
             let base = base.unwrap_or(&["*"]).join("/").replace('*', "VERSION");
             return Err(format!("the path must start with `/{base}/{}/{{{}}}`", self.root.after, self.root.setting));
         };
+        if let [.., Segment::Literal(word), Segment::Placeholder(_)] = &route.segments[..]
+            && self.extensions.contains(word)
+        {
+            return Ok(());
+        }
         let mut rest = &route.segments[root + 1..];
         loop {
             rest = match rest {

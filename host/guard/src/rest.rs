@@ -90,7 +90,7 @@ impl<'a> RestCall<'a> {
         }
         let root = self.profile.grammar.as_ref().and_then(|grammar| grammar.root_position(route));
         let fits = |(position, (segment, value)): (usize, (&Segment, &&str))| match segment {
-            Segment::Literal(text) => text == value,
+            Segment::Literal(text) => text == value || self.profile.ignores_case && text.eq_ignore_ascii_case(value),
             // A colon would start a verb, except in an ARN or in a project of the form `domain:name`.
             Segment::Placeholder(_) => !value.contains(':') || colons || self.profile.arns || root == Some(position),
         };

@@ -14,8 +14,9 @@ fn guard() -> Guard {
     let root = Pin { after: "tenants", setting: "project", values: &["{}"], in_reads: &[] };
     let profile = Profile {
         services: vec![Service { removals, ..Service::rest("api") }],
-        grammar: Some(Grammar { root, places: &[], lone: &[], double: &[] }),
+        grammar: Some(Grammar { root, places: &[], lone: &[], double: &[], extensions: &["grants"] }),
         sent_headers: &["api-version"],
+        ignores_case: true,
         ..Profile::plain()
     };
     let settings = [("project".into(), "ours".into())].into();
@@ -54,6 +55,7 @@ fn a_profile_adds_pins_headers_and_removals() {
     let approved = send(detach, "network 2.1", r#"{"port":"a"}"#).unwrap();
     assert!(approved.write && approved.request.headers.contains(&header("api-version", "network 2.1")));
     send(act, "1", r#"{"action":"terminate"}"#).unwrap();
+    send(&detach.replace("routers", "Routers"), "1", r#"{"port":"a"}"#).unwrap();
     for (line, version, body, because) in [
         (detach, "1", r#"{"port":"b"}"#, "is not the `id`"),
         (detach, "1\r\nhost: other", r#"{"port":"a"}"#, "odd value"),
@@ -62,5 +64,14 @@ fn a_profile_adds_pins_headers_and_removals() {
     ] {
         let reason = send(line, version, body).unwrap_err();
         assert!(reason.contains(because), "{reason}");
+    }
+}
+
+#[test]
+fn a_placeholder_stands_for_a_collection_only_on_the_way_to_an_extension() {
+    let vet = |path| guard().profile.vet_read(&permit("GET", path, "id", None, &[]).operation);
+    vet("{type}/{name}/grants/{id}").unwrap();
+    for path in ["{type}/{name}/disks/{id}", "{type}/{name}/grants", "servers/{name}/grants/{id}/{what}"] {
+        assert!(vet(path).unwrap_err().contains("may not stand for a collection"), "{path}");
     }
 }

@@ -9,6 +9,8 @@ use crate::provider::Refill;
 
 /// A reset later than this many seconds is a time since 1970, and not a delay.
 const EARLIEST_TIME: f64 = 1e9;
+/// With fewer requests left than this, wait until there are as many again.
+const RESERVE: f64 = 8.0;
 
 pub fn http_date(text: &str) -> Option<Timestamp> {
     jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()
@@ -30,6 +32,10 @@ pub fn asked(headers: &HeaderMap, status: u16, now: Timestamp, refill: Refill) -
         own.or(combined)?.parse().ok()
     };
     let until_reset = || {
+        if let Refill::Counted { remaining, each } = refill {
+            let lacking = RESERVE - text(remaining)?.parse::<f64>().ok()?;
+            return (lacking > 0.0).then_some(lacking * each.as_secs_f64());
+        }
         number("remaining", "r").filter(|remaining| *remaining < 1.0)?;
         let reset = number("reset", "t")?;
         let seconds = if reset > EARLIEST_TIME { until(reset) } else { reset };
@@ -47,6 +53,7 @@ mod tests {
         let now = http_date("Tue, 14 Nov 2023 22:13:20 GMT").unwrap();
         assert_eq!(now.as_second(), 1_700_000_000);
         let spent = "ratelimit-limit: 3600|ratelimit-remaining: 0|ratelimit-reset: 1700003600";
+        let counted = Refill::Counted { remaining: "x-left", each: Duration::from_secs(2) };
         for (status, lines, refill, seconds) in [
             (429, "retry-after: 7", Refill::AllAtReset, Some(7)),
             (503, "retry-after: Tue, 14 Nov 2023 22:13:50 GMT", Refill::AllAtReset, Some(30)),
@@ -61,6 +68,9 @@ mod tests {
             (200, "ratelimit: limit=10, remaining=0, reset=4", Refill::AllAtReset, Some(4)),
             (429, spent, Refill::AllAtReset, Some(3600)),
             (429, spent, Refill::Steadily, Some(1)),
+            (200, "x-left: 8", counted, None),
+            (200, "x-left: 5", counted, Some(6)),
+            (429, "x-left: 0|retry-after: 3", counted, Some(3)),
         ] {
             let pairs = lines.split('|').map(|line| line.split_once(": ").unwrap());
             let headers = pairs.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();

@@ -8,12 +8,12 @@ use crate::provider::{Response, Syntax};
 pub fn damage(response: &Response, syntax: Syntax, needs_body: bool) -> Option<&'static str> {
     let body = response.body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&response.body).trim_ascii();
     if body.is_empty() {
-        return (needs_body && response.status == 200).then_some("is empty");
+        return (needs_body && response.status == 200 && syntax != Syntax::JsonOrEmpty).then_some("is empty");
     }
     let is_json = || serde_json::from_slice::<IgnoredAny>(body).is_ok();
     let whole = match syntax {
         Syntax::Xml => closes_its_root(&String::from_utf8_lossy(body)),
-        Syntax::Json => is_json(),
+        Syntax::Json | Syntax::JsonOrEmpty => is_json(),
         Syntax::Declared => {
             let claims_json =
                 response.header("content-type").map_or(matches!(body[0], b'{' | b'['), |it| it.contains("json"));
@@ -57,6 +57,7 @@ mod tests {
     #[test]
     fn a_write_needs_no_body_and_a_proxys_page_is_no_answer() {
         assert!(is_whole("", Syntax::Json, false));
+        assert!(is_whole("", Syntax::JsonOrEmpty, true) && !is_whole("{", Syntax::JsonOrEmpty, true));
         assert!(is_whole("deleted", Syntax::Declared, false));
         assert!(!is_whole("<!DOCTYPE html><html>Sign in</html>", Syntax::Xml, true));
         assert!(!is_whole("<html>Sign in</html>", Syntax::Json, true));

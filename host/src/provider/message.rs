@@ -86,6 +86,11 @@ pub enum Refill {
     AllAtReset,
     /// Evenly, so that the reset only says when all of it will be back.
     Steadily,
+    /// Evenly, one request in `each`. The header `remaining` says how many are left, and none says when.
+    Counted {
+        remaining: &'static str,
+        each: Duration,
+    },
 }
 
 /// What a service's answers are written in.
@@ -93,6 +98,8 @@ pub enum Refill {
 pub enum Syntax {
     Xml,
     Json,
+    /// For a read that may end with no body, as that of an operation does. Never for a list.
+    JsonOrEmpty,
     /// JSON, unless the answer says otherwise.
     #[default]
     Declared,

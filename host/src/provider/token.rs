@@ -87,7 +87,7 @@ fn from_home(path: &Path) -> PathBuf {
     }
 }
 
-async fn run(words: &[String], folder: &Path) -> Result<String> {
+pub(super) async fn run(words: &[String], folder: &Path) -> Result<String> {
     let (program, arguments) = words.split_first().context("the token command is empty")?;
     let mut command = tokio::process::Command::new(program);
     let running = command.args(arguments).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true).output();

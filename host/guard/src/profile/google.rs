@@ -15,6 +15,7 @@ const GRAMMAR: Grammar = Grammar {
     lone: &["aggregated", "global"],
     // A DNS record has a name and a type.
     double: &["rrsets"],
+    extensions: &[],
 };
 
 pub fn profile() -> Profile {

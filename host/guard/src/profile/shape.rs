@@ -19,6 +19,8 @@ pub struct Profile {
     pub(crate) strict: bool,
     /// How every path is built, and which of its segments the run decides.
     pub(crate) grammar: Option<Grammar>,
+    /// Whether the words of a path may come in any letter case.
+    pub(crate) ignores_case: bool,
     /// Whether a path's parameter may be an ARN, with its colons and slashes.
     pub(crate) arns: bool,
     /// Query parameters that a plugin may not set, in lower case and without separators. A sign stands for all that
