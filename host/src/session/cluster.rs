@@ -80,10 +80,11 @@ impl Cluster<'_> {
         if !ledger.is_done() {
             return;
         }
-        // A later run may need the journal to find the data that stays, or the rest of the cluster.
+        // A later run may need the journal to find the data that stays, or the rest of the cluster, or to
+        // leave alone what people moved.
         let is_put_off =
             |it: &Record| it.entry.cause == Some(Cause::Data) || policy.leftovers && it.entry.cause.is_some();
-        if !ledger.records.values().any(is_put_off) {
+        if !ledger.records.values().any(is_put_off) && ledger.superseded().is_empty() {
             journals.iter().for_each(Journal::remove);
         }
         let mut items = ledger.records.values().map(|record| &record.entry.item);

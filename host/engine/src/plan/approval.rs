@@ -11,12 +11,11 @@ use crate::item::{Claim, Field, Item, Key};
 pub fn confine(plan: &mut Plan, approved: &HashMap<Key, Entry>, history: &History) {
     let made_again = cluster_was_made_again(plan, approved);
     let was_claimed = plan.owned().any(|item| gained_keep_until(item, approved));
-    let owned: HashSet<Key> = plan.owned().map(|item| item.key.clone()).collect();
     for entry in &mut plan.entries {
         let item = entry.item.clone();
         let saved = approved.get(&item.key);
         if entry.action != Action::Delete {
-            if entry.cause == Some(Cause::Claim) && saved.is_some_and(|saved| is_still_owed(saved, &item, &owned)) {
+            if entry.cause == Some(Cause::Claim) && saved.is_some_and(|saved| is_still_owed(saved, &item)) {
                 entry.skip("became shared, or is no longer the cluster's, since the plan was saved".into());
             }
             continue;
@@ -24,7 +23,7 @@ pub fn confine(plan: &mut Plan, approved: &HashMap<Key, Entry>, history: &Histor
         let objection = match saved {
             None => "new since the plan was saved",
             Some(saved)
-                if saved.item.claim != Claim::Owned && saved.action != Action::Delete && owned.contains(&item.key) =>
+                if saved.item.claim != Claim::Owned && saved.action != Action::Delete && item.claim == Claim::Owned =>
             {
                 "became the cluster's since the plan was saved"
             }
@@ -68,9 +67,9 @@ pub fn confine(plan: &mut Plan, approved: &HashMap<Key, Entry>, history: &Histor
 }
 
 /// Whether the plan is unfinished while a resource stays that is not the cluster's `now`. It is not if what was approved
-/// has gone, as when a record has another target, or if only something that has gone made it the cluster's.
-fn is_still_owed(saved: &Entry, now: &Item, owned: &HashSet<Key>) -> bool {
-    let lost_its_proof = now.claim == Claim::Doubtful && saved.item.referrers().any(|proof| !owned.contains(proof));
+/// has gone, as when a record has another target, or if it had no tag and its other proof has gone.
+fn is_still_owed(saved: &Entry, now: &Item) -> bool {
+    let lost_its_proof = now.claim == Claim::Doubtful && !saved.item.has_tag_evidence();
     saved.action == Action::Delete && !saved.item.was_replaced_by(now) && !lost_its_proof
 }
 

@@ -137,7 +137,7 @@ pub struct History {
     listings: usize,
     kept: BTreeMap<Key, Entry>,
     /// All that was ever to be deleted, as it was last seen.
-    planned: HashMap<Key, Arc<Item>>,
+    pub(crate) planned: HashMap<Key, Arc<Item>>,
     spared: Option<Spared>,
     /// What was proved gone. Whatever has one of these keys now is new.
     pub(crate) finished: HashSet<Key>,

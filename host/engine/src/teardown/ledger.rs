@@ -371,11 +371,11 @@ impl Ledger {
     /// What a listing that begins `now` is weighed against. The executor speaks for what is `under_way`.
     pub(super) fn before_listing(&self, now: Duration, under_way: impl Fn(&Key) -> bool) -> Before {
         let mut memory = Memory { deeds: self.memory.deeds.clone(), ..Memory::default() };
-        let (mut remembered, mut departed) = (Vec::new(), Vec::new());
+        let (mut remembered, mut departed) = (self.once_owned(), Vec::new());
         for (key, record) in &self.records {
             let item = &record.entry.item;
-            if item.claim == Claim::Owned && !memory.deeds.released.contains(key) {
-                remembered.push(item.clone());
+            if item.claim == Claim::Owned {
+                remembered.insert(key.clone(), item.clone());
             }
             if record.status == Status::Gone {
                 let is_recent = record.ended.is_some_and(|ended| now < ended + LONGEST_LAG);
@@ -387,11 +387,23 @@ impl Ledger {
                 memory.items.insert(key.clone(), item.clone());
             }
         }
-        let inherited = self.memory.remembered().into_iter().filter(|item| !self.records.contains_key(&item.key));
-        for item in inherited {
-            memory.gone.insert(item.key.clone(), item.clone());
-            remembered.push(item);
-        }
-        Before { memory, remembered, departed }
+        let is_old_news = |(key, _): &(&Key, &Arc<Item>)| !self.records.contains_key(*key);
+        memory.gone.extend(remembered.iter().filter(is_old_news).map(|(key, item)| (key.clone(), item.clone())));
+        Before { memory, remembered: remembered.into_values().collect(), departed }
+    }
+
+    /// All that this run or an earlier one was to delete as the cluster's, as it was then.
+    fn once_owned(&self) -> BTreeMap<Key, Arc<Item>> {
+        let planned = self.history.planned.values().filter(|item| item.claim == Claim::Owned).cloned();
+        self.memory.remembered().into_iter().chain(planned).map(|item| (item.key.clone(), item)).collect()
+    }
+
+    /// Those in whose place something else now stays, such as a record with another target. Only the old one tells a
+    /// later listing that people moved it.
+    pub fn superseded(&self) -> Vec<Arc<Item>> {
+        let stays_instead =
+            |old: &Item, now: &Record| now.entry.cause.is_some() && old.was_replaced_by(&now.entry.item);
+        let is_superseded = |old: &Arc<Item>| self.records.get(&old.key).is_some_and(|now| stays_instead(old, now));
+        self.once_owned().into_values().filter(is_superseded).collect()
     }
 }

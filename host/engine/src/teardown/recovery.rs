@@ -59,8 +59,7 @@ impl Deeds {
 impl Memory {
     /// What a listing is told of the past.
     pub fn remembered(&self) -> Vec<Arc<Item>> {
-        let counts = |item: &&Arc<Item>| item.claim == Claim::Owned && !self.deeds.released.contains(&item.key);
-        self.all().filter(counts).cloned().collect()
+        self.all().filter(|item| item.claim == Claim::Owned).cloned().collect()
     }
 
     /// Whether khost has deleted anything here.

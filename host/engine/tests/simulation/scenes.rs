@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use khost_engine::item::sample::{item, key, tie};
-use khost_engine::item::{Claim, Data, Fault, Item, Progress, Watch};
+use khost_engine::item::sample::{item, key, tag, tie};
+use khost_engine::item::{Claim, Data, Evidence, Fault, Item, Progress, Watch};
 use khost_engine::listing::Listing;
 use khost_engine::plan::DataRule::{Delete, Keep, Undecided};
 use khost_engine::plan::{History, Policy};
@@ -176,7 +176,8 @@ async fn a_record_that_was_pointed_elsewhere_stays_with_its_txt_and_fails_no_sav
 
 #[tokio::test(start_paused = true)]
 async fn one_stale_answer_is_no_proof_for_what_was_never_deleted() {
-    let saved = Listing { items: vec![item("disk/1", |_| {})], ..Listing::default() };
+    let tagged = item("disk/1", |it| it.evidence = vec![Evidence::Tag(tag("cluster", "owned"))]);
+    let saved = Listing { items: vec![tagged], ..Listing::default() };
     let entries = Policy::default().plan(saved, &History::default()).unwrap().entries;
     let approved = entries.into_iter().map(|entry| (entry.item.key.clone(), entry)).collect();
     let policy = Policy { approved: Some(approved), ..Policy::default() };

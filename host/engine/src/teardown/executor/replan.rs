@@ -102,6 +102,7 @@ impl<C: Cloud> Executor<'_, C> {
     }
 
     fn tell_of_releases(&mut self) {
+        (self.run.observe)(Event::Proved(&self.ledger.superseded()));
         (self.run.observe)(Event::Released(&std::mem::take(&mut self.ledger.released)));
     }
 
