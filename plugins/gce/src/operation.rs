@@ -84,10 +84,23 @@ async fn list(api: &Api<'_>, place: String, filter: String) -> Result<Vec<Record
     Ok(api::pages(request.query("fields", FIELDS).query("filter", &filter), api::items, |it| Ok(Some(it))).await?)
 }
 
-/// What these tickets' operations say, with one call for each zone or region. Google forgets old operations.
+/// What these tickets' operations say. Google forgets old operations, and has a list for each zone.
+///
+/// Deletions of one kind take about equally long, so the other zones are asked only once something has ended in that
+/// of the oldest. An operation's name starts with its time.
 pub async fn read(api: &Api<'_>, tickets: &[&str]) -> Result<BTreeMap<String, Progress>> {
     let links: Vec<_> = tickets.iter().copied().filter_map(Link::parse).collect();
-    let filters = name_filters(&links, |link| link.place.path());
+    let oldest = links.iter().min_by_key(|link| link.name).map(|link| link.place);
+    let (first, rest): (Vec<_>, Vec<_>) = links.into_iter().partition(|link| Some(link.place) == oldest);
+    let running = |link: &Link| (link.url(), Progress::Pending(link.url()));
+    let mut told = ask(api, &first).await?;
+    let has_news = told != first.iter().map(running).collect();
+    told.extend(if has_news { ask(api, &rest).await? } else { rest.iter().map(running).collect() });
+    Ok(told)
+}
+
+async fn ask(api: &Api<'_>, links: &[Link<'_>]) -> Result<BTreeMap<String, Progress>> {
+    let filters = name_filters(links, |link| link.place.path());
     let operations = try_join_all(filters.into_iter().map(|(place, filter)| list(api, place, filter))).await?;
     Ok(operations.iter().flatten().filter_map(|it| Some((ticket(it)?, progress(it)))).collect())
 }
