@@ -7,7 +7,7 @@ use std::mem::take;
 
 use khost_kit::judge::{Judge, Key, Reference, Relation};
 use khost_kit::rest::Failure;
-use khost_kit::sdk::{Error, Finding, Gap, Query, Result, Traits, join, join_all};
+use khost_kit::sdk::{Error, Gap, Query, Result, join, join_all};
 use khost_kit::{Extent, Outlined, Stock};
 
 use crate::api::Api;
@@ -48,21 +48,16 @@ pub async fn survey(api: &Api<'_>, query: &Query) -> Result<Outlined> {
             reading.stock.handles.entry(disk.key.clone()).and_modify(|it| it.batch = Some(disk::AUTO_DELETE.into()));
         }
     }
-    let mut outlined = reading.stock.survey(query, |_| project);
-    outlined.0.findings.iter_mut().for_each(|finding| warn_of_silent_zones(api, finding));
-    Ok(outlined)
+    let (mut survey, outlines) = reading.stock.survey(query, |_| project);
+    survey.findings.iter_mut().for_each(|finding| finding.gaps.extend(silent_zones(api)));
+    Ok((survey, outlines))
 }
 
-/// An instance there might use something global of the cluster's.
-fn warn_of_silent_zones(api: &Api, finding: &mut Finding) {
-    let zones = api.silent_zones.borrow();
-    if !zones.is_empty()
-        && finding.items.iter().any(|item| item.is_owned() && item.traits & Traits::GLOBAL == Traits::GLOBAL)
-    {
-        let zones = Vec::from_iter(zones.iter().map(String::as_str)).join(", ");
-        let error = Error::Transient(format!("Google could not list the instances of {zones}"));
-        finding.gaps.push(Gap { kinds: vec![kind::INSTANCE.into()], error, tolerated: true });
-    }
+/// An instance in another region might use something global of the cluster's. It says nothing of the cluster's state.
+fn silent_zones(api: &Api) -> Option<Gap> {
+    let zones = Vec::from_iter(api.silent_zones.borrow().iter().cloned()).join(", ");
+    let error = Error::Transient(format!("Google could not list the instances of {zones}"));
+    (!zones.is_empty()).then(|| Gap { kinds: vec![kind::INSTANCE.into()], error, tolerated: true })
 }
 
 async fn lists(api: &Api<'_>, collection: &Collection, keep: impl Fn(&Fact) -> bool) -> Vec<Listed> {

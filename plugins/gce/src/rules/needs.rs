@@ -9,10 +9,10 @@ use khost_judge::{Key, Protection, Relation};
 
 pub fn hold(report: &mut Report) {
     let inquiry = report.inquiry;
-    inquiry.ours(kind::ROUTER).into_iter().for_each(|router| hold_router(report, router));
+    inquiry.may_go(kind::ROUTER).into_iter().for_each(|router| hold_router(report, router));
     inquiry.ours(kind::DNS_ZONE).into_iter().for_each(|zone| hold_zone(report, zone));
     // A group that has no instances just now will need the account for its next.
-    for account in inquiry.ours(kind::SERVICE_ACCOUNT) {
+    for account in inquiry.may_go(kind::SERVICE_ACCOUNT) {
         let templates = inquiry.inventory.referring(kind::TEMPLATE, &account.key);
         let managers = templates.flat_map(|template| inquiry.inventory.referring(kind::MANAGER, &template.key));
         managers.filter(|it| inquiry.is_stranger(it)).for_each(|manager| report.needs(manager, account));
@@ -44,7 +44,9 @@ fn hold_router<'a>(report: &mut Report<'_, 'a>, router: &'a Fact) {
 /// Whether the cluster owns the subnet, or runs in it.
 fn is_the_clusters(inquiry: &Inquiry, subnet: &Fact) -> bool {
     let mut users = inquiry.inventory.referrers(&subnet.key).map(|(_, user)| user);
-    inquiry.is_ours(&subnet.key) || users.any(|user| is_machine(user) && inquiry.is_ours(&user.key))
+    inquiry.is_ours(&subnet.key)
+        || inquiry.was_ours(&subnet.key)
+        || users.any(|user| is_machine(user) && inquiry.is_ours(&user.key))
 }
 
 /// A private zone stays, with its records, while it answers in a network where the cluster has nothing.

@@ -14,6 +14,14 @@ khost_judge::cases! {
         edge vm/node recreates router/nat-$
         no-edge vm/node blocks router/nat-$",
 
+    also_when_only_an_earlier_listing_proves_the_router: "
+        cluster shoot--core--web
+        remember router/$-cloud-router
+        doubtful subnet/$-nodes
+        doubtful router/$-cloud-router  uses=subnet/$-nodes
+        blocker  vm/batch  uses=subnet/$-nodes internal
+        edge vm/batch blocks router/$-cloud-router",
+
     a_subnet_that_people_added_keeps_the_router: "
         ours   subnet/us-central1-$  uses=net/corp
         shared subnet/team  uses=net/corp

@@ -82,8 +82,8 @@ khost_judge::cases! {
         remember pool/<L2>
         ours     disk/etcd  kops
         doubtful pool/<L1>
-        unseen   rule/k8s-fw-<L2>  tags=moved
-        unseen   pool/<L2>",
+        doubtful rule/k8s-fw-<L2>  tags=moved
+        doubtful pool/<L2>",
 
     an_id_that_two_clusters_use_leaves_it_to_the_members: "
         cluster shop
