@@ -214,6 +214,16 @@ impl<'a, D> Inquiry<'a, D> {
         self.own_marks(fact).find(|mark| mark.disputes() && !overridden)
     }
 
+    /// A mark with a value that an unknown installer may have written, if nothing else is against it.
+    /// An empty value is the old way to say `shared`.
+    pub(crate) fn unclear_mark(&self, fact: &Fact<D>) -> Option<&'a Mark> {
+        let lends = |mark: &Mark| match &mark.evidence {
+            Evidence::Tag(tag) if mark.stance == Stance::Unclear => tag.value.is_empty(),
+            _ => mark.stance == Stance::Shared,
+        };
+        self.dispute(fact).filter(|_| self.bar(fact).is_none() && !self.own_marks(fact).any(lends))
+    }
+
     /// What keeps it whatever the cluster's own marks say.
     fn bar(&self, fact: &Fact<D>) -> Option<Evidence> {
         if let Some(mark) = self.other_mark(fact) {

@@ -1,6 +1,6 @@
 //! One reading of an account, indexed so that judging a name costs about that cluster's size.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
 use crate::fact::{Fact, Key, Life, Relation};
@@ -226,6 +226,17 @@ impl<D> Inventory<D> {
     /// What its deletion takes along, whichever of the two says so.
     pub fn parts<'a>(&'a self, fact: &'a Fact<D>) -> impl Iterator<Item = &'a Fact<D>> {
         self.linked(fact, Relation::Contains, Relation::PartOf)
+    }
+
+    /// Its parts, their parts, and so on.
+    pub fn all_parts<'a>(&'a self, fact: &'a Fact<D>) -> Vec<&'a Fact<D>> {
+        let (mut found, mut open, mut seen) = (Vec::new(), vec![fact], BTreeSet::from([&fact.key]));
+        while let Some(whole) = open.pop() {
+            let fresh: Vec<_> = self.parts(whole).filter(|part| seen.insert(&part.key)).collect();
+            open.extend(&fresh);
+            found.extend(fresh);
+        }
+        found
     }
 
     /// What would take it along.

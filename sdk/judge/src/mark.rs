@@ -14,7 +14,7 @@ pub enum Stance {
     Hint,
     /// Borrowed.
     Shared,
-    /// A value that no installer is known to write. It keeps the resource, as `Shared` does.
+    /// A value that no installer is known to write. No rule claims the resource, and it is doubtful.
     Unclear,
 }
 

@@ -4,12 +4,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fact::{Fact, Key, Life, Protection, Relation};
+use crate::fact::{Fact, Key, Life, Protection, Relation, Tag};
 use crate::inquiry::{Inquiry, Said, Sort};
 use crate::mark::Stance;
 use crate::record::canonical;
 use crate::unplaced;
 use crate::verdict::{Claim, Evidence, Judgement, Outline, State, Traits, Verdict};
+
+/// The user's ways to keep a thing, and what drivers write on a claim's volume.
+const PRECIOUS_TAGS: [&str; 5] = [
+    "khost-keep",
+    "keep-until",
+    "kubernetes.io/created-for/pv/name",
+    "kubernetes.io/created-for/pvc/name",
+    "CSIVolumeName",
+];
 
 /// A settled inquiry, to which a cloud adds the edges and traits that no single fact shows.
 pub struct Report<'i, 'a, D = ()> {
@@ -25,6 +34,7 @@ pub struct Report<'i, 'a, D = ()> {
     /// What only bears the cluster's name, leads to it or was once its own, with the note that says so.
     unplaced: Said<'a, D, String>,
     outline: Outline,
+    stores_data: fn(&Fact<D>) -> bool,
 }
 
 impl<'i, 'a, D> Report<'i, 'a, D> {
@@ -41,6 +51,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             unsupported: BTreeSet::new(),
             unplaced: unplaced::namesakes(inquiry),
             outline: Outline::default(),
+            stores_data: |_| false,
         }
     }
 
@@ -94,6 +105,11 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
     /// For a disk that only other facts show to hold no users' data, such as a node's own.
     pub fn no_data(&mut self, fact: &'a Fact<D>) {
         self.no_data.insert(&fact.key);
+    }
+
+    /// Tells users' data among the parts of what is not ours, so that `--also` on the whole does not take it unseen.
+    pub fn data_in_strangers(&mut self, stores_data: fn(&Fact<D>) -> bool) {
+        self.stores_data = stores_data;
     }
 
     /// If it is ours, it is named and stays.
@@ -193,18 +209,28 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         others.into_iter().map(|fact| (&fact.key, fact)).collect()
     }
 
-    fn reported(&self, placed: BTreeMap<&'a Key, &'a Fact<D>>) -> BTreeMap<&'a Key, &'a Fact<D>> {
+    fn reported(&mut self, placed: BTreeMap<&'a Key, &'a Fact<D>>) -> BTreeMap<&'a Key, &'a Fact<D>> {
         let inquiry = self.inquiry;
         let others = placed.into_values().chain(self.unplaced.values().map(|(fact, _)| *fact));
         let others: Vec<_> = others.filter(|fact| inquiry.is_stranger(fact)).collect();
+        let mut all = [inquiry.all_ours(), others.clone()].concat();
+        let is_addable = |fact: &&Fact<D>| inquiry.objection(fact).is_none() || inquiry.unclear_mark(fact).is_some();
+        // The user may add a blocker or a doubtful thing. A part that is reported then holds it, until it is added too.
+        for whole in others.into_iter().filter(is_addable) {
+            for part in inquiry.inventory.all_parts(whole) {
+                if self.is_precious(part) {
+                    self.link(whole, Relation::Contains, part);
+                    all.push(part);
+                }
+            }
+        }
+        all.into_iter().filter(|fact| self.is_visible(fact)).map(|fact| (&fact.key, fact)).collect()
+    }
 
-        // The user may add a blocker or a doubtful thing, which must not take along what has a mark against it.
-        let addable = others.iter().filter(|fact| inquiry.objection(fact).is_none());
-        let parts = addable.flat_map(|fact| inquiry.inventory.parts(fact));
-        let barred_parts: Vec<_> = parts.filter(|part| inquiry.objection(part).is_some()).collect();
-
-        let all = inquiry.all_ours().into_iter().chain(others).chain(barred_parts);
-        all.filter(|fact| self.is_visible(fact)).map(|fact| (&fact.key, fact)).collect()
+    fn is_precious(&self, part: &Fact<D>) -> bool {
+        let says_so = |tag: &Tag| PRECIOUS_TAGS.iter().any(|name| tag.name.eq_ignore_ascii_case(name));
+        let is_protected = part.protection.is_some() || self.inquiry.objection(part).is_some();
+        is_protected || part.known_tags().iter().any(says_so) || (self.stores_data)(part)
     }
 
     /// An interface that ends with a stranger's instance is no blocker of its own, if the instance holds the same.
@@ -249,6 +275,10 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
             let notes = endpoints.filter(|word| fact.addresses.contains(&canonical(&word.id)));
             let notes = notes.map(|word| Evidence::note(&word.note));
             return (claim, inquiry.evidence(&fact.key).iter().cloned().chain(notes).collect());
+        }
+        if let Some(mark) = inquiry.unclear_mark(fact) {
+            let why = format!("it has {}, which is neither owned nor shared", mark.evidence);
+            return (Claim::Doubtful, vec![Evidence::Note(why)]);
         }
         if let Some(objection) = inquiry.objection(fact) {
             return (Claim::Shared, vec![objection]);

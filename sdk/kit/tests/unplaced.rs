@@ -5,7 +5,7 @@ use khost_kit::judge::{Judge, cases};
 use khost_kit::prelude::*;
 
 const RULES: &[Rules] = &[Rules {
-    tags: &[TagRule::naming("cluster", None)],
+    tags: &[TagRule::naming("cluster", None), TagRule::KUBERNETES],
     order: |report| {
         let inventory = report.inquiry.inventory;
         for machine in inventory.of_kind("machine") {
@@ -121,6 +121,25 @@ cases! {
         ours   x-1  #cluster=$ at=api.example.org
         unseen x-2  at=api.example.org
         why x-1 the API has",
+
+    an_unknown_value_is_doubtful_and_an_empty_one_lends: "
+        doubtful x-1  #kubernetes.io/cluster/$=1
+        doubtful x-2  #kubernetes.io/cluster/$=Owned #cluster=$
+        shared   x-3  #kubernetes.io/cluster/$=
+        shared   x-4  #kubernetes.io/cluster/$=shared
+        shared   x-5  #kubernetes.io/cluster/$=1 #cluster=other",
+
+    what_may_be_added_shows_the_parts_that_people_would_miss: "
+        ours    x-1    #cluster=$
+        blocker x-2    uses=x-1 contains=m-1
+        unseen  m-1    contains=vol/1,vol/2,vol/3,vol/4
+        unseen  vol/1
+        blocker vol/2  #Khost-Keep=true
+        blocker vol/3  #kubernetes.io/created-for/pvc/name=data
+        shared  vol/4  #cluster=other
+        edge x-2 takes vol/2
+        edge x-2 takes vol/3
+        edge x-2 takes vol/4",
 
     a_machine_that_stays_keeps_what_it_needs: "
         ours    nat-1  #cluster=$
