@@ -9,6 +9,8 @@ pub fn profile() -> Profile {
         action("POST /firewalls/{id}/actions/remove_from_resources", &["remove_from"]),
         action("POST /load_balancers/{id}/actions/detach_from_network", &["network"]),
         action("POST /servers/{id}/actions/detach_from_network", &["network"]),
+        // Before its deletion, so that a volume which outlives it is left whole.
+        action("POST /servers/{id}/actions/shutdown", &[]),
     ];
     Profile {
         provider: "hetzner",

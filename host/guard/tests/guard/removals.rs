@@ -27,6 +27,8 @@ fn a_path_ends_in_its_subject_or_the_guard_knows_the_operation() {
         (Rest, "api", "POST /shelves/{id}/deleteWidgets", "id", UNENDED),
         (Rest, "hetzner", "POST /firewalls/{id}/actions/remove_from_resources", "id", UNENDED),
         (Hetzner, "hetzner", "POST /firewalls/{id}/actions/remove_from_resources", "id", ""),
+        (Hetzner, "hetzner", "POST /servers/{id}/actions/shutdown", "id", ""),
+        (Hetzner, "hetzner", "POST /servers/{id}/actions/rebuild", "id", "does not only remove"),
         (Hetzner, "hetzner", "POST /firewalls/7/actions/remove_from_resources", "id", "binds no field"),
         (Google, "file", "DELETE /v1/projects/{project}/locations/global/instances/{id}", "id", ""),
         (Google, "cloudresourcemanager", "DELETE /v1/projects/{project}", "reason", UNENDED),
