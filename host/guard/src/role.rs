@@ -53,9 +53,11 @@ impl<'a> Roles<'a> {
         let (rows, mut labels): (Vec<_>, Vec<_>) = rows.filter_map(|row| Some((row, labels(row)?))).unzip();
         let (usual_subject, labels) = (rows.first().map(|row| row.subject), labels.pop().unwrap_or_default());
         let mut roles = Self { profile, permit, route, usual_subject, known: None, labels };
-        let bound_in = |fields: &[Field]| {
-            rows.iter().copied().find(|row| fields.iter().any(|field| roles.covers(row.subject, &field.name)))
+        // Nothing nested in it will do. A server that ignores `UserName.Id` acts on the caller.
+        let is_subject = |row: &Removal, field: &Field| {
+            roles.covers(row.subject, &field.name) && (row.subject.starts_with('{') || row.subject == field.name)
         };
+        let bound_in = |fields: &[Field]| rows.iter().copied().find(|row| fields.iter().any(|it| is_subject(row, it)));
         roles.known = bound_in(&permit.subjects).or_else(|| bound_in(&permit.parents));
         roles
     }

@@ -66,6 +66,7 @@ pub struct Service {
 #[derive(Clone, Debug, Default)]
 pub struct Removal {
     pub operation: &'static str,
+    /// In full, as `ResourceId.*` for a list.
     pub subject: &'static str,
     /// For a DNS record, the fields that name it together with `subject`.
     pub qualifiers: Names,

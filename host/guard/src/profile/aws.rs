@@ -92,14 +92,15 @@ fn plain_services() -> Vec<Service> {
             .removing([Removal::of("DELETE /tags/{arn}", "{arn}").with(&["tagKeys"])]),
         service("elasticache", "elasticache", "ElastiCache", query("2015-02-02")),
         service("elb", "elasticloadbalancing", "Elastic Load Balancing", query("2012-06-01")).removing([
-            Removal::of("DeregisterInstancesFromLoadBalancer", "Instances").within(&["LoadBalancerName"]),
-            Removal::of("RemoveTags", "LoadBalancerNames").with(&["Tags"]),
+            Removal::of("DeregisterInstancesFromLoadBalancer", "Instances.member.*.InstanceId")
+                .within(&["LoadBalancerName"]),
+            Removal::of("RemoveTags", "LoadBalancerNames.member.*").with(&["Tags"]),
         ]),
         service("elbv2", "elasticloadbalancing", "Elastic Load Balancing v2", query("2015-12-01"))
             .withholding(&["GetTrustStore"])
             .removing([
                 Removal::of("DeregisterTargets", "Targets.member.*.Id").within(&["TargetGroupArn"]).with(target),
-                Removal::of("RemoveTags", "ResourceArns").with(&["TagKeys"]),
+                Removal::of("RemoveTags", "ResourceArns.member.*").with(&["TagKeys"]),
             ]),
         service("events", "events", "EventBridge", json("AWSEvents", "1.1"))
             .withholding(&["PutEvents", "PutPartnerEvents"])
@@ -169,9 +170,9 @@ fn autoscaling() -> Service {
         Removal::of("DeleteLifecycleHook", GROUP).with(&["LifecycleHookName"]),
         Removal::of("DeleteScheduledAction", GROUP).with(&["ScheduledActionName"]),
         Removal::of("DeleteTags", "Tags.member.*.ResourceId").with(tag),
-        Removal::of("DetachInstances", "InstanceIds").within(&[GROUP]),
-        Removal::of("DetachLoadBalancerTargetGroups", "TargetGroupARNs").within(&[GROUP]),
-        Removal::of("DetachLoadBalancers", "LoadBalancerNames").within(&[GROUP]),
+        Removal::of("DetachInstances", "InstanceIds.member.*").within(&[GROUP]),
+        Removal::of("DetachLoadBalancerTargetGroups", "TargetGroupARNs.member.*").within(&[GROUP]),
+        Removal::of("DetachLoadBalancers", "LoadBalancerNames.member.*").within(&[GROUP]),
     ])
 }
 
@@ -201,14 +202,14 @@ fn ec2() -> Service {
             Removal::of("DeleteLaunchTemplateVersions", "LaunchTemplateId").with(&["LaunchTemplateVersion"]),
             Removal::of("DeleteRoute", "RouteTableId").with(destinations),
             Removal::of("DeleteSecurityGroup", "GroupId"),
-            Removal::of("DeleteTags", "ResourceId").with(&["Tag"]),
+            Removal::of("DeleteTags", "ResourceId.*").with(&["Tag"]),
             Removal::of("DetachInternetGateway", "InternetGatewayId").within(&["VpcId"]),
             Removal::of("DetachVolume", "VolumeId").within(&["InstanceId"]).with(&["Device"]),
             Removal::of("DetachVpnGateway", "VpnGatewayId").within(&["VpcId"]),
             Removal::of("ReleaseAddress", "AllocationId").with(&["NetworkBorderGroup"]),
-            Removal::of("RevokeSecurityGroupEgress", "SecurityGroupRuleId").within(&["GroupId"]),
+            Removal::of("RevokeSecurityGroupEgress", "SecurityGroupRuleId.*").within(&["GroupId"]),
             Removal::of("RevokeSecurityGroupEgress", "GroupId").with(&["IpPermissions"]),
-            Removal::of("RevokeSecurityGroupIngress", "SecurityGroupRuleId").within(&["GroupId"]),
+            Removal::of("RevokeSecurityGroupIngress", "SecurityGroupRuleId.*").within(&["GroupId"]),
             Removal::of("RevokeSecurityGroupIngress", "GroupId").with(&["IpPermissions"]),
         ])
 }

@@ -51,11 +51,14 @@ pub fn profile() -> Profile {
 fn compute() -> Service {
     let member = |operation, subject| Removal::of(operation, subject).within(&["{group}"]);
     let endpoints = "POST /networkEndpointGroups/{group}/detachNetworkEndpoints";
+    let endpoint = |subject| member(endpoints, subject).with(&["networkEndpoints.*.port"]);
     let removals = vec![
-        member("POST /instanceGroupManagers/{group}/deleteInstances", "instances"),
-        member("POST /instanceGroups/{group}/removeInstances", "instances"),
-        member("POST /targetPools/{group}/removeInstance", "instances"),
-        member(endpoints, "networkEndpoints").with(&["networkEndpoints.*.port"]),
+        member("POST /instanceGroupManagers/{group}/deleteInstances", "instances.*"),
+        member("POST /instanceGroups/{group}/removeInstances", "instances.*.instance"),
+        member("POST /targetPools/{group}/removeInstance", "instances.*.instance"),
+        endpoint("networkEndpoints.*.instance"),
+        endpoint("networkEndpoints.*.ipAddress"),
+        endpoint("networkEndpoints.*.fqdn"),
         Removal::of("POST /instances/{vm}/deleteAccessConfig", "{vm}").with(&["accessConfig", "networkInterface"]),
         Removal::of("POST /instances/{vm}/detachDisk", "{vm}").with(&["deviceName"]),
         Removal::of("POST /networks/{network}/removePeering", "{network}").with(&["name"]),
