@@ -132,7 +132,7 @@ impl Guard {
                 }
                 floor::only_removes(&roles, &fields)?;
                 let items = shape.admit(&fields, &roles, selectors)?;
-                floor::stays_in(self.settings.get("account"), &roles, &fields)?;
+                floor::stays_in(self.settings.get("account").or(self.settings.get("project")), &roles, &fields)?;
                 if !items.iter().all(|&item| reach::is_bounded(permit, &selectors[item])) {
                     return Err(format!("an item's selector could name over {} resources", reach::MOST_SUBJECTS));
                 }

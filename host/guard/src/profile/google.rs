@@ -44,8 +44,15 @@ pub fn profile() -> Profile {
         reading_verbs: &["get", "list", "testIamPermissions", "wait"],
         // These sign, or show what a machine printed.
         withheld: &["getGuestAttributes", "screenshot", "serialPort", "signBlob", "signJwt"],
+        accounts_in: Some(projects_in),
         ..Profile::plain()
     }
+}
+
+/// Some calls also take a resource's full name in a field, beside the one in their path.
+fn projects_in(field: &str, value: &str) -> Vec<String> {
+    let project = value.split('/').skip_while(|word| *word != "projects").nth(1);
+    Vec::from_iter(project.filter(|_| matches!(field, "name" | "parent")).map(String::from))
 }
 
 fn compute() -> Service {

@@ -134,3 +134,15 @@ fn a_removal_names_nothing_of_another_account() {
     expect("set", vet("DeleteStackSet"), "");
     expect("instances", vet("DeleteStackInstances"), "whole account");
 }
+
+#[test]
+fn a_full_name_beside_the_path_is_of_the_same_project() {
+    let path = "DELETE /v1/projects/ours/zones/us-east1-b/clusters/{id}";
+    let permit = permit("container", path, &[("id", "id"), ("name", "full")], &[], &[]);
+    for (project, because) in [("ours", ""), ("theirs", "another account")] {
+        let full = format!("projects/{project}/locations/us-east1-b/clusters/c");
+        let call = Call::new(Google, &[]).deleting(vec![permit.clone()], &[&[("id", "c"), ("full", &full)]]);
+        let delete = request("container", &format!("{}?name={full}", path.replace("{id}", "c")), "");
+        expect(project, call.check(&delete).map(drop), because);
+    }
+}
