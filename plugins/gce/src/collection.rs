@@ -132,7 +132,7 @@ impl Collection {
     }
 
     fn mask(&self) -> String {
-        [&["selfLink", "id", "creationTimestamp"], self.holds, self.fields].concat().join(",")
+        [&["selfLink", "id", "creationTimestamp", "description"], self.holds, self.fields].concat().join(",")
     }
 
     /// One list. What `keep` does not want is dropped page by page.

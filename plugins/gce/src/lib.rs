@@ -13,8 +13,9 @@ mod reading;
 mod record;
 mod refusal;
 mod rules;
+mod why;
 
-use khost_kit::sdk::{Description, Item, Query, Result, Scope, Value};
+use khost_kit::sdk::{Description, Explanation, Item, Query, Result, Scope, Value};
 use khost_kit::{Cloud, Kinds, Outlined};
 
 use api::Api;
@@ -40,6 +41,14 @@ impl Cloud for Gce {
 
     async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
         reading::survey(&Api::new(scope)?, query).await
+    }
+
+    fn kind_of(id: &str) -> Option<&'static str> {
+        why::kind_of(id)
+    }
+
+    async fn explain(scope: &Scope, ids: &[String]) -> Result<Explanation> {
+        why::explain(&Api::new(scope)?, ids).await
     }
 
     async fn regions(scope: &Scope) -> Result<Vec<String>> {

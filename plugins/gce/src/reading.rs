@@ -36,8 +36,18 @@ pub async fn survey(api: &Api<'_>, query: &Query) -> Result<Outlined> {
             "`{name}` is not a cluster name: use up to 253 lower-case letters, digits, hyphens and inner dots"
         )));
     }
+    let mut interest = Interest::new(names, query.others, api.region);
+    Stock::new(&kinds::all()).questions(query).iter().for_each(|question| interest.hear(&question.words));
+    let (stock, project) = read(api, &interest).await?;
+    let (mut survey, outlines) = stock.survey(query, |_| project);
+    survey.findings.iter_mut().for_each(|finding| finding.gaps.extend(silent_zones(api)));
+    Ok((survey, outlines))
+}
+
+/// The stock's facts have moved into the project.
+pub async fn read(api: &Api<'_>, interest: &Interest) -> Result<(Stock<Detail>, Project)> {
     let mut reading = Reading { api, stock: Stock::new(&kinds::all()), disabled: Vec::new() };
-    reading.list(&Interest::new(names, query.others, api.region)).await?;
+    reading.list(interest).await?;
     reading.add_unlisted();
     reading.join_managed_groups();
     let gke_refusal = reading.weigh_disabled().await;
@@ -48,13 +58,11 @@ pub async fn survey(api: &Api<'_>, query: &Query) -> Result<Outlined> {
             reading.stock.handles.entry(disk.key.clone()).and_modify(|it| it.batch = Some(disk::AUTO_DELETE.into()));
         }
     }
-    let (mut survey, outlines) = reading.stock.survey(query, |_| project);
-    survey.findings.iter_mut().for_each(|finding| finding.gaps.extend(silent_zones(api)));
-    Ok((survey, outlines))
+    Ok((reading.stock, project))
 }
 
 /// An instance in another region might use something global of the cluster's. It says nothing of the cluster's state.
-fn silent_zones(api: &Api) -> Option<Gap> {
+pub fn silent_zones(api: &Api) -> Option<Gap> {
     let zones = Vec::from_iter(api.silent_zones.borrow().iter().cloned()).join(", ");
     let error = Error::Transient(format!("Google could not list the instances of {zones}"));
     (!zones.is_empty()).then(|| Gap { kinds: vec![kind::INSTANCE.into()], error, tolerated: true })
@@ -208,7 +216,12 @@ impl Reading<'_> {
         let (holders, members) = join!(instance::COLLECTION.fetch(api, &holders), members);
 
         self.stock.facts = project.into_facts().into_iter().map(|fact| (fact.key.clone(), fact)).collect();
-        self.take([(kind::INSTANCE, holders.map_err(Failure::from))]);
+        // The user may add such an instance, so what it would take along must be known too.
+        let disks = holders.iter().flatten().flat_map(|holder| holder.fact.related(Relation::Contains));
+        let disks = disks.filter(|disk| !self.stock.facts.contains_key(disk));
+        let disks: Vec<_> = disks.filter_map(|key| link_to(api, &disk::COLLECTION, &key.id)).collect();
+        let disks = disk::COLLECTION.fetch(api, &disks).await;
+        self.take([(kind::INSTANCE, holders.map_err(Failure::from)), (kind::DISK, disks.map_err(Failure::from))]);
         for (group, members) in members {
             match (members, self.stock.get(&group)) {
                 (Ok(members), Some(mut group)) => {

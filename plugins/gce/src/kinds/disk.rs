@@ -14,7 +14,7 @@ pub const COLLECTION: Collection = Collection {
     kind: kind::DISK,
     path: "disks",
     homes: &[Home::zonal("disks"), Home::regional("disks")],
-    fields: &["description", "labels", "sizeGb", "status", "users"],
+    fields: &["labels", "sizeGb", "status", "users"],
     read,
     stands,
     ..Collection::PLAIN

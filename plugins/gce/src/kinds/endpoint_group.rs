@@ -11,7 +11,7 @@ pub const COLLECTION: Collection = Collection {
     path: "networkEndpointGroups",
     homes: &[Home::zonal("networkEndpointGroups").needing(&["compute.instances.use"])],
     holds: &["network", "subnetwork"],
-    fields: &["description", "size"],
+    fields: &["size"],
     read,
     members: Some(Members {
         verb: "listNetworkEndpoints",

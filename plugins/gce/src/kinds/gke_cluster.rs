@@ -17,7 +17,7 @@ pub const KIND: Entity = Entity {
     iam: "container.clusters",
     records: "clusters",
     envelope: "missingZones",
-    fields: "name,id,location,status,statusMessage,createTime,resourceLabels,networkConfig(network,subnetwork),nodePools/instanceGroupUrls",
+    fields: "name,id,location,status,statusMessage,createTime,endpoint,controlPlaneEndpointsConfig/dnsEndpointConfig/endpoint,resourceLabels,networkConfig(network,subnetwork),nodePools/instanceGroupUrls",
     page_size: None,
     read,
 };
@@ -31,6 +31,8 @@ fn read(cluster: &Record, project: &str) -> Result<Resource> {
     fact.network = links("networkConfig/network").next().map(|network| network.id_from(project));
     let places = links("networkConfig/network").chain(links("networkConfig/subnetwork"));
     refer(fact, Relation::Uses, places.filter(|place| place.project == project));
+    let resource =
+        resource.at(["endpoint", "controlPlaneEndpointsConfig/dnsEndpointConfig/endpoint"].map(|it| cluster.text(it)));
     let resource = resource.tagged(cluster.tags("resourceLabels")).made(cluster.time("createTime"));
     Ok(resource.unique(cluster.text("id")).in_state(cluster.text("status"), &["STOPPING"], &[]))
 }

@@ -10,7 +10,7 @@ pub const COLLECTION: Collection = Collection {
     kind: kind::NETWORK,
     path: "networks",
     homes: &[Home::global("networks")],
-    fields: &["autoCreateSubnetworks", "description", "subnetworks"],
+    fields: &["autoCreateSubnetworks", "subnetworks"],
     read,
     ..Collection::PLAIN
 };

@@ -11,7 +11,7 @@ pub const COLLECTION: Collection = Collection {
     path: "routes",
     homes: &[Home::global("routes").needing(&["compute.networks.updatePolicy"])],
     holds: &["network", "nextHopIlb"],
-    fields: &["description", "nextHopInstance", "nextHopNetwork", "nextHopPeering", "nextHopHub", "warnings/code"],
+    fields: &["nextHopInstance", "nextHopNetwork", "nextHopPeering", "nextHopHub", "warnings/code"],
     read,
     ..Collection::PLAIN
 };

@@ -13,7 +13,7 @@ pub const COLLECTION: Collection = Collection {
     // One in another region shows a namesake that has no machines just now.
     homes: &[Home::regional("routers").wide()],
     holds: &["network", "nats/subnetworks/name", "nats/natIps"],
-    fields: &["description", NAT_SOURCES],
+    fields: &[NAT_SOURCES],
     read,
     ..Collection::PLAIN
 };

@@ -10,6 +10,5 @@ pub const COLLECTION: Collection = Collection {
     // The description of one in another region may be the only sign of a namesake.
     homes: &[Home::regional("subnetworks").wide()],
     holds: &["network"],
-    fields: &["description"],
     ..Collection::PLAIN
 };

@@ -10,19 +10,28 @@ use super::installers::{gardener, gke, kops, openshift};
 use super::stem::{Stem, endings_of};
 use super::vocabulary::{Fact, kind};
 use super::{marks, volumes};
-use khost_judge::{Installer, Key, RecordType, Relation, bears, dns};
+use khost_judge::{Installer, Key, RecordType, Relation, Word, bears, dns};
 
 /// What a listing is for.
+#[derive(Clone, Default)]
 pub struct Interest {
-    names: BTreeSet<String>,
+    pub names: BTreeSet<String>,
     /// Any other cluster is wanted too.
-    others: bool,
-    region: String,
+    pub others: bool,
+    pub region: String,
+    /// Whatever refers to these is wanted too.
+    pub subjects: Vec<Key>,
+    /// The names of the disks that a cluster's own API speaks of.
+    pub witnessed: BTreeSet<String>,
 }
 
 impl Interest {
     pub fn new<'n>(names: impl IntoIterator<Item = &'n str>, others: bool, region: &str) -> Self {
-        Self { names: names.into_iter().map(String::from).collect(), others, region: region.into() }
+        Self { names: names.into_iter().map(String::from).collect(), others, region: region.into(), ..Self::default() }
+    }
+
+    pub fn hear(&mut self, words: &[Word]) {
+        self.witnessed.extend(words.iter().filter_map(|word| word.id.rsplit('/').next()).map(String::from));
     }
 
     /// Whether GKE's clusters are worth listing.
@@ -33,7 +42,7 @@ impl Interest {
     /// What the facts read so far say of those that are still to be read.
     pub fn leads<'f>(&self, facts: impl Iterator<Item = &'f Fact> + Clone) -> Leads {
         let mut leads =
-            Leads { region: self.region.clone(), names: self.names.clone(), others: self.others, ..Leads::default() };
+            Leads { interest: self.clone(), keys: self.subjects.iter().cloned().collect(), ..Leads::default() };
         let mut names = self.names.clone();
         for fact in facts.clone() {
             for mark in marks::seen_from(fact, &self.region) {
@@ -81,9 +90,7 @@ impl Interest {
 
 #[derive(Default)]
 pub struct Leads {
-    region: String,
-    names: BTreeSet<String>,
-    others: bool,
+    interest: Interest,
     /// Those under which a record may be a cluster's.
     domains: BTreeSet<String>,
     /// What matters, and makes whatever refers to it matter.
@@ -100,21 +107,22 @@ fn enclosing(name: &str) -> impl Iterator<Item = &str> {
 impl Leads {
     /// Whether an instance, a disk or a record can matter. Ask of records first, and of disks last.
     pub fn matters(&self, fact: &Fact) -> bool {
-        let is_here = fact.global || fact.detail.region == self.region;
-        if is_here && self.names.iter().any(|name| bears(fact, name).is_some()) {
+        let Interest { names, others, region, witnessed, .. } = &self.interest;
+        let is_here = fact.global || fact.detail.region == *region;
+        if is_here && names.iter().any(|name| bears(fact, name).is_some()) {
             return true;
         }
         if let Some(record) = fact.record.as_deref() {
             let is_kops_host = ["api.", "bastion."].iter().any(|host| record.name.starts_with(host));
             // Under any name, it may lead to an address that the cluster gives up.
             return matches!(record.sort, RecordType::A | RecordType::Aaaa)
-                || self.others && (is_kops_host || record.name.contains(".internal."))
+                || *others && (is_kops_host || record.name.contains(".internal."))
                 || enclosing(&record.name).any(|domain| self.domains.contains(domain));
         }
         self.keys.contains(&fact.key)
             || fact.references.iter().any(|reference| self.keys.contains(&reference.to))
             || fact.addresses.iter().any(|address| self.addresses.contains(address))
-            || is_here && volumes::is_volume(fact)
-            || !marks::written_on(fact, &self.region).is_empty()
+            || is_here && (volumes::is_volume(fact) || witnessed.contains(&fact.name))
+            || !marks::written_on(fact, region).is_empty()
     }
 }

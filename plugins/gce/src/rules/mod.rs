@@ -23,6 +23,7 @@ mod stem;
 mod tests;
 mod vocabulary;
 mod volumes;
+mod wording;
 
 pub use installers::gke::METADATA_KEYS;
 pub use interest::Interest;

@@ -16,7 +16,7 @@ use super::routes::{self, DeadRoutes};
 use super::sign::{self, Signed};
 use super::stem::Stem;
 use super::vocabulary::{Detail, Fact, Inquiry, Report, is_machine, kind};
-use super::{census, marks, needs, volumes};
+use super::{census, marks, needs, volumes, wording};
 use khost_judge::{
     Evidence, Installer, Inventory, Judge, Judgement, Key, Life, Need, Question, Relation, Stance, Stop, dns,
 };
@@ -248,7 +248,21 @@ impl Judge<Detail> for Project {
         link(&rules, &mut report);
         let mut judgement = report.conclude();
         rules.gke.tie_to_cluster(&mut judgement);
+        for verdict in &mut judgement.verdicts {
+            if let Some(origin) = index.inventory.get(&verdict.key).and_then(wording::made_for) {
+                verdict.evidence.insert(0, Evidence::note(format!("made for {origin}")));
+            }
+        }
         judgement
+    }
+
+    fn holders<'a>(&'a self, fact: &'a Fact) -> Vec<&'a Fact> {
+        // A template only names its network.
+        self.index.inventory.holders(fact).into_iter().filter(|holder| !holder.is(kind::TEMPLATE)).collect()
+    }
+
+    fn what(&self, fact: &Fact) -> String {
+        wording::what(fact, &self.index.region)
     }
 
     fn need(&self, question: &Question, judgement: &Judgement, kind: &str) -> Need {

@@ -125,14 +125,15 @@ impl Scene for Google {
     }
 
     fn verify(facts: &[Fact], _: &Settings, question: &Question, judgement: &Judgement) {
-        let again = Project::new(as_read(facts, &question.cluster), REGION).judge(question);
+        let again = Project::new(as_read(facts, question), REGION).judge(question);
         assert_eq!(&again, judgement, "what a reader drops changes the judgement");
     }
 }
 
 /// What a reader keeps.
-pub fn as_read(facts: &[Fact], cluster: &str) -> Vec<Fact> {
-    let (interest, numerous) = (Interest::new([cluster], false, REGION), [DNS_RECORD, INSTANCE, DISK]);
+pub fn as_read(facts: &[Fact], question: &Question) -> Vec<Fact> {
+    let (mut interest, numerous) = (Interest::new([&*question.cluster], false, REGION), [DNS_RECORD, INSTANCE, DISK]);
+    interest.hear(&question.words);
     let mut kept: Vec<_> = facts.iter().filter(|fact| !numerous.contains(&fact.key.kind)).cloned().collect();
     for kind in numerous {
         let leads = interest.leads(kept.iter());

@@ -21,7 +21,9 @@ pub fn has_origin(fact: &Fact) -> bool {
 /// All is users' data, but for etcd's disks and a machine's own.
 pub fn exempt_from_data(report: &mut Report) {
     let inquiry = report.inquiry;
-    for disk in inquiry.ours(kind::DISK) {
+    // A machine that the user adds takes its own disks along too.
+    let all = if inquiry.question.by_name { inquiry.inventory.of_kind(kind::DISK) } else { &[] };
+    for disk in all.iter().chain(inquiry.ours(kind::DISK)) {
         let is_etcds = disk.known_tags().iter().any(|label| label.name.starts_with(ETCD_LABEL));
         let ends_with_machine = inquiry.inventory.wholes(disk).next().is_some();
         if disk.life == Life::Ending || !is_volume(disk) && (is_etcds || ends_with_machine) {

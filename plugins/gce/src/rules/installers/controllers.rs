@@ -13,12 +13,15 @@ use crate::rules::identifier::{Identifier, identifiers, in_description, in_name,
 use crate::rules::index::Index;
 use crate::rules::vocabulary::{BALANCER_PARTS, FITTINGS, Fact, Inquiry, Report, is_machine, kind};
 use crate::rules::{sign, volumes};
-use khost_judge::{Evidence, Key, Relation, dns};
+use khost_judge::{Evidence, Key, Relation, Sort, dns, witness};
 
 /// What has instances as members.
 const GROUPS: [&str; 3] = [kind::TARGET_POOL, kind::INSTANCE_GROUP, kind::ENDPOINT_GROUP];
 /// What a Service or an Ingress can name, though another one made it.
 const BORROWABLE: [&str; 2] = [kind::ADDRESS, kind::CERTIFICATE];
+
+/// How the names of multi-cluster Ingresses and Gateways start.
+const SEVERAL_CLUSTERS: [&str; 2] = ["mci", "gkemcg"];
 
 /// The cluster's network tags, each with what shows that it is the cluster's, unless its name does.
 pub type Tags<'a> = BTreeMap<String, Option<&'a Fact>>;
@@ -46,8 +49,9 @@ impl<'a> Controllers<'a> {
         let mut rules = index.rules_for(&worn);
         rules.retain(|rule| is_controllers(rule) && inquiry.objection(rule).is_none());
         let mut known = BTreeMap::new();
-        let claims =
-            |rule: &'a Fact| identifiers(rule).into_iter().map(|it| (it, Evidence::tie("is claimed by", rule)));
+        let claims = |rule: &'a Fact| {
+            identifiers(rule).into_iter().map(|it| (it, Evidence::tie("has the id of the cluster's", rule)))
+        };
         for (identifier, evidence) in rules.iter().copied().flat_map(claims).chain(given) {
             known.entry(identifier).or_insert(evidence);
         }
@@ -77,9 +81,29 @@ impl<'a> Controllers<'a> {
         for group in self.groups_of_instances(inquiry).into_values().filter(|it| !claimed.contains(&it.key)) {
             self.judge_by_members(inquiry, group);
         }
+        self.hear_witness(inquiry);
         let ours: Vec<_> = BALANCER_PARTS.iter().flat_map(|kind| inquiry.ours(kind)).collect();
         self.follow_identifiers(inquiry, &ours);
         self.follow_references(inquiry, &ours);
+    }
+
+    /// What the cluster's own API says is its.
+    fn hear_witness(&self, inquiry: &mut Inquiry<'a>) {
+        witness::apply(inquiry, &[kind::DISK, kind::FILESTORE], &[kind::FORWARDING_RULE], |_, front| {
+            let by_rule = self.rival(front).map(|rule| format!("{} claims it for other machines", rule.title()));
+            let is_of_a_fleet = SEVERAL_CLUSTERS.iter().any(|prefix| front.name.starts_with(prefix));
+            let elsewhere = (!self.index.reaches(front)).then(|| "it is in another region".into());
+            elsewhere.or(by_rule).or(is_of_a_fleet.then(|| "it serves several clusters".into()))
+        });
+        // An Ingress has a rule for HTTP and one for HTTPS at one address.
+        for word in inquiry.question.words.iter().filter(|word| word.sort == Sort::Balancer) {
+            let fronts = self.index.inventory.answering(&word.id).filter(|it| inquiry.is_witnessed(&it.key));
+            let fronts: Vec<_> = fronts.collect();
+            let identifiers: BTreeSet<_> = fronts.iter().map(|front| in_name(front.key.kind, &front.name)).collect();
+            if fronts.len() > 1 && identifiers.len() == 1 && !identifiers.contains(&None) {
+                fronts.into_iter().for_each(|front| self.claim(inquiry, front, Evidence::note(&word.note)));
+            }
+        }
     }
 
     /// A rule whose identifier two clusters use goes before our endpoint groups. Without them, it would claim the other's.
@@ -169,10 +193,18 @@ impl<'a> Controllers<'a> {
         }
     }
 
-    /// What else has the identifier in a part's name. Only the hash of a UID is surely one cluster's alone.
+    /// What else has the identifier in a part's name. The hash of a UID is surely one cluster's alone, and so is the
+    /// name of a balancer that the cluster's API speaks of.
     fn follow_name(&self, inquiry: &mut Inquiry<'a>, part: &'a Fact, identifier: &Identifier) {
+        let is_unique = match identifier {
+            Identifier::System(_) => true,
+            Identifier::Balancer(_) => {
+                self.index.bearing(identifier).any(|it| inquiry.is_witnessed(&it.key) && inquiry.is_ours(&it.key))
+            }
+            Identifier::Cluster(_) => false,
+        };
         for other in self.index.bearing(identifier).filter(|other| self.index.reaches(other)) {
-            if matches!(identifier, Identifier::System(_)) && !other.is(kind::FIREWALL_RULE) {
+            if is_unique && !other.is(kind::FIREWALL_RULE) {
                 self.claim(inquiry, other, Evidence::tie("shares its identifier with", part));
             } else {
                 let why = format!("it shares its identifier with {}, and nothing else shows whose it is", part.title());
@@ -232,11 +264,14 @@ pub fn is_leftover(inquiry: &Inquiry, fact: &Fact) -> bool {
         };
         return !subjects.is_empty() && subjects.iter().all(|subject| is_leftover(inquiry, subject));
     }
+    let is_witnessed = inquiry.is_witnessed(&fact.key);
     match fact.key.kind {
-        kind::DISK | kind::FILESTORE => volumes::is_volume(fact) && inventory.wholes(fact).next().is_none(),
+        kind::DISK | kind::FILESTORE => {
+            (volumes::is_volume(fact) || is_witnessed) && inventory.wholes(fact).next().is_none()
+        }
         kind::ENDPOINT_GROUP => true,
         // A node that stays needs its route.
         kind::ROUTE => inventory.referred(fact, kind::INSTANCE).next().is_none(),
-        _ => is_controllers(fact),
+        _ => is_controllers(fact) || is_witnessed,
     }
 }

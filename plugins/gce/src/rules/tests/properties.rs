@@ -94,7 +94,7 @@ fn what_a_reader_drops_changes_no_verdict() {
     for seed in 0..40 {
         let World { cluster, own, others } = Google::world(&mut Rng::with_seed(seed));
         let facts = [own, others].concat();
-        let kept = as_read(&facts, &cluster);
+        let kept = as_read(&facts, &Question::new(&cluster));
         assert!(kept.iter().all(|fact| fact.name != "unrelated"), "seed {seed}");
         assert_eq!(judge(&cluster, kept), judge(&cluster, facts), "seed {seed}");
     }

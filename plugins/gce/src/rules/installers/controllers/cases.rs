@@ -109,6 +109,42 @@ khost_judge::cases! {
         edge map/k8s2-rm-<K1>-web rests-on map/k8s2-um-<K1>-web
         expects URLMap yes",
 
+    the_clusters_api_proves_volumes_with_no_label: "
+        witness volume projects/p/zones/us-central1-a/disks/ledger
+        witness volume us-central1-a/assets
+        witness volume theirs
+        ours   vm/node  kops meta=$
+        ours   disk/ledger
+        unseen disk/ledger@us-central1-b
+        ours   share/assets
+        unseen disk/theirs  kops:other
+        leftover disk/ledger
+        data disk/ledger yes",
+
+    and_balancers_with_no_rule: "
+        witness balancer 34.0.0.1
+        witness balancer 34.0.0.2
+        witness balancer 34.0.0.3
+        witness balancer 34.0.0.4
+        ours     vm/node  kops meta=$
+        ours     front/<L1>  at=34.0.0.1 uses=pool/<L1>
+        ours     pool/<L1>
+        ours     front/k8s2-fr-<K1>-web@global  at=34.0.0.2
+        ours     front/k8s2-fs-<K1>-web@global  at=34.0.0.2
+        ours     map/k8s2-um-<K1>-web
+        doubtful front/<L2>  at=34.0.0.3
+        doubtful front/by-hand  at=34.0.0.3
+        doubtful front/mci-0a1b-fw-web@global  at=34.0.0.4",
+
+    evidence_names_what_it_was_made_for: r#"
+        ours rule/k8s-fw-<L1>  tags=$-k8s-io-role-node
+        ours front/<L1>  about={"kubernetes.io/service-name":"web/mail"}
+        ours map/<L1>    about={"kubernetes.io/ingress-name":"web/site"}
+        ours neg/<L1>    about={"namespace":"web","service-name":"api"}
+        why front/<L1> the Service web/mail
+        why map/<L1> the Ingress web/site
+        why neg/<L1> the Service web/api"#,
+
     leftovers_are_what_controllers_made: "
         cluster dev.example.com
         leftovers
