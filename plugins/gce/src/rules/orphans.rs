@@ -22,9 +22,7 @@ impl Orphans {
         let spoken_for = spoken_for(index, |part| has_members(index, part));
         let mut orphans = Self::default();
         for fact in inventory.facts().iter().filter(|it| index.reaches(it) && inventory.marks(it).is_empty()) {
-            // One that ends with an unmarked machine must be in the plan, in case the user adds that machine.
-            let is_at_risk = inventory.wholes(fact).any(|machine| inventory.marks(machine).is_empty());
-            if volumes::is_volume(fact) && (is_at_risk || fact.related(Relation::UsedBy).next().is_none()) {
+            if volumes::is_volume(fact) && fact.related(Relation::UsedBy).next().is_none() {
                 orphans.named.push(fact.key.clone());
             } else if !BALANCER_PARTS.contains(&fact.key.kind) || spoken_for.contains(&fact.key) {
                 continue;

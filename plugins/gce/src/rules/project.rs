@@ -244,7 +244,7 @@ impl Judge<Detail> for Project {
         let is_ending = rules.gke.live.iter().any(|cluster| cluster.life == Life::Ending);
         report.runs(&[kind::GKE_CLUSTER, kind::INSTANCE], |fact| !(is_ending && gke::is_node(fact)));
         leftovers.into_iter().for_each(|fact| report.leftover(fact));
-        volumes::exempt_from_data(&mut report);
+        volumes::tell_data(&mut report);
         link(&rules, &mut report);
         let mut judgement = report.conclude();
         rules.gke.tie_to_cluster(&mut judgement);

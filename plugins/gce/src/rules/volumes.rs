@@ -19,8 +19,9 @@ pub fn has_origin(fact: &Fact) -> bool {
 }
 
 /// All is users' data, but for etcd's disks and a machine's own.
-pub fn exempt_from_data(report: &mut Report) {
+pub fn tell_data(report: &mut Report) {
     let inquiry = report.inquiry;
+    report.data_in_strangers(is_volume);
     // A machine that the user adds takes its own disks along too.
     let all = if inquiry.question.by_name { inquiry.inventory.of_kind(kind::DISK) } else { &[] };
     for disk in all.iter().chain(inquiry.ours(kind::DISK)) {

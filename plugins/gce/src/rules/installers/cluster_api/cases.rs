@@ -80,7 +80,7 @@ khost_judge::cases! {
         edge route/kubernetes-<U1> rests-on vm/node",
 
     a_machine_in_doubt_stops_the_run: "
-        shared vm/node  #capg-cluster-$=true
+        doubtful vm/node  #capg-cluster-$=true
         stop unsafe neither owned nor shared",
 
     so_do_two_networks: "

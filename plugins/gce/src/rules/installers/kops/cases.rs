@@ -147,6 +147,15 @@ khost_judge::cases! {
         blocker backend/by-hand  uses=mig/a-nodes-$
         blocker front/by-hand    uses=backend/by-hand",
 
+    and_so_is_data_that_it_would_take_along: "
+        ours    subnet/us-central1-$
+        blocker vm/batch  uses=subnet/us-central1-$ contains=disk/boot,disk/kept,disk/pvc-1
+        unseen  disk/boot
+        blocker disk/kept  #khost-keep=yes
+        blocker disk/pvc-1  used-by=vm/batch
+        data disk/pvc-1 yes
+        edge vm/batch takes disk/pvc-1",
+
     what_only_bears_the_name_is_named: "
         ours     template/nodes  meta=$
         doubtful disk/backup  #cluster=dev-example-com

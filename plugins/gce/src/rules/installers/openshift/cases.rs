@@ -9,7 +9,7 @@ khost_judge::cases! {
         unseen   share/pvc-3  openshift:demo-m4q9z
         unseen   share/homes
         shared   disk/lent  #kubernetes-io-cluster-$=shared
-        shared   disk/odd   #kubernetes-io-cluster-$=yes
+        doubtful disk/odd   #kubernetes-io-cluster-$=yes
         doubtful disk/$-backup
         ours     subnet/$-worker-subnet
         doubtful subnet/$-db
