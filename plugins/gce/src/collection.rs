@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use khost_kit::judge::Relation;
+pub use khost_kit::judge::Relation;
 use khost_kit::rest::{self, Failure, damaged};
 use khost_kit::sdk::{Description, Error, Item, Permit, Progress, Result, Scope, Value, Watch, json, try_join_all};
 use khost_kit::{Kind, Task, each};
 
 use crate::api::{self, Api, BATCH, COMPUTE};
-use crate::link::{Level, Link, Place, last_segment, name_filters, reachable};
+use crate::link::{Level, Link, Place, collection_of, last_segment, name_filters, reachable};
 use crate::operation;
-use crate::record::{Record, Resource};
-use crate::rules::{Detail, Fact, kind, region_of};
+pub use crate::record::{Record, Resource};
+pub use crate::rules::kind;
+use crate::rules::{Detail, Fact, region_of};
 
 const AGGREGATED: &str = "aggregated";
 /// What is read of one that is looked up, if its kind has it.
@@ -19,8 +20,6 @@ const STATE: [&str; 5] = ["labels", "properties/labels", "deletionProtection", "
 
 pub struct Collection {
     pub kind: &'static str,
-    /// Its name in paths.
-    pub path: &'static str,
     pub homes: &'static [Home],
     /// Fields with links to what cannot be deleted while this exists.
     pub holds: &'static [&'static str],
@@ -91,25 +90,22 @@ impl Home {
 
 impl Collection {
     /// For a kind that has nothing but its name and what it holds.
-    pub const PLAIN: Self = Self {
-        kind: "",
-        path: "",
-        homes: &[],
-        holds: &[],
-        fields: &[],
-        read: |_, _| {},
-        stands: |_, _| None,
-        members: None,
-    };
+    pub const PLAIN: Self =
+        Self { kind: "", homes: &[], holds: &[], fields: &[], read: |_, _| {}, stands: |_, _| None, members: None };
+
+    /// Its name in paths.
+    pub fn path(&self) -> &'static str {
+        collection_of(self.kind)
+    }
 
     /// Adds the kind to a manifest, with its own permits and these.
     pub fn declare(&self, mut manifest: Description, mut permits: Vec<Permit>, max_batch: u32) -> Description {
         for home in self.homes {
-            let path = format!("{}/{}", home.level.template(), self.path);
+            let path = format!("{}/{}", home.level.template(), self.path());
             let [list, delete] = ["list", "delete"].map(|verb| format!("compute.{}.{verb}", home.iam));
             manifest = manifest.read(COMPUTE.operation("GET", &path, &[&list]));
             if home.is_wide {
-                manifest = manifest.read(COMPUTE.operation("GET", &format!("aggregated/{}", self.path), &[&list]));
+                manifest = manifest.read(COMPUTE.operation("GET", &format!("aggregated/{}", self.path()), &[&list]));
             }
             let permissions = [&[delete.as_str()], home.extra].concat();
             // Binding the level's own name keeps an item from reaching its namesake at another level.
@@ -119,7 +115,7 @@ impl Collection {
             permits.push(if home.level == Level::Zonal { permit.parent("zone", "zone") } else { permit });
         }
         if let Some(Members { verb, permissions, .. }) = &self.members {
-            let path = format!("zones/{{zone}}/{}/{{name}}/{verb}", self.path);
+            let path = format!("zones/{{zone}}/{}/{{name}}/{verb}", self.path());
             manifest = manifest.read(COMPUTE.operation("POST", &path, permissions));
         }
         manifest.kind(self.kind, max_batch, permits)
@@ -157,13 +153,13 @@ impl Collection {
     ) -> Result<Vec<T>, Failure> {
         let is_wide = place == AGGREGATED;
         let mask = fields.map(|fields| match is_wide {
-            true => format!("nextPageToken,unreachables,items/*/warning/code,items/*/{}({fields})", self.path),
+            true => format!("nextPageToken,unreachables,items/*/warning/code,items/*/{}({fields})", self.path()),
             false => format!("nextPageToken,items({fields})"),
         });
         // Without the last, an outage in any zone of the world fails the list.
         let query =
             [("fields", mask.as_deref()), ("filter", filter), ("returnPartialSuccess", is_wide.then_some("true"))];
-        let request = api.request(COMPUTE, "GET", &format!("{place}/{}", self.path));
+        let request = api.request(COMPUTE, "GET", &format!("{place}/{}", self.path()));
         let given = query.into_iter().filter_map(|(name, value)| Some((name, value?)));
         let request = given.fold(request, |request, (name, value)| request.query(name, value));
         let entries = |page: &mut Value| if is_wide { self.by_place(api, page) } else { api::items(page) };
@@ -183,7 +179,7 @@ impl Collection {
             if list["warning"]["code"] == "UNREACHABLE" {
                 silent.push(place.into());
             } else if place != "global" {
-                entries.extend(api::take_list(&mut list, self.path)?);
+                entries.extend(api::take_list(&mut list, self.path())?);
             }
         }
         if self.kind == kind::INSTANCE {
@@ -191,7 +187,7 @@ impl Collection {
         }
         let is_ours = |place: &&str| place.split('/').any(|name| region_of(name) == api.region);
         match silent.iter().filter_map(Value::as_str).find(is_ours) {
-            Some(place) => Err(Error::Transient(format!("Google could not list the {} of {place}", self.path))),
+            Some(place) => Err(Error::Transient(format!("Google could not list the {} of {place}", self.path()))),
             None => Ok(entries),
         }
     }

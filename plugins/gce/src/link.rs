@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use crate::rules::Level;
 use crate::rules::kind;
 use khost_kit::judge::Key;
 use khost_kit::sdk::{Error, Result};
 
 /// Names in one filter. Forty of the longest keep a URL under 4 KiB.
 const NAMES_PER_FILTER: usize = 40;
-/// The kind of each collection that a link can lead to. A managed group has its manager's name, and goes with it.
+/// Each kind's name in paths. A managed group has its manager's name, and goes with it.
 const KINDS: [(&str, &str); 23] = [
     ("addresses", kind::ADDRESS),
     ("backendServices", kind::BACKEND_SERVICE),
@@ -34,14 +35,6 @@ const KINDS: [(&str, &str); 23] = [
     ("targetTcpProxies", kind::TCP_PROXY),
     ("urlMaps", kind::URL_MAP),
 ];
-
-/// How widely a resource reaches.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Global,
-    Regional,
-    Zonal,
-}
 
 impl Level {
     /// Its part of a path in the manifest.
@@ -146,6 +139,10 @@ impl<'a> Link<'a> {
     pub fn url(self) -> String {
         format!("projects/{}/{}", self.project, self.path())
     }
+}
+
+pub fn collection_of(kind: &str) -> &'static str {
+    KINDS.iter().find(|(_, other)| *other == kind).map_or("", |(collection, _)| collection)
 }
 
 pub fn is_number(project: &str) -> bool {

@@ -76,7 +76,7 @@ async fn lists(api: &Api<'_>, collection: &Collection, keep: impl Fn(&Fact) -> b
 fn link_to<'a>(api: &'a Api, collection: &'a Collection, id: &'a str) -> Option<Link<'a>> {
     let (location, name) = id.split_once('/')?;
     let level = if region_of(location) == location { Level::Regional } else { Level::Zonal };
-    Some(Link { project: api.project, place: Place { level, name: location }, collection: collection.path, name })
+    Some(Link { project: api.project, place: Place { level, name: location }, collection: collection.path(), name })
 }
 
 impl Reading<'_> {

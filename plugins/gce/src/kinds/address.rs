@@ -1,14 +1,9 @@
 //! Reserved addresses. Those of other regions are read too, since a DNS record may lead to one.
 
-use crate::rules::kind;
-use khost_kit::judge::Relation;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Relation, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ADDRESS,
-    path: "addresses",
     homes: &[
         Home::regional("addresses").wide().needing(&["compute.addresses.deleteInternal"]),
         Home::global("globalAddresses").needing(&["compute.globalAddresses.deleteInternal"]),

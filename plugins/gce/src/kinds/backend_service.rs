@@ -1,12 +1,9 @@
 //! Backend services.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::BACKEND_SERVICE,
-    path: "backendServices",
     homes: &[Home::global("backendServices"), Home::regional("regionBackendServices")],
     holds: &["healthChecks", "backends/group", "network"],
     ..Collection::PLAIN

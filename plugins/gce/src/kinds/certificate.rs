@@ -1,12 +1,9 @@
 //! The certificates of HTTPS load balancers. Only their names are read.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::CERTIFICATE,
-    path: "sslCertificates",
     homes: &[Home::global("sslCertificates"), Home::regional("regionSslCertificates")],
     ..Collection::PLAIN
 };

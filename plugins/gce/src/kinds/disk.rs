@@ -12,7 +12,6 @@ pub const AUTO_DELETE: &str = "auto-delete";
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::DISK,
-    path: "disks",
     homes: &[Home::zonal("disks"), Home::regional("disks")],
     fields: &["labels", "sizeGb", "status", "users"],
     read,

@@ -1,14 +1,10 @@
 //! Network endpoint groups, which lead to pods or nodes. One holds its network.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home, Members};
+use crate::collection::{Collection, Home, Members, Record, Resource, kind};
 use crate::link::Level;
-use crate::record::{Record, Resource};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ENDPOINT_GROUP,
-    path: "networkEndpointGroups",
     homes: &[Home::zonal("networkEndpointGroups").needing(&["compute.instances.use"])],
     holds: &["network", "subnetwork"],
     fields: &["size"],

@@ -1,13 +1,9 @@
 //! Firewall rules. Deleting one also takes a permission on its network.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::FIREWALL_RULE,
-    path: "firewalls",
     homes: &[Home::global("firewalls").needing(&["compute.networks.updatePolicy"])],
     holds: &["network"],
     fields: &["targetTags"],

@@ -1,13 +1,9 @@
 //! Forwarding rules: the front of each load balancer. A DNS record may lead to one in any region.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::FORWARDING_RULE,
-    path: "forwardingRules",
     // An endpoint of Private Service Connect takes a permission of its own.
     homes: &[
         Home::regional("forwardingRules").wide().needing(&["compute.forwardingRules.pscDelete"]),

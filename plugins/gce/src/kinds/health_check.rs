@@ -1,12 +1,9 @@
 //! The health checks of backend services.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::HEALTH_CHECK,
-    path: "healthChecks",
     homes: &[Home::global("healthChecks"), Home::regional("regionHealthChecks")],
     ..Collection::PLAIN
 };

@@ -1,12 +1,6 @@
 //! Legacy HTTP health checks, which target pools use.
 
-use crate::rules::kind;
+use crate::collection::{Collection, Home, kind};
 
-use crate::collection::{Collection, Home};
-
-pub const COLLECTION: Collection = Collection {
-    kind: kind::HTTP_HEALTH_CHECK,
-    path: "httpHealthChecks",
-    homes: &[Home::global("httpHealthChecks")],
-    ..Collection::PLAIN
-};
+pub const COLLECTION: Collection =
+    Collection { kind: kind::HTTP_HEALTH_CHECK, homes: &[Home::global("httpHealthChecks")], ..Collection::PLAIN };

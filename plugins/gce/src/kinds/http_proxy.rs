@@ -1,12 +1,9 @@
 //! Target HTTP proxies, between a forwarding rule and a URL map.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::HTTP_PROXY,
-    path: "targetHttpProxies",
     homes: &[Home::global("targetHttpProxies"), Home::regional("regionTargetHttpProxies")],
     holds: &["urlMap"],
     ..Collection::PLAIN

@@ -21,7 +21,6 @@ const PRIVATE: [&str; 2] = ["networkInterfaces/networkIP", "networkInterfaces/ip
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::INSTANCE,
-    path: "instances",
     homes: &[Home::zonal("instances")],
     holds: &["networkInterfaces/network", "networkInterfaces/subnetwork"],
     fields: &[

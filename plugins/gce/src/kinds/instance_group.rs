@@ -1,13 +1,9 @@
 //! Unmanaged instance groups. The list has the managed ones too, which go with their managers.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home, Members};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Members, Record, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::INSTANCE_GROUP,
-    path: "instanceGroups",
     homes: &[Home::zonal("instanceGroups")],
     holds: &["network", "subnetwork"],
     fields: &["size"],

@@ -1,14 +1,9 @@
 //! Instance templates. They hold nothing, not even their subnet.
 
-use crate::rules::kind;
-use khost_kit::judge::Relation;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Relation, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::TEMPLATE,
-    path: "instanceTemplates",
     homes: &[Home::global("instanceTemplates"), Home::regional("instanceTemplates")],
     fields: &[
         "properties/labels",

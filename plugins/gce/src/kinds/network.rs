@@ -1,14 +1,10 @@
 //! Networks. One takes along its default routes, and in auto mode its subnets.
 
-use crate::rules::kind;
-use khost_kit::judge::Relation;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, Relation, kind};
 use crate::record::{Record, Resource, refer};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::NETWORK,
-    path: "networks",
     homes: &[Home::global("networks")],
     fields: &["autoCreateSubnetworks", "subnetworks"],
     read,

@@ -1,14 +1,9 @@
 //! Routes. Deleting one also takes a permission on its network.
 
-use crate::rules::kind;
-use khost_kit::judge::Relation;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Relation, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ROUTE,
-    path: "routes",
     homes: &[Home::global("routes").needing(&["compute.networks.updatePolicy"])],
     holds: &["network", "nextHopIlb"],
     fields: &["nextHopInstance", "nextHopNetwork", "nextHopPeering", "nextHopHub", "warnings/code"],

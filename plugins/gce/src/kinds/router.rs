@@ -1,15 +1,11 @@
 //! Cloud Routers, with their NAT.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Resource, kind};
 
 const NAT_SOURCES: &str = "nats/sourceSubnetworkIpRangesToNat";
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::ROUTER,
-    path: "routers",
     // One in another region shows a namesake that has no machines just now.
     homes: &[Home::regional("routers").wide()],
     holds: &["network", "nats/subnetworks/name", "nats/natIps"],

@@ -1,12 +1,9 @@
 //! Subnets.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::SUBNET,
-    path: "subnetworks",
     // The description of one in another region may be the only sign of a namesake.
     homes: &[Home::regional("subnetworks").wide()],
     holds: &["network"],

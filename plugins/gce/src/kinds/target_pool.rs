@@ -1,14 +1,9 @@
 //! Target pools, of external pass-through load balancers.
 
-use crate::rules::kind;
-use khost_kit::judge::Relation;
-
-use crate::collection::{Collection, Home};
-use crate::record::{Record, Resource};
+use crate::collection::{Collection, Home, Record, Relation, Resource, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::TARGET_POOL,
-    path: "targetPools",
     homes: &[Home::regional("targetPools")],
     holds: &["healthChecks", "backupPool"],
     fields: &["instances"],

@@ -1,12 +1,9 @@
 //! URL maps, which route requests to backend services.
 
-use crate::rules::kind;
-
-use crate::collection::{Collection, Home};
+use crate::collection::{Collection, Home, kind};
 
 pub const COLLECTION: Collection = Collection {
     kind: kind::URL_MAP,
-    path: "urlMaps",
     homes: &[Home::global("urlMaps"), Home::regional("regionUrlMaps")],
     holds: &[
         "defaultService",

@@ -30,5 +30,5 @@ pub use interest::Interest;
 pub use marks::node_roles;
 pub use project::Project;
 pub use stem::is_valid_name;
-pub use vocabulary::{Detail, Fact, kind, region_of};
+pub use vocabulary::{Detail, Fact, Level, kind, region_of};
 pub use volumes::served;

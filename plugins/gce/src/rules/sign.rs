@@ -2,7 +2,7 @@
 
 use super::contrary::{Contrary, Networks};
 use super::index::Index;
-use super::vocabulary::{Fact, Inquiry, kind, location_in};
+use super::vocabulary::{Fact, Inquiry, Level, kind, location_in};
 use khost_judge::{Evidence, Installer, Mark};
 
 /// Proof goes last, so the best witness is one that would go last anyway, or that nothing waits for.
@@ -41,13 +41,6 @@ pub fn claim_beside<'a>(inquiry: &mut Inquiry<'a>, fact: &'a Fact, evidence: Evi
     if let Some(witness) = witness.filter(|witness| witness.key != fact.key) {
         inquiry.claim(fact, Evidence::tie("the installer left its sign on", witness));
     }
-}
-
-/// Where an installer makes a thing.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Level {
-    Global,
-    Regional,
 }
 
 /// A thing's kind, its level, and what follows the cluster's name in its own.

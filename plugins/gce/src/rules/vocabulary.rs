@@ -71,6 +71,14 @@ pub(super) const BALANCER_PARTS: [&str; 13] = [
 /// Those that pass no traffic on.
 pub(super) const FITTINGS: [&str; 4] = [kind::ADDRESS, kind::CERTIFICATE, kind::HEALTH_CHECK, kind::HTTP_HEALTH_CHECK];
 
+/// How widely a resource reaches.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Global,
+    Regional,
+    Zonal,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detail {
     /// Empty if it is global.

@@ -6,9 +6,9 @@ mod cases;
 use crate::rules::contrary::Networks;
 use crate::rules::identifier::is_controllers;
 use crate::rules::routes::{self, DeadRoutes};
-use crate::rules::sign::Level::{Global, Regional};
 use crate::rules::sign::{FixedName, Signed};
 use crate::rules::stem::is_valid_name;
+use crate::rules::vocabulary::Level::{Global, Regional};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, kind};
 use khost_judge::{Evidence, Form, Installer, Mark, Stance, TagRule, by_value};
 

@@ -4,8 +4,8 @@
 mod cases;
 
 use crate::rules::routes::{self, DeadRoutes};
-use crate::rules::sign::Level::{Global, Regional};
 use crate::rules::sign::{self, FixedName, Signed};
+use crate::rules::vocabulary::Level::{Global, Regional};
 use crate::rules::vocabulary::{Fact, Inquiry, kind};
 use khost_judge::{Evidence, Installer, Mark, Stance, Tag};
 

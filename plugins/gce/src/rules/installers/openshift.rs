@@ -9,8 +9,8 @@ use md5::{Digest, Md5};
 use super::cluster_api;
 use crate::rules::identifier::Identifier;
 use crate::rules::index::Index;
-use crate::rules::sign::Level::{Global, Regional};
 use crate::rules::sign::{self, FixedName, Signed};
+use crate::rules::vocabulary::Level::{Global, Regional};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, Report, kind};
 use khost_judge::{Evidence, Form, Installer, Mark, Relation, Stance, TagRule, by_value, dns};
 
