@@ -25,6 +25,8 @@ const ONLY_FOUND: &str = "a khost.toml that was only found in the working folder
 pub struct Config {
     /// Rules as `--protect` takes them.
     pub protect: Vec<String>,
+    /// The tags that name a cluster's owner, before `owner` does.
+    pub owner_tags: Vec<String>,
     /// A run must pass each.
     pub allowed_accounts: Vec<AccountList>,
     pub forbidden_accounts: Vec<AccountList>,
@@ -48,6 +50,7 @@ pub struct AccountList {
 struct File {
     version: Option<u32>,
     protect: Vec<String>,
+    owner_tags: Vec<String>,
     allowed_accounts: Option<Vec<String>>,
     forbidden_accounts: Vec<String>,
     providers: BTreeMap<String, ProviderConfig>,
@@ -168,6 +171,7 @@ impl Config {
         self.allowed_accounts.extend(file.allowed_accounts.map(|ids| list("allowed-accounts", ids)));
         self.forbidden_accounts.push(list("forbidden-accounts", file.forbidden_accounts));
         self.protect.append(&mut file.protect);
+        self.owner_tags.splice(..0, file.owner_tags);
         let mut is_any_raise_ignored = false;
         for (given, limit) in file.limits.iter_mut().flat_map(Limits::each).zip(self.limits.each()) {
             match *given {

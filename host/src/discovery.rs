@@ -8,6 +8,7 @@ use anyhow::Result;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use khost_engine::listing::{self, Gap, Listing};
+use khost_engine::testimony;
 
 use crate::exit::bad_input;
 use crate::gateway::SharedReads;
@@ -25,6 +26,8 @@ pub struct Focus {
     pub brief: bool,
     pub leftovers: bool,
     pub skipped_kinds: BTreeSet<String>,
+    /// What witnesses call the cluster's.
+    pub witnessed: Vec<Arc<Item>>,
 }
 
 /// Clusters by name, each with what is remembered of it.
@@ -70,6 +73,10 @@ impl Node {
     fn supplies(&self, kind: &String, other: &Self) -> bool {
         let (ours, theirs) = (&self.plugin.author, &other.plugin.author);
         ours.provider == theirs.provider && (ours.built_in || !theirs.built_in) && self.source().yields.contains(kind)
+    }
+
+    fn hears_witnesses(&self) -> bool {
+        self.source().needs.iter().any(|kind| kind == testimony::KIND)
     }
 
     /// A gap over all that it yields.
@@ -139,7 +146,8 @@ impl Sources {
         let ids: Vec<_> = nodes.iter().map(|_| graph.add_node(())).collect();
         for at in 0..nodes.len() {
             let (node, needs) = (&nodes[at], &nodes[at].source().needs);
-            if let Some(kind) = needs.iter().find(|kind| !nodes.iter().any(|other| other.supplies(kind, node))) {
+            let is_met = |kind: &String| kind == testimony::KIND || nodes.iter().any(|it| it.supplies(kind, node));
+            if let Some(kind) = needs.iter().find(|kind| !is_met(kind)) {
                 let manifest = &node.plugin.plugin.manifest;
                 return Err(bad_input!(
                     "the plugin {} builds on the kind {kind:?}. Add the --plugin for {} that lists it",
@@ -178,6 +186,9 @@ impl Sources {
                         Ok(wanted) => clusters.push(wanted),
                         Err(gap) => failed.push((name.clone(), gap)),
                     }
+                }
+                for wanted in clusters.iter_mut().filter(|it| node.hears_witnesses() && sought.contains_key(&it.name)) {
+                    wanted.known.extend(focus.witnessed.iter().cloned());
                 }
                 let query = Query {
                     clusters,

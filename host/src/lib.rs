@@ -22,6 +22,7 @@ mod session;
 mod stop;
 mod survey;
 mod text;
+mod witness;
 
 use std::process::ExitCode;
 

@@ -11,3 +11,7 @@ pub use terminal::{note, print};
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
+
+pub fn join(parts: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
+    Vec::from_iter(parts.into_iter().map(|part| part.to_string())).join(between)
+}

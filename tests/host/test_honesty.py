@@ -65,7 +65,7 @@ def test_a_refusal_is_named_while_it_is_waited_out_and_when_time_runs_out(khost,
     khost(*RUN)  # Compiles the plugin, if this is the first test.
     cloud.spoil = lambda action, answer: error(400, "VolumeInUse", "busy") if action == "DeleteVolume" else answer()
     with khost.start(*RUN, "--yes") as child:
-        assert any(f"waiting for volume/{volume}" in line and "busy" in line for line in child.stderr)
+        assert any(f"waiting for volume/{volume} for" in line and "busy" in line for line in child.stderr)
         child.terminate()
         assert f"volume/{volume}: still in use" in child.communicate()[0]
 

@@ -127,7 +127,7 @@ def test_a_sweep_excludes_saves_plans_and_totals_in_every_format(khost, cloud):
     assert (totals["clusters"], totals["resources"], totals["dataKinds"]) == ({"delete": 2}, 3, {"volume": 3})
     page = (khost.home / "sweep.html").read_text()
     for shown in [page, khost(*command).stdout, khost(*command, "-o", "markdown").stdout]:
-        assert "2 clusters with 3 resources to delete" in shown and "3 volume" in shown and "soak" not in shown
+        assert "2 clusters with 3 resources to delete" in shown and "3 volumes" in shown and "soak" not in shown
 
     assert sorted(path.name for path in (khost.home / "plans").iterdir()) == ["a.eu-west-1.json", "b.eu-west-1.json"]
     khost("run", "--plan", "plans/a.eu-west-1.json", "--yes")

@@ -81,6 +81,28 @@ def test_the_page_is_self_contained_and_gains_a_timeline(khost, chain):
     assert "Data: 1 volume" in said and re.search(r"Written \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC", said)
 
 
+def test_the_page_s_filter_works_in_a_browser(khost, cloud, chain):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser and os.environ.get("CI") != "true":
+        pytest.skip("Chromium is not installed")
+    khost(*RUN, "--report", "page.html")
+    # The frame is of the same origin, so that its page can be typed into while its own policy still holds.
+    (khost.home / "test.html").write_text("""<iframe src="page.html" onload="
+        const page = this.contentDocument, filter = page.querySelector('input[type=search]');
+        const shown = typed => {
+            filter.value = typed;
+            filter.dispatchEvent(new Event('input'));
+            return [...page.querySelectorAll('tbody tr')].filter(row => row.offsetHeight).length;
+        };
+        document.title = ['', 'VOL-0 owned', 'zebra', ''].map(shown)"></iframe>""")
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    words = [browser, "--headless", "--no-first-run", *(f"--disable-{part}" for part in quiet)]
+    words += ["--host-resolver-rules=MAP * ~NOTFOUND", "--allow-file-access-from-files"]
+    words += [f"--user-data-dir={khost.home / 'browser'}", *["--no-sandbox"] * (os.geteuid() == 0)]
+    page = subprocess.check_output([*words, "--dump-dom", (khost.home / "test.html").as_uri()], text=True, timeout=600)
+    assert "<title>2,1,0,2</title>" in page
+
+
 @pytest.mark.parametrize("output", ["table", "markdown", "dot", "html"])
 def test_every_format_says_what_would_be_lost(khost, cloud, output):
     made = (datetime.now(UTC) - timedelta(days=3, hours=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -99,7 +121,7 @@ def test_every_format_says_what_would_be_lost(khost, cloud, output):
         shown = "".join(Page(khost.home / "page.html").text)
     shown = shown.replace("\\:", ":")
     assert "3d" in shown and "20 GiB, claim shop/postgres-0" in shown
-    assert shown.index("Data: 2 volume (40 GiB).") < shown.index("Besides: 1 instance.")
+    assert shown.index("Data: 2 volumes (40 GiB).") < shown.index("Besides: 1 instance.")
 
 
 @pytest.mark.parametrize("output", ["table", "markdown", "dot", "html"])

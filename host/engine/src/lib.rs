@@ -8,6 +8,7 @@ pub mod plan;
 pub mod stop;
 mod stored;
 pub mod teardown;
+pub mod testimony;
 pub mod words;
 
 /// Bad usage or input. Nothing was changed.

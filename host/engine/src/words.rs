@@ -51,7 +51,14 @@ fn did_you_mean<'a>(scored: impl Iterator<Item = (f64, &'a str)>, most: usize) -
 
 /// "1 resource", "2 resources".
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+        _ if number == 1 => noun.into(),
+        Some(stem) => format!("{stem}ies"),
+        None if noun.ends_with("ss") => format!("{noun}es"),
+        None if noun.ends_with('s') => noun.into(),
+        None => format!("{noun}s"),
+    };
+    format!("{number} {plural}")
 }
 
 /// The two largest units: "3days 4h".
@@ -69,6 +76,12 @@ mod tests {
     fn clean_leaves_one_harmless_line() {
         assert_eq!(clean("a\x1b[2J\u{9b}b\r\nc\u{202e}é"), "a[2Jb cé");
         assert_eq!(clean(&"x".repeat(9000)).len(), LONGEST_LINE);
+    }
+
+    #[test]
+    fn kinds_have_plurals() {
+        let counted = ["volume", "iam-policy", "nat-gateway", "Address", "sqs"].map(|kind| count(2, kind));
+        assert_eq!(counted, ["2 volumes", "2 iam-policies", "2 nat-gateways", "2 Addresses", "2 sqs"]);
     }
 
     #[test]

@@ -62,6 +62,8 @@ pub struct Global {
 pub enum Command {
     /// Show what belongs to a cluster and why; with --yes, delete it and prove it gone
     Run(Run),
+    /// Say what holds a VPC, subnet, security group or gateway, and how to free it
+    Why(Why),
     /// Print a cluster's resources in the shape of `kops toolbox dump`
     Dump(Dump),
     /// List every cluster that has anything left
@@ -84,8 +86,8 @@ pub enum Command {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cloud options")]
 pub struct CloudOptions {
-    /// Google Cloud project [default: CLOUDSDK_CORE_PROJECT or GOOGLE_CLOUD_PROJECT]
-    #[arg(long)]
+    /// Google Cloud project, or Azure subscription [default: the provider's own variable]
+    #[arg(long, visible_alias = "subscription")]
     pub project: Option<String>,
     /// AWS profile [default: AWS_PROFILE]
     #[arg(long)]

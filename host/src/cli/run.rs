@@ -1,10 +1,10 @@
-//! The arguments of `run` and `dump`, which take one cluster.
+//! The arguments of `run`, `dump` and `why`, which take one cluster or resource.
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::{CloudOptions, plugin_choices};
+use super::{CloudOptions, Format, plugin_choices};
 use crate::plan::protect::Rule;
 
 /// One cluster.
@@ -12,7 +12,7 @@ use crate::plan::protect::Rule;
 pub struct Target {
     #[arg(long = "plugin", value_name = "PLUGIN", help = plugin_choices() + ". Repeats")]
     pub plugins: Vec<String>,
-    /// The cluster's full name [default: KOPS_CLUSTER_NAME]
+    /// The cluster's full name, its EKS ARN, or its GKE context's name [default: KOPS_CLUSTER_NAME]
     #[arg(long, visible_alias = "name", value_name = "NAME")]
     pub cluster: Option<String>,
     /// Its region [default: the provider's own setting]
@@ -29,7 +29,8 @@ pub struct Safety {
     /// Keep users' data, as by default, and do not fail for that
     #[arg(long, conflicts_with = "delete_data")]
     pub keep_data: bool,
-    /// Keep what matches, and all that it holds: kind:KIND, id:ID, KIND/ID, name:PATTERN or tag:KEY[=PATTERN]. Repeats
+    /// Keep what matches, and all that it holds: kind:KIND, id:ID, KIND/ID, name:PATTERN, tag:KEY[=PATTERN], or
+    /// terraform:FILE for all that a state manages. Repeats
     #[arg(long, value_name = "RULE")]
     pub protect: Vec<Rule>,
     /// Leave a kind alone, and go on even if it cannot be listed. Repeats
@@ -74,8 +75,30 @@ pub struct Run {
     /// With --leftovers: go on though the cluster still runs
     #[arg(long)]
     pub live: bool,
+    /// Ask the cluster which volumes to retain, and which volumes and balancers are its own. It is only read
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The cluster's context in that file [default: its current one]
+    #[arg(long, value_name = "NAME", requires = "kubeconfig")]
+    pub context: Option<String>,
     #[command(flatten)]
     pub safety: Safety,
+    #[command(flatten)]
+    pub cloud: CloudOptions,
+}
+
+#[derive(Args)]
+pub struct Why {
+    /// Its id, as in Terraform's error
+    pub id: String,
+    #[arg(long = "plugin", value_name = "PLUGIN", help = plugin_choices() + ". Repeats", required = true)]
+    pub plugins: Vec<String>,
+    /// Its region [default: the provider's own setting]
+    #[arg(long)]
+    pub region: Option<String>,
+    /// Format
+    #[arg(long, short, value_enum, ignore_case = true, default_value_t = Format::Table)]
+    pub output: Format,
     #[command(flatten)]
     pub cloud: CloudOptions,
 }

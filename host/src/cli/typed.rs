@@ -8,6 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 
 use crate::exit::bad_input;
+use crate::plan::protect::Rule;
 
 /// The most links that Linux follows.
 const MOST_LINKS: usize = 40;
@@ -49,8 +50,11 @@ impl Typed {
     pub fn check_files(&self) -> Result<()> {
         let paths = self.flags.iter().filter(|flag| flag.is_path);
         let named = paths.filter_map(|flag| Some((flag.name.as_str(), flag.value.as_deref()?)));
+        let rules = self.flags.iter().filter(|flag| flag.name == "--protect");
+        let rules = Vec::from_iter(rules.filter_map(|flag| flag.value.as_ref()?.parse::<Rule>().ok()));
+        let states = rules.iter().filter_map(|rule| Some(("--protect", rule.state_file()?.to_str()?)));
         let mut purposes = HashMap::new();
-        for (name, path) in [("--config", "khost.toml")].into_iter().chain(named) {
+        for (name, path) in [("--config", "khost.toml")].into_iter().chain(named).chain(states) {
             let Some(file) = identity(Path::new(path)) else { continue };
             if let Some(other) = purposes.insert(file, name).filter(|other| *other != name) {
                 return Err(bad_input!("{other} and {name} name the same file, {path}. Give each its own"));
@@ -59,9 +63,9 @@ impl Typed {
         Ok(())
     }
 
-    /// The words of every flag that was given, but for these.
-    pub fn without(&self, left_out: &[&str]) -> Vec<String> {
-        let kept = self.flags.iter().filter(|flag| !flag.is_default && !left_out.contains(&flag.name.as_str()));
+    /// The words of every flag that was given and is `wanted`.
+    pub fn words(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let kept = self.flags.iter().filter(|flag| !flag.is_default && wanted(&flag.name));
         kept.flat_map(|flag| words(&flag.name, flag.value.as_deref())).collect()
     }
 }

@@ -18,7 +18,7 @@ pub async fn run(global: &Global, args: Clusters) -> Result<Exit> {
     let regions = Regions::connect(&job, &args.area).await?;
     let (found, unread) = fleet::take(&job, &regions, |_| true).await?;
     let clusters = Vec::from_iter(found.iter().map(|it| it.summary(jiff::Timestamp::now())));
-    let header = ["NAME", "REGION", "INSTALLER", "AGE", "IDLE", "RESOURCES", "MOSTLY"];
+    let header = ["NAME", "REGION", "STATE", "OWNER", "INSTALLER", "AGE", "IDLE", "RESOURCES", "NETWORKS", "MOSTLY"];
     let table = match (clusters.is_empty(), unread.is_empty()) {
         (true, false) => "No cluster was found in the regions that could be read.\n".into(),
         (true, true) => "No cluster has anything left.\n".into(),
@@ -32,16 +32,19 @@ pub async fn run(global: &Global, args: Clusters) -> Result<Exit> {
     Ok(Exit::done_if(unread.is_empty() && clusters.iter().all(|cluster| cluster.problems.is_empty())))
 }
 
-fn row(cluster: &Summary) -> [String; 7] {
+fn row(cluster: &Summary) -> [String; 10] {
     let mut kinds = Vec::from_iter(&cluster.kinds);
     kinds.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     [
         cluster.name.clone(),
         cluster.region.clone().unwrap_or_default(),
-        Vec::from_iter(cluster.installers.iter().map(String::as_str)).join(","),
+        cluster.state.into(),
+        cluster.owner.clone().unwrap_or("-".into()),
+        text::join(&cluster.installers, ","),
         text::age(cluster.age_seconds),
         text::age(cluster.idle_seconds),
         cluster.resources.to_string(),
-        Vec::from_iter(kinds.iter().take(3).map(|(kind, count)| format!("{count} {kind}"))).join(", "),
+        text::join(&cluster.networks, ","),
+        text::join(kinds.iter().take(3).map(|(kind, count)| text::count(**count, kind)), ", "),
     ]
 }

@@ -14,11 +14,11 @@ use crate::plugin::Connected;
 use crate::session::{Cluster, failure};
 use crate::{report, stop, text};
 
-pub async fn run(global: &Global, args: Dump) -> Result<Exit> {
-    let (stop, name) = (stop::watch(args.cloud.timeout)?, cluster_name::typed(&args.target)?);
+pub async fn run(global: &Global, mut args: Dump) -> Result<Exit> {
+    let (stop, named) = (stop::watch(args.cloud.timeout)?, cluster_name::typed(&mut args.target, &mut args.cloud)?);
     let job = Job::new(stop, global, &args.target.plugins, &args.cloud, &Safety::default()).await?;
-    let session = job.connect(args.target.region.as_deref(), &name).await?;
-    let document = job.stop.or(dump(&session.cluster(&name))).await??;
+    let session = named.connect(&job, args.target.region.as_deref()).await?;
+    let document = job.stop.or(dump(&session.cluster(&named.name))).await??;
     text::print(if args.output == DataFormat::Json { report::json(&document) } else { report::yaml(&document) }?)?;
     Ok(Exit::Done)
 }

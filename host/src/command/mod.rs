@@ -12,6 +12,7 @@ mod plugin_policy;
 mod plugin_push;
 mod run;
 mod sweep;
+mod why;
 
 use anyhow::Result;
 
@@ -24,6 +25,7 @@ use crate::plugin::source::Grants;
 pub async fn dispatch(Cli { command, global }: Cli) -> Result<Exit> {
     match command {
         Command::Run(args) => run::run(&global, args).await,
+        Command::Why(args) => why::run(&global, args).await,
         Command::Dump(args) => dump::run(&global, args).await,
         Command::Clusters(args) => clusters::run(&global, args).await,
         Command::Sweep(args) => sweep::run(&global, args).await,

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use crate::cli::{Global, Run};
 use crate::exit::{Exit, bad_input};
 use crate::item::{Claim, Fault, Key};
-use crate::job::{Job, advice, cluster_name, surroundings};
+use crate::job::{Job, advice, cluster_name, holders, surroundings};
 use crate::plan::Plan;
 use crate::plan::file::{PlanFile, Stamp};
 use crate::report::progress::Progress;
@@ -18,6 +18,7 @@ use crate::report::{self, Context, Report};
 use crate::session::{self, Cluster, Host};
 use crate::teardown::ledger::Ledger;
 use crate::teardown::{self, Cloud};
+use crate::witness::kubeconfig;
 use crate::{stop, text};
 
 pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
@@ -31,7 +32,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
         }
         None => {}
     }
-    let name = cluster_name::typed(&args.target)?;
+    let named = cluster_name::typed(&mut args.target, &mut args.cloud)?;
     [&args.out, &args.report].into_iter().flatten().try_for_each(|path| text::check_writable(path))?;
 
     let mut job = Job::new(stop, global, &args.target.plugins, &args.cloud, &args.safety).await?;
@@ -40,8 +41,12 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     // What came with a saved plan was checked when it was made.
     let typed = job.policy.clone();
     saved.iter().try_for_each(|saved| saved.confine(&mut job.policy))?;
-    let session = job.connect(args.target.region.as_deref(), &name).await?;
-    let cluster = session.cluster(&name);
+    let mut session = named.connect(&job, args.target.region.as_deref()).await?;
+    if let Some(path) = &args.kubeconfig {
+        let heard = kubeconfig::hear(path, args.context.as_deref(), &named.name, &mut session, &mut job.policy);
+        job.stop.or(heard).await??;
+    }
+    let cluster = session.cluster(&named.name);
     let origin = cluster.origin();
     saved.iter().try_for_each(|saved| saved.check_origin(&origin))?;
 
@@ -65,7 +70,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     if is_asked {
         let asking = Context { is_asking: true, advice: Vec::new(), ..context.clone() };
         Report { origin: &origin, ledger: &ledger, context: &asking }.show_before_asking(args.output)?;
-        job.stop.or(confirm::ask(&name)).await??;
+        job.stop.or(confirm::ask(&named.name)).await??;
         // The answer may have taken any time, so the cloud is asked again.
         job.policy = confirm::confined(&origin, &job.policy, &plan)?;
         (plan, ledger) = job.stop.or(survey(&job, &cluster)).await??;
@@ -84,6 +89,12 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
     let progress = Progress::new();
     cluster.tear_down(&job.policy, &job.stop, plan, &mut ledger, |event| progress.observe(event)).await;
     progress.finish();
+    if job.policy.leftovers && ledger.problems.is_empty() {
+        match holders::after_leftovers(&job, &cluster, &ledger).await {
+            Ok(lines) => context.still_held = lines,
+            Err(error) => context.warnings.push(format!("cannot say what still holds its subnets: {error:#}")),
+        }
+    }
     context.advice.extend(advice::on_data(&global.typed, &origin, &job.policy, &ledger));
     let report = Report { origin: &origin, ledger: &ledger, context: &context };
     report.publish(args.output, args.report.as_deref(), || Ok(report.result()))?;

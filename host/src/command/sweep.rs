@@ -1,8 +1,9 @@
 //! `khost sweep`: preview or delete many clusters at once.
 
+mod namesakes;
 mod plans;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, anyhow};
 use futures::future::join_all;
@@ -13,12 +14,10 @@ use crate::cli::{Global, Sweep};
 use crate::exit::{Exit, bad_input};
 use crate::fleet::{self, Found, Regions};
 use crate::job::{Job, advice, cluster_name, surroundings};
-use crate::plan::Policy;
 use crate::plan::age::{AgeLimit, Spared};
 use crate::report::progress::Progress;
 use crate::report::sweep::{Row, SweepView};
 use crate::report::{Context, Report};
-use crate::teardown::ledger::Record;
 use crate::{stop, text};
 
 pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
@@ -33,7 +32,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
 
     let regions = Regions::connect(&job, &args.area).await?;
     let first = regions.sessions.first().ok_or_else(|| anyhow!("{}", regions.unreached.join("; ")))?;
-    let (taken, mut context) = surroundings::alongside(&job, first, fleet::take(&job, &regions, is_wanted)).await?;
+    let (taken, context) = surroundings::alongside(&job, first, fleet::take(&job, &regions, is_wanted)).await?;
     let (mut found, mut problems) = taken?;
     if found.iter().any(|it| it.ledger.problems.is_empty()) {
         policy.check_matches(found.iter().flat_map(|it| it.plan.items()))?;
@@ -42,7 +41,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     // IAM and DNS are global, so a reason to spare a name in one region of an account spares it in all.
     let mut spared = HashMap::new();
     for namesakes in found.chunk_by_mut(|a, b| a.name_in_account() == b.name_in_account()) {
-        stop.or(keep_global_resources(namesakes, policy)).await??;
+        stop.or(namesakes::keep_global_resources(namesakes, policy)).await??;
         let reason = namesakes.iter().filter_map(reason_to_spare).min();
         spared.extend(reason.map(|reason| (namesakes[0].name_in_account(), reason)));
     }
@@ -53,27 +52,39 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     }
 
     let (progress, deleting) = (Progress::new(), args.yes && refusal.is_none());
-    let settle = async |it: Found| {
-        let summary = it.summary(now);
-        if let Some(why) = spared.get(&it.name_in_account()) {
-            return Row::spared(summary, why, &it.ledger, args.yes);
+    let settle = async |group: Vec<Found>| {
+        let summaries = Vec::from_iter(group.iter().map(|it| it.summary(now)));
+        if let Some(why) = spared.get(&group[0].name_in_account()) {
+            let row = |(summary, it): (_, &Found)| Row::spared(summary, why, &it.ledger, args.yes);
+            return summaries.into_iter().zip(&group).map(row).collect();
         }
-        let Found { cluster, plan, mut ledger, .. } = it;
-        if deleting {
-            cluster.tear_down(policy, stop, plan, &mut ledger, |event| progress.observe(event)).await;
+        let mut torn = join_all(group.into_iter().map(async |Found { cluster, plan, mut ledger, .. }| {
+            if deleting {
+                cluster.tear_down(policy, stop, plan, &mut ledger, |event| progress.observe(event)).await;
+            }
+            (cluster, ledger)
+        }))
+        .await;
+        if deleting && let Err(error) = namesakes::delete_global_resources(&job, &mut torn, &progress).await {
+            torn[0].1.problems.push(format!("{error:#}"));
         }
-        let advice = Vec::from_iter(advice::on_tagging(&job, &cluster, &ledger).await);
-        let context = Context { advice, ..context.clone() };
-        Row::taken(summary, Report { origin: &cluster.origin(), ledger: &ledger, context: &context })
+        let mut rows = Vec::new();
+        for (summary, (cluster, ledger)) in summaries.into_iter().zip(&torn) {
+            let (origin, mut advice) =
+                (cluster.origin(), Vec::from_iter(advice::on_tagging(&job, cluster, ledger).await));
+            advice.extend(advice::on_data(&global.typed, &origin, policy, ledger));
+            let context = Context { advice, ..context.clone() };
+            rows.push(Row::taken(summary, Report { origin: &origin, ledger, context: &context }));
+        }
+        rows
     };
-    let rows = join_all(found.into_iter().map(settle)).await;
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    found.into_iter().for_each(|it| groups.entry(it.name_in_account()).or_default().push(it));
+    let rows = Vec::from_iter(join_all(groups.into_values().map(settle)).await.into_iter().flatten());
     progress.finish();
 
     problems.extend(refusal);
     let is_done = problems.is_empty() && rows.iter().all(Row::is_fine);
-    if rows.iter().any(Row::keeps_data) {
-        context.advice = advice::on_swept_data(&global.typed, policy, args.yes);
-    }
     let heading = context.sweep_heading(first.cluster("").origin(), regions.sessions.len());
     SweepView::new(heading, &context, rows, problems).publish(args.output, args.report.as_deref(), args.yes)?;
     stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
@@ -99,27 +110,4 @@ fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
 
 fn reason_to_spare(found: &Found) -> Option<Spared> {
     if found.ledger.problems.is_empty() { found.plan.spared.clone() } else { Some(Spared::Unlisted) }
-}
-
-/// For a name that is in several regions: a global resource that stays for one of them stays for all.
-async fn keep_global_resources(namesakes: &mut [Found<'_>], policy: &Policy) -> Result<()> {
-    if namesakes.len() == 1 {
-        return Ok(());
-    }
-    let mut staying = HashMap::new();
-    for Found { cluster, ledger, .. } in namesakes.iter() {
-        let reason = format!("it is global, and stays for {}", cluster.session.place().region);
-        let is_in_use = ledger.records.values().any(|it| !it.is_open() && it.entry.item.traits.control_plane);
-        let kept = ledger.records.iter().filter(|(_, it)| it.entry.item.traits.global && (is_in_use || !it.is_open()));
-        staying.extend(kept.map(|(key, _)| (key.clone(), reason.clone())));
-    }
-    for here in namesakes {
-        // What stays here by itself keeps its own reason, and fails the sweep if it is held.
-        let mut kept_elsewhere = staying.clone();
-        kept_elsewhere.retain(|key, _| here.ledger.records.get(key).is_some_and(Record::is_open));
-        if !kept_elsewhere.is_empty() {
-            here.plan_again(&Policy { kept_elsewhere, ..policy.clone() }).await?;
-        }
-    }
-    Ok(())
 }

@@ -155,6 +155,8 @@ impl Found<'_> {
         }
         Summary {
             name: self.cluster.name.clone(),
+            account: ["account", "project"].into_iter().find_map(|name| self.cluster.session.setting(name)),
+            owner: self.plan.owner.clone(),
             region: self.cluster.session.setting("region"),
             installers: self.plan.installers.clone(),
             state: self.plan.outline.state.word(),

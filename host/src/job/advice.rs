@@ -11,63 +11,63 @@ use crate::session::{Cluster, HOST_SETTINGS};
 use crate::teardown::ledger::{Ledger, Record, Status};
 use crate::text;
 
-/// Flags that are for one run only.
-const FLEETING: [&str; 7] = ["--yes", "--confirm", "--plan", "--output", "--report", "--record", "--keep-data"];
-/// Flags that a variable or a saved plan can stand in for.
-const RESOLVED: [&str; 11] = [
-    "--plugin",
-    "--cluster",
-    "--region",
-    "--project",
-    "--set",
-    "--protect",
-    "--skip-kind",
-    "--unprotect",
-    "--also",
-    "--leftovers",
-    "--live",
-];
+/// Flags that are for one command only, and those that a variable or a saved plan can stand in for.
+const NOT_REPEATED: &str = "ID --yes --confirm --plan --output --out --report --record --keep-data \
+    --match --exclude --older-than --all-regions --kubeconfig --context \
+    --plugin --cluster --region --project --set --protect --skip-kind --unprotect --also --leftovers --live";
+const WITNESS: [&str; 2] = ["--kubeconfig", "--context"];
 
-/// How to delete or keep the data that stays, in any shell and with no saved plan.
+/// The words of a `khost run` on this cluster that works in any shell, and signs in as this command did.
+pub fn run_on(typed: &Typed, origin: &Origin) -> Vec<String> {
+    let settings = origin.plugins.iter().flat_map(|plugin| &plugin.settings);
+    let chosen = settings.filter(|(name, _)| !HOST_SETTINGS.contains(&name.as_str()));
+    let place = [
+        each("--plugin", origin.plugins.iter().map(|plugin| &plugin.source)),
+        each("--cluster", [&origin.cluster]),
+        each("--region", &origin.region),
+        each("--project", &origin.project),
+        each("--set", chosen.map(|(name, value)| format!("{name}={value}"))),
+    ];
+    let others = typed.words(|name| !NOT_REPEATED.split_whitespace().any(|it| it == name));
+    [vec!["khost".into(), "run".into()], place.concat(), others].concat()
+}
+
+/// How to delete or keep the data that stays. It takes no sweep, since data alone may not name its cluster.
 pub fn on_data(typed: &Typed, origin: &Origin, policy: &Policy, ledger: &Ledger) -> Vec<Advice> {
     if ledger.kept_data().next().is_none() {
         return Vec::new();
     }
-    let mut left_out = [&FLEETING[..], &RESOLVED].concat();
-    left_out.extend((!ledger.is_preview()).then_some("--out"));
-    let command = [vec!["khost".into(), "run".into()], resolved(origin, policy, ledger), typed.without(&left_out)];
-    // Without the saved plan, --yes would also delete what that held back.
-    let yes = !ledger.is_preview() && (policy.approved.is_none() || ledger.is_clear());
-    Advice::on_data(&command.concat(), policy.data == DataRule::Keep, yes)
-}
-
-/// The same for a whole sweep.
-pub fn on_swept_data(typed: &Typed, policy: &Policy, yes: bool) -> Vec<Advice> {
-    let command = [vec!["khost".into(), "sweep".into()], typed.without(&FLEETING)].concat();
-    Advice::on_data(&command, policy.data == DataRule::Keep, yes)
-}
-
-fn resolved(origin: &Origin, policy: &Policy, ledger: &Ledger) -> Vec<String> {
     let is_left = |record: &&Record| record.status != Status::Gone;
     // A rule on the command line must match something.
     let matches = |rule: &&Rule| ledger.records.values().filter(is_left).any(|it| rule.reaches(&it.entry.item));
+    let rules = policy.rules().filter(|rule| rule.state_file().is_some() || matches(rule)).map(ToString::to_string);
+    // The next run may not hear the witnesses of this one.
+    let items = ledger.records.values().filter(is_left).map(|record| &record.entry.item);
+    let witnessed = items.filter(|item| item.claim == Claim::Owned && is_retained(policy, item));
     let exists = |key: &&Key| ledger.records.get(*key).filter(is_left).is_some();
-    let settings = origin.plugins.iter().flat_map(|plugin| &plugin.settings);
-    let chosen = settings.filter(|(name, _)| !HOST_SETTINGS.contains(&name.as_str()));
-    let flags: [(&str, Vec<String>); 9] = [
-        ("--plugin", origin.plugins.iter().map(|plugin| plugin.source.clone()).collect()),
-        ("--cluster", vec![origin.cluster.clone()]),
-        ("--region", origin.region.iter().cloned().collect()),
-        ("--project", origin.project.iter().cloned().collect()),
-        ("--set", chosen.map(|(name, value)| format!("{name}={value}")).collect()),
-        ("--protect", policy.rules().filter(matches).map(ToString::to_string).collect()),
-        ("--skip-kind", policy.skip_kinds.iter().cloned().collect()),
-        ("--unprotect", policy.unprotect.iter().cloned().collect()),
-        ("--also", policy.also.iter().filter(exists).map(ToString::to_string).collect()),
-    ];
-    let valued = flags.iter().flat_map(|(name, values)| values.iter().flat_map(|value| cli::words(name, Some(value))));
     let switches = [("--leftovers", policy.leftovers), ("--live", policy.live)];
-    valued.chain(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name.into())).collect()
+    let command = [
+        run_on(typed, origin),
+        // A cluster that is gone no longer answers.
+        if ledger.is_preview() || policy.live { typed.words(|name| WITNESS.contains(&name)) } else { Vec::new() },
+        each("--protect", rules.chain(witnessed.map(|item| item.key.to_string()))),
+        each("--skip-kind", &policy.skip_kinds),
+        each("--unprotect", &policy.unprotect),
+        each("--also", policy.also.iter().filter(exists)),
+        switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name.into()).collect(),
+    ];
+    // Without the saved plan or the sweep, --yes would also delete what that held back.
+    let held_back = (policy.approved.is_some() || policy.age.is_some()) && !ledger.is_clear();
+    Advice::on_data(&command.concat(), policy.data == DataRule::Keep, !ledger.is_preview() && !held_back)
+}
+
+fn each(flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    values.into_iter().flat_map(|value| cli::words(flag, Some(&value.to_string()))).collect()
+}
+
+/// Data that a witness keeps. Once the cluster is gone, nothing else says that it must stay.
+fn is_retained(policy: &Policy, item: &Item) -> bool {
+    item.data.is_some() && policy.testimony.keeps(item).is_some()
 }
 
 /// One shell line for each resource that only this run's rules protect, where its plugin can tag it, and a comment
@@ -79,7 +79,8 @@ pub async fn on_tagging(Job { host, policy, .. }: &Job, cluster: &Cluster<'_>, l
             || standing.iter().any(|it| it.matches(item))
     };
     let kept = ledger.kept(Claim::Owned).map(|record| &record.entry.item);
-    let fleeting: Vec<_> = kept.filter(|item| policy.rules().any(|rule| rule.matches(item)) && !lasts(item)).collect();
+    let is_protected = |item: &Item| policy.rules().any(|rule| rule.matches(item)) || is_retained(policy, item);
+    let fleeting: Vec<_> = kept.filter(|item| is_protected(item) && !lasts(item)).collect();
 
     let mut lines = Vec::new();
     // The user will paste these into a shell, outside any sandbox.
@@ -93,7 +94,8 @@ pub async fn on_tagging(Job { host, policy, .. }: &Job, cluster: &Cluster<'_>, l
     }
     if lines.len() < fleeting.len() {
         let matching = policy.rules().filter(|rule| fleeting.iter().any(|item| rule.matches(item)));
-        let rules = serde_json::Value::from_iter(matching.map(ToString::to_string));
+        let retained = fleeting.iter().filter(|item| is_retained(policy, item)).map(|item| item.key.to_string());
+        let rules = serde_json::Value::from_iter(matching.map(ToString::to_string).chain(retained));
         let rest = text::count(fleeting.len() - lines.len(), "resource");
         lines.push(format!("# There is no such command for {rest}. Put this in khost.toml: protect = {rules}"));
     }

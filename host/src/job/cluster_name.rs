@@ -4,22 +4,78 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::cli::{self, Target};
+use super::{Job, context_name};
+use crate::cli::{self, CloudOptions, Target};
 use crate::exit::bad_input;
 use crate::item::Claim;
-use crate::session::Cluster;
+use crate::plugin::source::built_in;
+use crate::session::{Cluster, Session};
 use crate::text;
 
 /// The longest DNS name.
 const LONGEST: usize = 253;
 
-/// The name of `--cluster`, or else of kOps' variable.
-pub fn typed(target: &Target) -> Result<String> {
-    if target.plugins.is_empty() {
-        return Err(bad_input!("no plugin is named. Give --plugin with {}", cli::plugin_choices()));
+/// The cluster that the user named.
+pub struct Named {
+    pub name: String,
+    /// The account that its ARN gave.
+    account: Option<String>,
+}
+
+/// From `--cluster`, or else kOps' variable. A context's name fills in the flags that it implies.
+pub fn typed(target: &mut Target, cloud: &mut CloudOptions) -> Result<Named> {
+    let typed = target.cluster.clone().or_else(|| text::variable("KOPS_CLUSTER_NAME"));
+    let Some(place) = typed.as_deref().and_then(|typed| context_name::parse(typed.trim())) else {
+        if target.plugins.is_empty() {
+            return Err(bad_input!("no plugin is named. Give --plugin with {}", cli::plugin_choices()));
+        }
+        let absent = || bad_input!("no cluster is named. Give --cluster NAME; `khost clusters` lists them");
+        return Ok(Named { name: parse(&typed.ok_or_else(absent)?)?, account: None });
+    };
+    let is_rival = |name: &&String| {
+        context_name::PLUGINS.iter().any(|known| *known != place.plugin && known.eq_ignore_ascii_case(name))
+    };
+    let mut plugin = target.plugins.iter().find(is_rival).cloned();
+    for (name, flag, implied) in [
+        ("--plugin", &mut plugin, Some(place.plugin)),
+        ("--region", &mut target.region, Some(place.region)),
+        ("--project", &mut cloud.project, place.project),
+    ] {
+        let Some(implied) = implied else { continue };
+        let given = flag.get_or_insert_with(|| implied.into());
+        if !given.trim().eq_ignore_ascii_case(implied) {
+            return Err(bad_input!("--cluster implies {name} {implied}, and not `{given}`. Leave {name} out"));
+        }
     }
-    let name = target.cluster.clone().or_else(|| text::variable("KOPS_CLUSTER_NAME"));
-    parse(&name.ok_or_else(|| bad_input!("no cluster is named. Give --cluster NAME; `khost clusters` lists them"))?)
+    // A file or an address may stand in for the built-in plugin.
+    if target.plugins.iter().all(|name| built_in(name).is_ok()) {
+        target.plugins.insert(0, place.plugin.into());
+    }
+    Ok(Named { name: parse(place.cluster)?, account: place.account.map(String::from) })
+}
+
+impl Named {
+    /// Signs in, unless the name is a resource's id or the credentials are another account's.
+    pub async fn connect(&self, job: &Job, region: Option<&str>) -> Result<Session> {
+        let Self { name, account } = self;
+        for plugin in &job.host.plugins {
+            // A plugin that fails here fails its listing too, which says more.
+            if let Ok(Some(kind)) = job.stop.or(plugin.component.kind_of(name.clone())).await? {
+                let plugin = &plugin.source;
+                return Err(bad_input!(
+                    "`{name}` is the id of a {kind}, and not a cluster's name. `khost why {name} --plugin {plugin}` \
+                     says what holds it"
+                ));
+            }
+        }
+        let session = job.connect(region, name).await?;
+        match account.as_ref().zip(session.setting("account")) {
+            Some((meant, own)) if *meant != own => {
+                Err(bad_input!("this is the account {own}, and the cluster is in {meant}. Check your credentials"))
+            }
+            _ => Ok(session),
+        }
+    }
 }
 
 /// Whether a cluster's name may hold it.
@@ -37,7 +93,8 @@ pub fn parse(typed: &str) -> Result<String> {
     } else if name.len() > LONGEST {
         "is over the limit of 253 characters"
     } else if name.starts_with('.') || !name.chars().all(is_allowed) {
-        "is not one of letters, digits, hyphens, underscores and dots. `khost clusters` lists the names"
+        "is not one of letters, digits, hyphens, underscores and dots. `khost clusters` lists the names, and `khost why` \
+         takes a resource's id"
     } else {
         return Ok(name.into());
     };

@@ -2,6 +2,8 @@
 
 pub mod advice;
 pub mod cluster_name;
+mod context_name;
+pub mod holders;
 pub mod safety;
 pub mod surroundings;
 

@@ -1,5 +1,7 @@
 //! From the safety options and the configuration to the engine's policy.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use khost_guard::Purpose;
 
@@ -9,6 +11,7 @@ use crate::exit::bad_input;
 use crate::plan::{DataRule, Policy};
 use crate::session::Host;
 use crate::text;
+use crate::witness::terraform;
 
 pub fn policy(host: &Host, safety: &Safety) -> Result<Policy> {
     let policy = policy_with(&host.config, safety, |typed| host.kind(typed))?;
@@ -38,7 +41,7 @@ pub fn warn_of_typo<'a>(source: &str, typed: Option<&str>, known: impl Iterator<
 /// `kind` gives the kind that the user means, in its own spelling.
 pub fn policy_with(config: &Config, safety: &Safety, kind: impl Fn(&str) -> Result<String>) -> Result<Policy> {
     let standing = config.protect.iter().map(|rule| rule.parse().map_err(|error| bad_input!("protect: {error}")));
-    Ok(Policy {
+    let mut policy = Policy {
         protect: safety.protect.clone(),
         standing: standing.collect::<Result<_>>()?,
         skip_kinds: safety.skip_kinds.iter().map(|typed| kind(typed)).collect::<Result<_>>()?,
@@ -48,7 +51,12 @@ pub fn policy_with(config: &Config, safety: &Safety, kind: impl Fn(&str) -> Resu
             (_, true) => DataRule::Keep,
             _ => DataRule::Undecided,
         },
+        owner_tags: [&config.owner_tags[..], &["owner".into()]].concat(),
         max_deletes: safety.max_deletes,
         ..Policy::default()
-    })
+    };
+    for path in policy.standing.iter().chain(&policy.protect).filter_map(|rule| rule.state_file()) {
+        Arc::make_mut(&mut policy.testimony).extend(terraform::hear(path)?);
+    }
+    Ok(policy)
 }

@@ -1,10 +1,12 @@
 //! From a ledger to what a report says.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use khost_engine::listing::State;
 
 use super::Report;
 use super::view::{Row, Section, View, Wait};
@@ -12,30 +14,34 @@ use crate::item::{Claim, EVERY, Item, Key};
 use crate::plan::Action;
 use crate::plan::graph::{Graph, Link};
 use crate::teardown::ledger::{Record, Status};
-use crate::text::{clean, count};
+use crate::text::{clean, count, join};
 
 /// How many resources one sentence names. Each also has a row of its own.
 const MOST_NAMED: usize = 5;
 
 /// "a, b and 3 more".
-fn some_of<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
+fn some_of(keys: impl IntoIterator<Item = impl ToString>) -> String {
     let keys: Vec<_> = keys.into_iter().collect();
     let named: Vec<_> = keys.iter().take(MOST_NAMED).map(ToString::to_string).collect();
     let more = (keys.len() > MOST_NAMED).then(|| format!(" and {} more", keys.len() - MOST_NAMED));
     named.join(", ") + &more.unwrap_or_default()
 }
 
-/// Positions by kind, with the kinds in the order that their last members go.
-fn order(records: &[&Record], depths: &[usize]) -> Vec<usize> {
-    let mut deepest = HashMap::new();
-    for (record, &depth) in records.iter().zip(depths) {
-        let known = deepest.entry(&record.entry.item.key.kind).or_insert(0);
-        *known = depth.max(*known);
+/// Positions by kind. What has the control plane comes first, then what takes most along, then what goes last.
+fn order(records: &[&Record], members: &[Vec<usize>], depths: &[usize]) -> Vec<usize> {
+    let item = |at: usize| &records[at].entry.item;
+    let size =
+        |at: usize| (members[at].iter().chain([&at]).any(|&it| item(it).traits.control_plane), members[at].len());
+    let mut largest = HashMap::new();
+    for (at, &depth) in depths.iter().enumerate() {
+        let known = largest.entry(&item(at).key.kind).or_insert((size(at), depth));
+        *known = (size(at), depth).max(*known);
     }
     let mut order: Vec<_> = (0..records.len()).collect();
-    order.sort_by_key(|&at| {
-        let item = &records[at].entry.item;
-        (deepest[&item.key.kind], &item.key.kind, &item.name)
+    order.sort_by_cached_key(|&at| {
+        let Item { key, name, data, .. } = &**item(at);
+        let served = data.as_ref().and_then(|data| data.served.as_ref());
+        (served.is_none(), served, Reverse(largest[&key.kind]), &key.kind, Reverse(size(at)), name)
     });
     order
 }
@@ -73,9 +79,19 @@ impl<'a> Report<'a> {
     }
 
     fn about(self) -> Vec<String> {
-        let installers = Vec::from_iter(self.ledger.installers.iter().map(String::as_str)).join(", ");
-        let installers = (!installers.is_empty()).then(|| format!("Installed by: {installers}"));
-        installers.into_iter().chain(self.context.sources()).collect()
+        let ledger = self.ledger;
+        let state = match &ledger.outline.state {
+            State::Running(sign) if !sign.is_empty() => format!("running ({sign})"),
+            state => state.word().into(),
+        };
+        let facts = [
+            ("State", state),
+            ("Networks", join(&ledger.outline.networks, ", ")),
+            ("Owner", ledger.owner.clone().unwrap_or_default()),
+            ("Installed by", join(&ledger.installers, ", ")),
+        ];
+        let known = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
+        known.map(|(label, fact)| format!("{label}: {fact}")).chain(self.context.sources()).collect()
     }
 
     fn rows(self) -> Result<Vec<Row>> {
@@ -83,7 +99,8 @@ impl<'a> Report<'a> {
         let items: Vec<Arc<Item>> = records.iter().map(|record| record.first_seen.clone()).collect();
         let graph = Graph::new(&items)?;
         let depths = graph.depths();
-        let order = order(&records, &depths);
+        let members = Vec::from_iter((0..records.len()).map(|at| graph.all_members(at)));
+        let order = order(&records, &members, &depths);
         let mut place_of = vec![0; records.len()];
         order.iter().enumerate().for_each(|(place, &at)| place_of[at] = place);
         let critical: BTreeSet<_> = self.ledger.critical_path().into_iter().map(|it| &it.entry.item.key).collect();
@@ -99,7 +116,13 @@ impl<'a> Report<'a> {
                 critical: is_critical && record.after.as_ref() == Some(&items[edge.other].key),
             });
             let evidence = item.evidence.iter().map(ToString::to_string);
+            // A taker has more members than any of them, unless they take each other along.
+            let is_whole = |&taker: &usize| {
+                members[taker].len() > members[at].len() && self.section(records[taker]) == self.section(record)
+            };
+            let whole = graph.takers[at].iter().copied().filter(is_whole).min_by_key(|&taker| members[taker].len());
             Row {
+                part_of: whole.map(|taker| place_of[taker]),
                 kind: item.key.kind.clone(),
                 id: item.key.id.clone(),
                 name: item.name.clone(),
@@ -173,14 +196,24 @@ impl<'a> Report<'a> {
             some_of(going().filter(|record| test(record)).map(|record| &record.entry.item.key))
         };
         let also_named = (ledger.also_named() > 0).then(|| count(ledger.also_named(), "resource"));
+        let claims = |records: Vec<&Record>| {
+            some_of(BTreeSet::from_iter(records.iter().filter_map(|it| it.entry.item.data.as_ref()?.served.as_ref())))
+        };
+        let held = Vec::from_iter(ledger.records.values().filter(|it| matches!(it.status, Status::Held(_))));
+        let holders = some_of(BTreeSet::from_iter(held.iter().flat_map(|record| &record.holders)));
+        let by = if holders.is_empty() { holders } else { format!(", by {holders}") };
+        let held = (!held.is_empty()).then(|| count(held.len(), "resource") + &by);
         let lists = [
+            ("The data that goes served", claims(going().filter(|record| !ledger.is_stuck(record)).collect())),
+            ("The data that stays served", claims(ledger.kept_data().collect())),
+            ("Held", held.unwrap_or_default()),
             ("Known by name, with no tag", keys(&|record| record.entry.item.goes_by_name())),
             ("Protection lifted by --unprotect", keys(&|record| self.ledger.lifts(record))),
             ("Also named by these deletions' writes", also_named.unwrap_or_default()),
         ];
-        let mut caveats = [labelled(lists), self.unknowns()].concat();
+        let mut caveats = [labelled(lists), self.unknowns(), self.context.still_held.clone()].concat();
         if !self.is_preview() && ledger.is_clear() {
-            let plugins = Vec::from_iter(self.origin.plugins.iter().map(|it| it.name.as_str())).join(", ");
+            let plugins = join(self.origin.plugins.iter().map(|it| &it.name), ", ");
             let by_id = if ledger.gone() > 0 { "each deleted resource by its id, and " } else { "" };
             let kinds = if ledger.unchecked.is_empty() { "every kind" } else { "every other kind" };
             caveats.push(format!("Checked: {by_id}a listing of {kinds} known to {plugins}."));
@@ -193,7 +226,7 @@ impl<'a> Report<'a> {
         labelled([
             ("Doubtful, and staying", kept(Claim::Doubtful)),
             ("Staying, since khost cannot delete them", kept(Claim::Unsupported)),
-            ("Not checked", Vec::from_iter(self.ledger.unchecked.iter().map(String::as_str)).join(", ")),
+            ("Not checked", join(&self.ledger.unchecked, ", ")),
         ])
     }
 

@@ -19,6 +19,8 @@ pub struct Context {
     pub advice: Vec<Advice>,
     /// Those of the command line. The ledger has those of the last listing.
     pub warnings: Vec<String>,
+    /// After a run for leftovers: what else holds the cluster's network.
+    pub still_held: Vec<String>,
     /// Whether only what controllers made was looked for.
     pub leftovers: bool,
     /// Whether a question follows the preview.
@@ -47,7 +49,7 @@ impl Context {
     }
 
     /// ", account 123456789012 (staging), region eu-west-1".
-    fn place(&self, Origin { account, project, region, .. }: &Origin) -> String {
+    pub fn place(&self, Origin { account, project, region, .. }: &Origin) -> String {
         let mut alias = self.alias.as_ref().map(|alias| format!(" ({alias})"));
         let mut place = String::new();
         for (name, id) in [("account", account), ("project", project)] {

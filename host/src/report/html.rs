@@ -1,4 +1,4 @@
-//! One self-contained page, with no script and nothing to fetch.
+//! One self-contained page, with nothing to fetch.
 
 use std::collections::BTreeSet;
 
@@ -10,6 +10,13 @@ use super::{Advice, diagram, timeline, units};
 use crate::text::printable;
 
 const STYLE: &str = include_str!("page.css");
+/// The page's only script, which `POLICY` allows by its SHA-256.
+const FILTER: &str = "for (const row of document.querySelectorAll('tbody tr')) row.hidden = \
+    !this.value.toLowerCase().split(' ').every(word => row.textContent.toLowerCase().includes(word))";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
+    script-src 'unsafe-hashes' 'sha256-BNgz8vtqNQt37b5wKKq19m+uRaL9LXm3ohwvy9h0CZw='";
+/// The prefix of anchors on a page of one cluster. A sweep's page has one filter for all.
+const ONLY_CLUSTER: &str = "r";
 /// Links in one cell. A subnet may wait for thousands of instances.
 const MOST_LINKS: usize = 3;
 
@@ -34,6 +41,11 @@ pub(super) fn advice(advice: &[Advice]) -> Markup {
     html! { @for it in advice { p { (it.text) } div.scroll { @for command in &it.commands { pre { (command) } } } } }
 }
 
+pub(super) fn filter() -> Markup {
+    let label = "Filter the tables by kind, name, id, claim or evidence";
+    html! { input #filter type="search" placeholder=(label) aria-label=(label) oninput=(FILTER); }
+}
+
 pub(super) fn badge(status: &str) -> Markup {
     html! { span class={ "status " (status) } { (status) } }
 }
@@ -50,7 +62,7 @@ pub(super) fn document(title: &str, heading: &str, body: Markup) -> String {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
                 title { "khost: " (printable(title)) }
                 style { (PreEscaped(STYLE)) }
             }
@@ -62,7 +74,7 @@ pub(super) fn document(title: &str, heading: &str, body: Markup) -> String {
 }
 
 pub(super) fn render(view: &View) -> String {
-    document(&view.cluster, &view.heading, body(view, "r"))
+    document(&view.cluster, &view.heading, body(view, ONLY_CLUSTER))
 }
 
 /// All but the heading. Each row's anchor is `prefix` and its place.
@@ -82,6 +94,7 @@ pub(super) fn body(view: &View, prefix: &str) -> Markup {
             }
             div.scroll { (diagram::render(view, prefix)) }
         }
+        @if prefix == ONLY_CLUSTER && !view.rows.is_empty() { (filter()) }
         @for (section, places) in view.sections() {
             h2 { (section.title(view.is_preview())) " (" (places.len()) ")" }
             table.resources {

@@ -1,18 +1,20 @@
 //! What a teardown is doing: a live display on a terminal, plain lines elsewhere.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::item::{Item, Key};
-use crate::teardown::Event;
+use crate::teardown::{Awaited, Event};
 use crate::text;
 
 const TEMPLATE: &str = "{spinner} {elapsed:>3} [{bar:24}] {pos}/{len}  {wide_msg}";
-/// How many refusals one report of the wait names.
+/// How many resources one report of the wait names.
 const MOST_AWAITED: usize = 5;
+const LONGEST_STATUS: usize = 60;
 
 type Life = (Key, Option<String>, Option<u64>);
 
@@ -25,6 +27,12 @@ pub struct Progress {
     ended: RefCell<HashSet<Life>>,
     /// Ids by kind.
     under_way: RefCell<BTreeMap<String, HashSet<String>>>,
+}
+
+/// A ticket may end in the cloud's own status: `DELETING`, or `operation-12#RUNNING`.
+fn status_in(ticket: &str) -> Option<&str> {
+    let is_word = |text: &&str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphabetic() || " _-".contains(c));
+    ticket.rsplit('#').next().filter(is_word).filter(|status| status.len() <= LONGEST_STATUS)
 }
 
 impl Progress {
@@ -57,14 +65,7 @@ impl Progress {
             Event::Gone(item) => self.end(item, "deleted", ""),
             Event::AlreadyGone(item) => self.end(item, "gone   ", " already"),
             Event::Proved(_) | Event::Released(_) | Event::Carrying(_) | Event::Refused(_) => {}
-            Event::Awaiting(refused) => {
-                for (item, reason) in refused.iter().take(MOST_AWAITED) {
-                    self.line(&format!("waiting for {}, until --timeout: {reason}", item.key));
-                }
-                if refused.len() > MOST_AWAITED {
-                    self.line(&format!("waiting for {} more", refused.len() - MOST_AWAITED));
-                }
-            }
+            Event::Awaiting(awaited) => self.name_waits(awaited),
             Event::Failed(item, fault) => self.end(item, "failed ", &format!(": {fault}")),
             Event::Checking if self.bar.is_hidden() => self.line("checking by id, and listing again"),
             Event::Checking => self.bar.set_message("checking by id, and listing again"),
@@ -73,6 +74,22 @@ impl Progress {
 
     pub fn finish(&self) {
         self.bar.finish_and_clear();
+    }
+
+    /// Refusals first, and then the longest waits.
+    fn name_waits(&self, awaited: &[Awaited]) {
+        let mut awaited = Vec::from_iter(awaited);
+        awaited.sort_by_key(|it| Reverse((it.refusal.is_some(), it.item.traits.control_plane, it.waited)));
+        for Awaited { item, refusal, ticket, waited } in awaited.iter().take(MOST_AWAITED) {
+            let status = match refusal {
+                Some(reason) => format!("refused, and tried again until --timeout: {reason}"),
+                None => ticket.and_then(status_in).unwrap_or("being deleted").into(),
+            };
+            self.line(&format!("waiting for {} for {}: {status}", item.key, text::age(Some(waited.as_secs()))));
+        }
+        if awaited.len() > MOST_AWAITED {
+            self.line(&format!("waiting for {} more", awaited.len() - MOST_AWAITED));
+        }
     }
 
     fn is_first_end(&self, item: &Item) -> bool {
@@ -100,7 +117,7 @@ impl Progress {
         if !self.bar.is_hidden() {
             let under_way = self.under_way.borrow();
             let kinds =
-                under_way.iter().filter(|(_, ids)| !ids.is_empty()).map(|(kind, ids)| format!("{} {kind}", ids.len()));
+                under_way.iter().filter(|(_, ids)| !ids.is_empty()).map(|(kind, ids)| text::count(ids.len(), kind));
             self.bar.set_message(Vec::from_iter(kinds).join(", "));
         }
     }

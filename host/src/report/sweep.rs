@@ -17,7 +17,7 @@ use super::{Advice, Context, html, json, markdown, units, write_page, yaml};
 use crate::cli::SweepFormat;
 use crate::text::{self, count};
 
-const HEADER: [&str; 5] = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "WHY"];
+const HEADER: [&str; 8] = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "STATE", "OWNER", "NETWORKS", "WHY"];
 /// Lines for one cluster. One blocker can hold hundreds of resources.
 const MOST_TROUBLES: usize = 8;
 
@@ -74,13 +74,17 @@ impl Totals {
 
 impl SweepView {
     pub fn new(heading: String, context: &Context, rows: Vec<Row>, problems: Vec<String>) -> Self {
-        let (mut totals, mut tagging) = (Totals::default(), Vec::new());
+        let (mut totals, mut advice) = (Totals::default(), Vec::<Advice>::new());
         rows.iter().for_each(|row| *totals.clusters.entry(row.status()).or_default() += 1);
         for view in rows.iter().flat_map(|row| &row.view) {
             totals.add(view);
-            tagging.extend(view.advice.iter().flat_map(|advice| advice.commands.clone()));
+            for more in &view.advice {
+                match advice.iter_mut().find(|known| known.text == more.text) {
+                    Some(known) => known.commands.extend(more.commands.clone()),
+                    None => advice.push(more.clone()),
+                }
+            }
         }
-        let advice = Advice::on_tagging(tagging).into_iter().chain(context.advice.clone()).collect();
         Self { heading, about: context.sources(), rows, totals, problems, advice }
     }
 
@@ -115,7 +119,7 @@ impl SweepView {
     /// Totals by kind, data first.
     fn kinds(&self) -> Vec<String> {
         let Totals { kinds, data_kinds, data_bytes, .. } = &self.totals;
-        let phrase = |(kind, number): (&String, &usize)| format!("{number} {kind}");
+        let phrase = |(kind, number): (&String, &usize)| count(*number, kind);
         let data: Vec<_> = data_kinds.iter().map(phrase).collect();
         let rest: Vec<_> = kinds.iter().filter(|(kind, _)| !data_kinds.contains_key(*kind)).map(phrase).collect();
         let mut sentences = Vec::new();
@@ -192,14 +196,15 @@ impl SweepView {
             (html::list("about", &self.about))
             p.summary { (self.summary()) }
             (html::list("trouble", &self.trouble())) (html::list("totals", &self.kinds())) (html::advice(&self.advice))
+            (html::filter())
             h2 { "Clusters" }
             table.clusters {
-                thead { tr { @for name in ["Status", "Cluster", "Region", "Size", "Why"] { th { (name) } } } }
-                @for row in &self.rows {
-                    @let [name, region, _, status, why] = row.cells();
+                thead { tr { @for name in ["Status", "Cluster", "Region", "Size", "State", "Owner", "Networks", "Why"] { th { (name) } } } }
+                tbody { @for row in &self.rows {
+                    @let [name, region, _, status, rest @ ..] = row.cells();
                     @let size = count(row.summary.resources, "resource");
-                    tr { td { (html::badge(&status)) } td { (name) } td { (region) } td { (size) } td { (why) } }
-                }
+                    tr { td { (html::badge(&status)) } td { (name) } td { (region) } td { (size) } @for cell in rest { td { (cell) } } }
+                } }
             }
             @for (number, view) in self.rows.iter().flat_map(|row| &row.view).enumerate() {
                 details { summary { (view.heading) } (html::body(view, &format!("c{number}r"))) }

@@ -1,4 +1,4 @@
-//! Plain text. In a pipe each resource has one line; on a terminal, resources are grouped by reason to fit its width.
+//! Plain text. In a pipe each resource has one line; on a terminal, each stands below what takes it along.
 //! Neither cuts a name or an id.
 
 use std::collections::HashMap;
@@ -17,6 +17,8 @@ const NARROWEST_TERMINAL: usize = 40;
 /// A longer run of like resources is folded.
 const LONGEST_RUN: usize = 12;
 const SHOWN_OF_A_RUN: usize = 5;
+const LONGEST_SHORT_ID: usize = 60;
+const DEEPEST_INDENT: usize = 5;
 
 /// The width to fit, if output goes to a terminal or `COLUMNS` is set.
 pub fn width() -> Option<usize> {
@@ -54,7 +56,9 @@ impl Page {
             .word_separator(WordSeparator::AsciiSpace)
             .word_splitter(WordSplitter::NoHyphenation);
         for part in textwrap::wrap(&printable(line), options) {
-            self.text += part.trim_end();
+            // An id is never cut, so one that is too long gives up its indent.
+            let is_too_long = self.width.is_some_and(|width| display_width(&part) > width);
+            self.text += if is_too_long { part.trim() } else { part.trim_end() };
             self.text.push('\n');
         }
     }
@@ -86,15 +90,21 @@ pub(super) fn render(view: &View, width: Option<usize>) -> String {
     page.line(0, &view.heading);
     page.lines(0, &view.about);
     page.gap();
+    // A plan opens with what decides whether to approve it. A result is short, and ends with that.
+    let overview = [view.totals(), view.caveats.clone()].concat();
+    if view.is_preview() && !overview.is_empty() {
+        page.lines(0, &overview);
+        page.line(0, &view.summary);
+        page.gap();
+    }
     // A run has named each resource as it went, and what is left is among the obstacles.
     let is_shown = |section: &Section| view.is_preview() || *section >= Section::KeptData;
     for (section, places) in view.sections().into_iter().filter(|(section, _)| is_shown(section)) {
-        let rows: Vec<_> = places.iter().map(|&at| &view.rows[at]).collect();
         page.line(0, &format!("{}:", section.title(view.is_preview())));
         if width.is_some() {
-            by_reason(&mut page, &rows)
+            as_tree(&mut page, &view.rows, &places)
         } else {
-            in_columns(&mut page, &rows)
+            in_columns(&mut page, &fold(&view.rows, &places))
         }
         page.gap();
     }
@@ -104,21 +114,23 @@ pub(super) fn render(view: &View, width: Option<usize>) -> String {
         page.gap();
     }
     page.advice(&view.advice);
-    page.lines(0, &view.totals());
-    page.lines(0, &view.caveats);
+    if !view.is_preview() {
+        page.lines(0, &overview);
+    }
     page.line(0, &view.summary);
     page.finish()
 }
 
 /// A row, and how many more like it are left out after it.
 struct Shown<'a> {
+    at: usize,
     row: &'a Row,
     folded: usize,
 }
 
 impl Shown<'_> {
     fn fold_line(&self) -> Option<String> {
-        let Self { row, folded } = self;
+        let Self { row, folded, .. } = self;
         (*folded > 0).then(|| format!("... and {folded} more of the kind {}; -o json lists each", row.kind))
     }
 }
@@ -135,31 +147,31 @@ fn likeness(row: &Row) -> Option<(&str, Vec<&str>)> {
     }
 }
 
-fn fold<'a>(rows: &[&'a Row]) -> Vec<Shown<'a>> {
+fn fold<'a>(rows: &'a [Row], places: &[usize]) -> Vec<Shown<'a>> {
     let mut sizes: HashMap<_, usize> = HashMap::new();
-    for likeness in rows.iter().filter_map(|row| likeness(row)) {
+    for likeness in places.iter().filter_map(|&at| likeness(&rows[at])) {
         *sizes.entry(likeness).or_default() += 1;
     }
     let mut met: HashMap<_, usize> = HashMap::new();
-    let show = |&row: &&'a Row| {
+    let show = |&at: &usize| {
+        let row = &rows[at];
         let Some(likeness) = likeness(row).filter(|likeness| sizes[likeness] > LONGEST_RUN) else {
-            return Some(Shown { row, folded: 0 });
+            return Some(Shown { at, row, folded: 0 });
         };
         let size = sizes[&likeness];
         let place = met.entry(likeness).or_default();
         *place += 1;
         let folded = if *place == SHOWN_OF_A_RUN { size - SHOWN_OF_A_RUN } else { 0 };
-        (*place <= SHOWN_OF_A_RUN).then_some(Shown { row, folded })
+        (*place <= SHOWN_OF_A_RUN).then_some(Shown { at, row, folded })
     };
-    rows.iter().filter_map(show).collect()
+    places.iter().filter_map(show).collect()
 }
 
 fn padded(cell: &str, width: usize) -> String {
     format!("{cell}{}", " ".repeat(width.saturating_sub(display_width(cell))))
 }
 
-fn in_columns(page: &mut Page, rows: &[&Row]) {
-    let shown = fold(rows);
+fn in_columns(page: &mut Page, shown: &[Shown]) {
     let cells = |row: &Row| {
         [row.kind.clone(), row.name.clone(), row.other_id().into(), row.age(), row.contents()]
             .map(|cell| printable(&cell))
@@ -183,23 +195,41 @@ fn in_columns(page: &mut Page, rows: &[&Row]) {
     }
 }
 
-fn by_reason(page: &mut Page, rows: &[&Row]) {
-    let mut shown = fold(rows);
-    let mut first_seen = HashMap::new();
-    for (place, it) in shown.iter().enumerate() {
-        first_seen.entry(&it.row.why).or_insert(place);
+/// Kind by kind, with the evidence once if all share it.
+fn as_tree(page: &mut Page, rows: &[Row], places: &[usize]) {
+    let mut parts: HashMap<Option<usize>, Vec<usize>> = HashMap::new();
+    for &at in places {
+        // What a fold may not leave out must not stand below a row that it may.
+        parts.entry(rows[at].part_of.filter(|_| rows[at].is_plain())).or_default().push(at);
     }
-    shown.sort_by_key(|it| first_seen[&it.row.why]);
-    let kind_width = rows.iter().map(|row| row.kind.len()).max().unwrap_or(0);
-    for group in shown.chunk_by(|one, next| one.row.why == next.row.why) {
-        page.line(2, &group[0].row.why.join("; "));
-        for it in group {
-            let row = it.row;
-            let name = if row.id.contains(&row.name) { String::new() } else { format!(" ({})", row.name) };
-            let kind = padded(&row.kind, kind_width);
-            page.line(4, &format!("{kind} {:>4}  {}{name}  {}", row.age(), row.id, row.contents()));
-            page.lines(6, &row.consequences());
-            page.lines(4, it.fold_line().as_slice());
+    for kind in parts.remove(&None).unwrap_or_default().chunk_by(|&a, &b| rows[a].kind == rows[b].kind) {
+        let first = &rows[kind[0]];
+        let is_alike = kind.iter().all(|&at| rows[at].why == first.why);
+        let why = if is_alike { first.why.join("; ") } else { String::new() };
+        page.line(2, &format!("{}: {why}", text::count(kind.len(), &first.kind)));
+        let mut waiting = Vec::from_iter(fold(rows, kind).into_iter().rev().map(|shown| (0, shown)));
+        while let Some((depth, shown)) = waiting.pop() {
+            let (row, indent) = (shown.row, 4 + 2 * DEEPEST_INDENT.min(depth));
+            let evidence = (depth == 0 && !is_alike).then(|| row.why.join("; "));
+            page.line(indent, &in_words(row, depth > 0, evidence));
+            page.lines(indent + 2, &row.effects);
+            page.lines(indent, shown.fold_line().as_slice());
+            let below = fold(rows, &parts.remove(&Some(shown.at)).unwrap_or_default());
+            waiting.extend(below.into_iter().rev().map(|part| (depth + 1, part)));
         }
     }
+}
+
+/// A part says its kind, and leaves its age to the whole. A long id, such as an ARN, comes last.
+fn in_words(row: &Row, is_part: bool, evidence: Option<String>) -> String {
+    let is_long = row.id.len() > LONGEST_SHORT_ID && row.id != row.name;
+    let title = match (is_long, row.id.contains(&row.name)) {
+        (true, _) => row.name.clone(),
+        (false, true) => row.id.clone(),
+        (false, false) => format!("{} ({})", row.id, row.name),
+    };
+    let age = row.age_seconds.filter(|_| !is_part).map(|_| format!("{} old", row.age()));
+    let title = if is_part { format!("{} {title}", row.kind) } else { title };
+    let all = [Some(title), Some(row.contents()), age, evidence, is_long.then(|| row.id.clone())];
+    text::join(all.into_iter().flatten().filter(|part| !part.is_empty()), "  ")
 }

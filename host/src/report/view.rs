@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::advice::Advice;
 use super::units;
 use crate::item::Data;
+use crate::text::count;
 
 /// One cluster's plan or result.
 pub struct View {
@@ -13,7 +14,7 @@ pub struct View {
     pub heading: String,
     /// Sentences under the heading: who made the cluster, and where the plan and the rules come from.
     pub about: Vec<String>,
-    /// Roughly in the order that they go.
+    /// From the large to the small, and data by its claim.
     pub rows: Vec<Row>,
     /// Why the plan is incomplete, or the run was refused.
     pub problems: Vec<String>,
@@ -44,6 +45,8 @@ pub struct Row {
     pub why: Vec<String>,
     /// Names other rows that go with it.
     pub takes_along: Option<String>,
+    /// The place of the row that it goes with, if that says all there is to say of it.
+    pub part_of: Option<usize>,
     /// What its deletion does that no other row shows. A row that has any is never folded away.
     pub effects: Vec<String>,
     /// How many things must go, one after another, before it can.
@@ -163,7 +166,7 @@ impl View {
         self.rows.iter().flat_map(of_row).chain(self.unknowns.clone()).collect()
     }
 
-    /// What goes or went, by kind: one sentence for data, and one for the rest. Then the data that stays.
+    /// What goes or went, by kind: data first. Then the data that stays.
     pub fn totals(&self) -> Vec<String> {
         let (data, rest) = (self.totals_of(Section::Data), self.totals_of(Section::Delete));
         let rest_label = if data.is_empty() { "In all" } else { "Besides" };
@@ -183,10 +186,10 @@ impl View {
                 total.sized += 1;
             }
         }
-        let phrase = |(kind, Total { count, bytes, sized })| match sized {
-            0 => format!("{count} {kind}"),
-            _ if sized < count => format!("{count} {kind} (at least {})", units::size(bytes)),
-            _ => format!("{count} {kind} ({})", units::size(bytes)),
+        let phrase = |(kind, Total { count: number, bytes, sized }): (&String, _)| match sized {
+            0 => count(number, kind),
+            _ if sized < number => format!("{} (at least {})", count(number, kind), units::size(bytes)),
+            _ => format!("{} ({})", count(number, kind), units::size(bytes)),
         };
         totals.into_iter().map(phrase).collect()
     }

@@ -45,9 +45,10 @@ impl Session {
         Ok(Self { plugins, live, turns: Turns::default(), sources, owners, focus: Focus::default(), notes })
     }
 
-    /// Tells every later listing what the user leaves alone.
+    /// Tells every later listing what the user leaves alone, and what witnesses said.
     pub fn follow(&mut self, policy: &Policy) {
         (self.focus.leftovers, self.focus.skipped_kinds) = (policy.leftovers, policy.skip_kinds.clone());
+        self.focus.witnessed = policy.testimony.for_plugins();
     }
 
     /// The first plugin's. Any other provider runs on top of that one.

@@ -12,6 +12,7 @@ use super::{Action, Cause, DataRule, Entry, History, Hold, Plan, Policy};
 use crate::item::{Claim, Item, Key};
 use crate::listing::{self, Listing, Outline, State};
 pub use crate::stored::Item as Resource;
+use crate::testimony::Statement;
 use crate::{bad_input, stored, words};
 
 pub const VERSION: u32 = 1;
@@ -93,6 +94,9 @@ pub struct PlanFile {
     state: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     networks: Option<BTreeSet<String>>,
+    /// Null if there is none, and absent where those two are.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    owner: Option<Option<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     leftovers: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -104,6 +108,8 @@ pub struct PlanFile {
     keep_data: bool,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     unprotect: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    witnessed: Vec<Statement>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     resources: Vec<Resource>,
@@ -117,6 +123,10 @@ pub struct PlanFile {
 #[derive(Deserialize)]
 struct Head {
     version: u32,
+}
+
+fn present<'a, D: serde::Deserializer<'a>>(field: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(field).map(Some)
 }
 
 fn canonical(value: &impl Serialize) -> Result<Value> {
@@ -158,11 +168,13 @@ impl PlanFile {
             installers: Some(plan.installers.clone()),
             state: Some(plan.outline.state.word().into()),
             networks: Some(plan.outline.networks.clone()),
+            owner: Some(plan.owner.clone()),
             leftovers: policy.leftovers,
             live: policy.live,
             delete_data: policy.data == DataRule::Delete,
             keep_data: policy.data == DataRule::Keep,
             unprotect: policy.unprotect.clone(),
+            witnessed: policy.testimony.for_plan(plan.items()),
             warnings: plan.warnings(),
             resources: plan.entries.iter().zip(plan.holds(|_| None)).map(resource).collect(),
             digest: String::new(),
@@ -244,6 +256,7 @@ impl PlanFile {
         }
         // Whether the cluster runs was judged when the plan was saved, and is again before anything is deleted.
         let mut plan = Policy { live: true, ..policy.clone() }.plan(listing, &History::default())?;
+        plan.owner = self.owner.clone().flatten();
         for (entry, saved) in plan.entries.iter_mut().zip(self.entries()) {
             if saved.action == Action::Keep && entry.cause != Some(Cause::Data) {
                 *entry = saved.clone();
@@ -279,6 +292,7 @@ impl PlanFile {
         for rule in &self.protect {
             policy.standing.push(rule.parse().map_err(|error| bad_input!("{error}"))?);
         }
+        Arc::make_mut(&mut policy.testimony).extend(self.witnessed.iter().cloned());
         policy.skip_kinds.extend(self.skip_kinds.iter().cloned());
         policy.also.clone_from(&self.also);
         (policy.leftovers, policy.unprotect) = (self.leftovers, self.unprotect.clone());

@@ -105,6 +105,7 @@ pub struct Plan {
     /// The kinds that were not listed whole, though that stops nothing.
     pub unchecked: BTreeSet<String>,
     pub outline: Outline,
+    pub owner: Option<String>,
     pub installers: BTreeSet<String>,
     pub notes: Vec<String>,
     /// Why a sweep leaves this cluster alone.

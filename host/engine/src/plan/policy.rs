@@ -1,6 +1,6 @@
 //! The one place that decides what may go: for `run`, a saved plan and `sweep`, at every listing.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -14,6 +14,7 @@ use super::protect::Rule;
 use super::{Action, Cause, Entry, History, Plan, approval};
 use crate::item::{Claim, EVERY, Fault, Item, Key};
 use crate::listing::{self, Gap, Listing, State};
+use crate::testimony::Testimony;
 use crate::{bad_input, words};
 
 /// With any value, this tag or label protects a resource in every run.
@@ -36,6 +37,8 @@ pub struct Policy {
     pub protect: Vec<Rule>,
     /// Those of the configuration or a saved plan, which need not.
     pub standing: Vec<Rule>,
+    /// What witnesses said, now or to a saved plan.
+    pub testimony: Arc<Testimony>,
     pub skip_kinds: BTreeSet<String>,
     pub also: BTreeSet<Key>,
     pub unprotect: BTreeSet<String>,
@@ -43,6 +46,8 @@ pub struct Policy {
     /// Whether leftovers may be taken from a cluster that runs.
     pub live: bool,
     pub data: DataRule,
+    /// The tags that name a cluster's owner, best first.
+    pub owner_tags: Vec<String>,
     pub max_deletes: Option<usize>,
     /// The deletions admitted so far. Copies of a policy share it, so a sweep's clusters share one limit.
     pub admitted: Arc<AtomicUsize>,
@@ -80,6 +85,7 @@ impl Policy {
         let entries = decided.chain(unlisted.into_iter().cloned()).collect();
 
         let mut plan = Plan {
+            owner: self.owner(&items),
             entries,
             graph,
             gaps,
@@ -110,6 +116,20 @@ impl Policy {
             tracing::debug!(item = %item.key, claim = ?item.claim, ?action, ?reason, "decided");
         }
         Ok(plan)
+    }
+
+    /// The control plane's, or else the one that most of the cluster's resources name.
+    fn owner(&self, items: &[Arc<Item>]) -> Option<String> {
+        self.owner_tags.iter().find_map(|name| {
+            let mut votes: BTreeMap<&str, (bool, usize)> = BTreeMap::new();
+            for item in items.iter().filter(|item| item.speaks_for_cluster()) {
+                for tag in item.tags.iter().filter(|tag| tag.name.eq_ignore_ascii_case(name) && !tag.value.is_empty()) {
+                    let (is_plane, count) = votes.entry(&tag.value).or_default();
+                    (*is_plane, *count) = (*is_plane || item.traits.control_plane, *count + 1);
+                }
+            }
+            votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(owner, _)| words::clean(owner))
+        })
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
@@ -159,10 +179,13 @@ impl Policy {
         entry
     }
 
-    /// The rule or tag that protects the item, in words.
+    /// The rule, witness or tag that protects the item, in words.
     pub fn protection(&self, item: &Item) -> Option<String> {
         if let Some(rule) = self.rules().find(|rule| rule.matches(item)) {
             return Some(format!("protected by {rule}"));
+        }
+        if let Some(reason) = self.testimony.keeps(item) {
+            return Some(reason.into());
         }
         // On someone else's blocker the tag must not turn a stuck cluster into a finished one.
         if !item.speaks_for_cluster() && item.claim != Claim::Unsupported && !self.also.contains(&item.key) {
@@ -182,7 +205,8 @@ impl Policy {
     fn unlisted_protected_member<'a>(&self, item: &'a Item, graph: &Graph) -> Option<&'a Key> {
         let by_rule = |key: &Key| key.id != EVERY && self.rules().any(|rule| rule.matches_key(key));
         let mut unlisted = item.takes_along.iter().filter(|key| graph.position(key).is_none());
-        unlisted.find(|key| self.skip_kinds.contains(&key.kind) || by_rule(key))
+        let by_witness = |key: &Key| self.testimony.keeps_member(key, item).is_some();
+        unlisted.find(|key| self.skip_kinds.contains(&key.kind) || by_rule(key) || by_witness(key))
     }
 
     /// What khost cannot delete by itself still goes with its stack, and so counts.
@@ -220,7 +244,9 @@ impl Policy {
 
     /// Refuses a rule that does nothing, since a typo in it would cost what it was meant to save.
     pub fn check_matches<'a>(&self, items: impl Iterator<Item = &'a Item> + Clone) -> Result<()> {
-        if let Some(rule) = self.protect.iter().find(|rule| !items.clone().any(|item| rule.reaches(item))) {
+        // A state may well manage nothing of the cluster.
+        let mut rules = self.protect.iter().filter(|rule| rule.state_file().is_none());
+        if let Some(rule) = rules.find(|rule| !items.clone().any(|item| rule.reaches(item))) {
             return Err(bad_input!(
                 "the protection rule `{rule}` matches nothing. Check it against a preview, or remove it"
             ));

@@ -1,13 +1,14 @@
 //! The user's rules for what must stay.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
 use crate::item::{Item, Key};
 
-const FORMS: &str = "kind:KIND, id:ID, KIND/ID, name:PATTERN, tag:KEY or tag:KEY=PATTERN";
+const FORMS: &str = "kind:KIND, id:ID, KIND/ID, name:PATTERN, tag:KEY, tag:KEY=PATTERN or terraform:FILE";
 
 /// Letter case never matters: matching too much only keeps more.
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ enum Test {
     Key(String, String),
     Name(WildMatch),
     Tag(String, WildMatch),
+    /// It matches nothing itself. The host reads the file, and adds what that says to the testimony.
+    Terraform(String),
 }
 
 impl FromStr for Rule {
@@ -40,6 +43,7 @@ impl FromStr for Rule {
             "kind" => Test::Kind(value.into()),
             "id" => Test::Id(value.into()),
             "name" => Test::Name(pattern(value)),
+            "terraform" => Test::Terraform(value.into()),
             "tag" => {
                 let (name, value) = value.split_once('=').unwrap_or((value, "*"));
                 Test::Tag(name.trim().into(), pattern(value.trim()))
@@ -74,11 +78,16 @@ impl Rule {
         self.matches(item) || item.takes_along.iter().any(|key| self.matches_key(key))
     }
 
+    /// The Terraform state that it names, if any.
+    pub fn state_file(&self) -> Option<&Path> {
+        if let Test::Terraform(path) = &self.test { Some(Path::new(path)) } else { None }
+    }
+
     /// The kind that it names, if any.
     pub fn kind(&self) -> Option<&str> {
         match &self.test {
             Test::Kind(kind) | Test::Key(kind, _) => Some(kind),
-            Test::Id(_) | Test::Name(_) | Test::Tag(..) => None,
+            Test::Id(_) | Test::Name(_) | Test::Tag(..) | Test::Terraform(_) => None,
         }
     }
 
@@ -89,7 +98,7 @@ impl Rule {
             Test::Kind(kind) => same(kind, &key.kind),
             Test::Id(id) => same(id, &key.id),
             Test::Key(kind, id) => same(kind, &key.kind) && same(id, &key.id),
-            Test::Name(_) | Test::Tag(..) => false,
+            Test::Name(_) | Test::Tag(..) | Test::Terraform(_) => false,
         }
     }
 }

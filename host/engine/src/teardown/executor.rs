@@ -15,7 +15,7 @@ use super::ledger::{Ledger, Record, Status};
 use super::node::Phase;
 use super::pace::Pace;
 use super::schedule::Schedule;
-use super::{Answers, Cloud, Event, MOST_POLLED, Teardown};
+use super::{Answers, Awaited, Cloud, Event, MOST_POLLED, Teardown};
 use crate::item::{Item, Key, Watch};
 use crate::plan::Plan;
 
@@ -26,6 +26,8 @@ mod replan;
 const MOST_CALLS: usize = 16;
 /// How long calls under way get to answer after a stop.
 const GRACE: Duration = Duration::from_secs(3);
+/// The pause between two reports of what is awaited is half the time so far, within these limits.
+const REPORT_PAUSES: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(60));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Call {
@@ -78,6 +80,7 @@ impl<'a, C: Cloud> Executor<'a, C> {
     pub async fn run(mut self) {
         self.take_first_plan();
         let mut listing: Option<LocalBoxFuture<'a, Sighting>> = None;
+        let mut next_report = self.start + REPORT_PAUSES.0;
         while !self.over {
             if let Some(reason) = self.run.stop.reason() {
                 self.ledger.interruption = Some(reason.into());
@@ -112,6 +115,10 @@ impl<'a, C: Cloud> Executor<'a, C> {
                     }
                 }
                 Some(()) = OptionFuture::from(wake.map(sleep_until)) => {}
+                () = sleep_until(next_report) => {
+                    self.report_waits();
+                    next_report = Instant::now() + (self.start.elapsed() / 2).clamp(REPORT_PAUSES.0, REPORT_PAUSES.1);
+                }
             }
         }
         drop(listing);
@@ -121,6 +128,23 @@ impl<'a, C: Cloud> Executor<'a, C> {
             self.take(answered);
         }
         self.ledger.close(self.start.elapsed());
+    }
+
+    fn report_waits(&self) {
+        let mut awaited = Vec::new();
+        for (item, node) in self.schedule.plan.items().zip(&self.schedule.nodes) {
+            let Some(record) = self.ledger.records.get(&item.key).filter(|record| record.is_open()) else { continue };
+            if node.phase == Phase::Pending || record.refusal.is_some() {
+                let waited = self.start.elapsed().saturating_sub(record.started.unwrap_or_default());
+                awaited.push(Awaited {
+                    item,
+                    refusal: record.refusal.as_deref(),
+                    ticket: node.ticket.as_deref(),
+                    waited,
+                });
+            }
+        }
+        (self.run.observe)(Event::Awaiting(&awaited));
     }
 
     fn list(&mut self) -> LocalBoxFuture<'a, Sighting> {

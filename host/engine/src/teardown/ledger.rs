@@ -128,8 +128,9 @@ pub struct Ledger {
     pub warnings: Vec<String>,
     /// The kinds that could not be listed, and that "verified" therefore does not speak of.
     pub unchecked: BTreeSet<String>,
-    /// As of the last listing.
+    /// With the state of the last listing, and the networks of all.
     pub outline: Outline,
+    pub owner: Option<String>,
     pub installers: BTreeSet<String>,
     /// The kinds whose protection is to be lifted.
     pub unprotect: BTreeSet<String>,
@@ -162,7 +163,9 @@ impl Ledger {
         self.problems = plan.problems();
         self.warnings = plan.warnings();
         self.unchecked.clone_from(&plan.unchecked);
-        (self.data, self.outline) = (plan.data, plan.outline.clone());
+        (self.data, self.outline.state) = (plan.data, plan.outline.state.clone());
+        self.outline.networks.extend(plan.outline.networks.iter().cloned());
+        self.owner = self.owner.take().or_else(|| plan.owner.clone());
         self.installers.extend(plan.installers.iter().cloned());
         self.unprotect.clone_from(&plan.unprotect);
         // A newcomer that has left again is nobody's business.
@@ -231,6 +234,14 @@ impl Ledger {
                 self.released.push(key.clone());
             }
         }
+    }
+
+    /// Takes in a later teardown of the same cluster, which has the last word on all that it listed.
+    pub fn continue_with(&mut self, mut later: Self) {
+        later.records.retain(|key, _| self.records.get(key).is_none_or(|record| record.status != Status::Gone));
+        self.records.append(&mut later.records);
+        (self.problems, self.interruption, self.unchecked) = (later.problems, later.interruption, later.unchecked);
+        self.elapsed = self.elapsed.zip(later.elapsed).map(|(first, second)| first + second);
     }
 
     /// Counts the deletions that `policy` has not seen yet toward its limit, and gives its objection.

@@ -11,6 +11,7 @@ mod recovery;
 mod schedule;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -58,13 +59,21 @@ pub enum Event<'a> {
     Carrying(&'a [Arc<Item>]),
     /// The cloud refused a deletion outright, so it ends none of these.
     Refused(&'a [Arc<Item>]),
-    /// The cloud still refuses these, each for its reason, and no holder is known.
-    Awaiting(&'a [(&'a Item, &'a str)]),
+    /// Now and then: what is taking time.
+    Awaiting(&'a [Awaited<'a>]),
     Gone(&'a Item),
     /// It went, and not by anything that this run did.
     AlreadyGone(&'a Item),
     Failed(&'a Item, &'a Fault),
     Checking,
+}
+
+/// A deletion that is under way, or that the cloud refuses though no holder is known.
+pub struct Awaited<'a> {
+    pub item: &'a Item,
+    pub refusal: Option<&'a str>,
+    pub ticket: Option<&'a str>,
+    pub waited: Duration,
 }
 
 pub struct Teardown<'a, C> {

@@ -16,6 +16,9 @@ use crate::text;
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     pub name: String,
+    /// On Google Cloud, the project.
+    pub account: Option<String>,
+    pub owner: Option<String>,
     pub region: Option<String>,
     pub installers: BTreeSet<String>,
     pub state: &'static str,
@@ -99,21 +102,19 @@ impl Row {
         self.summary.problems.is_empty() && !self.stuck && self.outcome.is_none_or(|outcome| outcome == "done")
     }
 
-    pub fn keeps_data(&self) -> bool {
-        !self.kept_data.is_empty()
-    }
-
     /// `delete` or `keep`; after a teardown `deleted`, `incomplete` or `interrupted`.
     pub(super) fn status(&self) -> &'static str {
         self.outcome.map_or(self.action, |outcome| if outcome == "done" { "deleted" } else { outcome })
     }
 
-    /// Its name, region, size, status and reason.
-    pub(super) fn cells(&self) -> [String; 5] {
-        let Summary { name, region, resources, .. } = &self.summary;
+    /// Its name, region, size, status, state, owner, networks and reason.
+    pub(super) fn cells(&self) -> [String; 8] {
+        let Summary { name, region, resources, state, owner, networks, .. } = &self.summary;
         let blocked = (!self.blockers.is_empty()).then(|| format!("; blocked by {}", self.blockers.join(", ")));
         let why = self.why.clone() + &blocked.unwrap_or_default();
-        [name.clone(), region.clone().unwrap_or_default(), resources.to_string(), self.status().into(), why]
+        let (region, owner) = (region.clone().unwrap_or_default(), owner.clone().unwrap_or("-".into()));
+        let (status, networks) = (self.status().into(), text::join(networks, ","));
+        [name.clone(), region, resources.to_string(), status, (*state).into(), owner, networks, why]
     }
 }
 

@@ -88,11 +88,6 @@ impl<C: Cloud> Executor<'_, C> {
 
     /// A refusal with no known holder is waited out until the run is stopped.
     fn wait_or_give_up(&mut self) {
-        let open = self.ledger.records.values().filter(|record| record.is_open());
-        let refused = Vec::from_iter(open.filter_map(|it| Some((&*it.entry.item, it.refusal.as_deref()?))));
-        if !refused.is_empty() {
-            (self.run.observe)(Event::Awaiting(&refused));
-        }
         let is_awaited = self.schedule.nodes.iter().any(|node| node.phase == Phase::Pending)
             || self.run.cloud.can_relent() && self.schedule.tally.troubled > 0;
         if !is_awaited && self.pace.is_out_of_patience() {
