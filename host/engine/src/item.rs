@@ -171,9 +171,10 @@ impl Item {
         if self.author.built_in { 1 } else { self.subjects.len().max(1) }
     }
 
-    /// Whether anything tells it from a later resource with the same key.
+    /// Whether anything tells it from a later resource with the same key. An incarnation alone may not: a DNS
+    /// record's is its targets, which a successor's can have too.
     pub fn has_identity(&self) -> bool {
-        self.incarnation.is_some() || self.created.is_some()
+        self.created.is_some()
     }
 
     /// Whether `later`, which has the same key, is known to be another resource.

@@ -101,5 +101,5 @@ fn cluster_was_made_again(plan: &Plan, approved: &HashMap<Key, Entry>) -> bool {
     let now = |saved: &Item| plan.graph.position(&saved.key).map(|at| &plan.entries[at].item);
     let lives_on = planned().any(|saved| saved.has_identity() && now(saved).is_some_and(|item| is_unchanged(item)));
     let has_begun = planned().any(|saved| now(saved).is_none());
-    new.any(|(_, item)| approved.contains_key(&item.key) || has_begun && !lives_on)
+    new.any(|(_, item)| approved.contains_key(&item.key) && item.has_identity() || has_begun && !lives_on)
 }

@@ -122,7 +122,9 @@ fn a_saved_plan_never_grows() {
 
 #[test]
 fn a_saved_plan_leaves_the_records_of_a_successor() {
-    let (record, vm) = (item("record/api", |_| {}), |name, created| item(name, |it| it.created = created));
+    let (record, vm) = (item("record/api", |it| it.incarnation = Some("203.0.113.1".into())), |name, created| {
+        item(name, |it| it.created = created)
+    });
     let policy = approving(&[record.clone(), vm("vm/1", OLD)]);
     for (others, expected) in [
         (vec![], Delete),
