@@ -2,6 +2,8 @@
 //! [`VENDORS`].
 
 mod aws;
+#[cfg(feature = "azure")]
+mod azure;
 mod google;
 mod hetzner;
 pub mod https;
@@ -25,7 +27,14 @@ use crate::item::Settings;
 use crate::scope::{Accounts, Choice, Place};
 use crate::teardown::Cadence;
 
-static VENDORS: &[Vendor] = &[aws::VENDOR, google::VENDOR, hetzner::VENDOR, spotinst::VENDOR];
+static VENDORS: &[Vendor] = &[
+    aws::VENDOR,
+    #[cfg(feature = "azure")]
+    azure::VENDOR,
+    google::VENDOR,
+    hetzner::VENDOR,
+    spotinst::VENDOR,
+];
 
 /// The provider that a manifest names. One that is not built in is a REST API of the configuration file.
 pub fn vendor(name: &str) -> &'static Vendor {

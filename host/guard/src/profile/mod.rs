@@ -1,6 +1,7 @@
 //! What is particular to each cloud, as data: one file a cloud, and one line here.
 
 mod aws;
+mod azure;
 mod google;
 mod hetzner;
 pub(crate) mod shape;
@@ -9,7 +10,8 @@ use std::sync::LazyLock;
 
 pub use shape::Profile;
 
-static KNOWN: LazyLock<Vec<Profile>> = LazyLock::new(|| vec![aws::profile(), google::profile(), hetzner::profile()]);
+static KNOWN: LazyLock<Vec<Profile>> =
+    LazyLock::new(|| vec![aws::profile(), azure::profile(), google::profile(), hetzner::profile()]);
 static PLAIN: LazyLock<Profile> = LazyLock::new(Profile::plain);
 
 impl Profile {
