@@ -1,0 +1,3 @@
+mod aks;
+mod controllers;
+mod installers;
