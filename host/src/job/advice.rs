@@ -1,5 +1,7 @@
 //! The commands that a report offers as the next step.
 
+use std::collections::HashSet;
+
 use super::Job;
 use crate::cli::{self, Typed};
 use crate::item::{Claim, Item, Key};
@@ -45,6 +47,10 @@ pub fn on_data(typed: &Typed, origin: &Origin, policy: &Policy, ledger: &Ledger)
     let items = ledger.records.values().filter(is_left).map(|record| &record.entry.item);
     let witnessed = items.filter(|item| item.claim == Claim::Owned && is_retained(policy, item));
     let exists = |key: &&Key| ledger.records.get(*key).filter(is_left).is_some();
+    // Nothing else proves what only a witness called the cluster's.
+    let said: HashSet<_> = policy.testimony.for_plugins().iter().flat_map(|it| it.evidence.clone()).collect();
+    let data = ledger.kept_data().map(|record| &record.entry.item);
+    let vouched = data.filter(|item| item.evidence.iter().any(|it| said.contains(it))).map(|item| &item.key);
     let switches = [("--leftovers", policy.leftovers), ("--live", policy.live)];
     let command = [
         run_on(typed, origin),
@@ -53,7 +59,7 @@ pub fn on_data(typed: &Typed, origin: &Origin, policy: &Policy, ledger: &Ledger)
         each("--protect", rules.chain(witnessed.map(|item| item.key.to_string()))),
         each("--skip-kind", &policy.skip_kinds),
         each("--unprotect", &policy.unprotect),
-        each("--also", policy.also.iter().filter(exists)),
+        each("--also", policy.also.iter().filter(exists).chain(vouched)),
         switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name.into()).collect(),
     ];
     // Without the saved plan or the sweep, --yes would also delete what that held back.

@@ -165,6 +165,7 @@ impl Policy {
                 return earlier.clone();
             }
             _ if entry.action != Action::Delete => {}
+            Some(earlier) if earlier.is_kept_data() && item.data.is_none() => return earlier.clone(),
             Some(earlier) if earlier.cause == Some(Cause::Claim) && earlier.item.claim != item.claim => {
                 entry.cause = earlier.cause;
                 entry.skip(format!("became the cluster's during the run, and was kept before: {}", earlier.why()[0]));

@@ -270,6 +270,13 @@ fn users_data_keeps_what_would_take_it_along_and_not_its_proof_or_its_maker() {
 }
 
 #[test]
+fn what_one_listing_kept_as_data_is_named_as_data_to_the_end() {
+    for now in [item("disk/1", |_| {}), item("disk/1", |it| it.claim = Claim::Doubtful)] {
+        assert!(replan(&Policy::default(), &[with_data("disk/1", Claim::Owned)], &[now]).entries[0].is_kept_data());
+    }
+}
+
+#[test]
 fn data_that_would_stay_anyway_asks_for_no_choice() {
     let items =
         [with_data("disk/1", Claim::Owned), with_data("db/1", Claim::Unsupported), with_data("disk/2", Claim::Shared)];
