@@ -9,9 +9,11 @@ from typing import Any, Protocol
 import boto3  # type: ignore[import-untyped]
 import jmespath  # type: ignore[import-untyped]
 from botocore.config import Config  # type: ignore[import-untyped]
+from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend
 from moto.server import ThreadedMotoServer
 
 REGION = "eu-west-1"
+ENABLED_REGIONS = (REGION, "eu-west-2", "us-east-1")
 KEY, SECRET = "testing", "testing-secret"
 
 
@@ -42,6 +44,8 @@ def simulated() -> Iterator[Simulated]:
         AWS_EC2_METADATA_DISABLED="true",
         MOTO_EC2_LOAD_DEFAULT_AMIS="false",
     )
+    # khost looks at every enabled region, and moto is slow to set one up.
+    RegionsAndZonesBackend.regions = [it for it in RegionsAndZonesBackend.regions if it.name in ENABLED_REGIONS]
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()

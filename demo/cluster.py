@@ -103,8 +103,8 @@ class Maker:
         started = self.ec2.run_instances(**{"ImageId": IMAGE, "MinCount": 1, "MaxCount": 1, "SubnetId": subnet} | more)
         return self.tag(started["Instances"][0]["InstanceId"], name)
 
-    def volume(self, name: str) -> str:
-        return self.tag(self.ec2.create_volume(AvailabilityZone=ZONE, Size=20)["VolumeId"], name)
+    def volume(self, name: str, more: Tags | None = None) -> str:
+        return self.tag(self.ec2.create_volume(AvailabilityZone=ZONE, Size=20)["VolumeId"], name, more)
 
     def interface(self, subnet: str) -> str:
         return self.tag(self.ec2.create_network_interface(SubnetId=subnet)["NetworkInterface"]["NetworkInterfaceId"])
@@ -165,7 +165,7 @@ class Cluster:
             sparse.role(shorten(f"{role}.{name}", 64), profile=True)
             self._scaling_group(role, size)
         for store in ("main", "events"):
-            make.volume(f"a.etcd-{store}.{name}")
+            make.volume(f"a.etcd-{store}.{name}", {f"k8s.io/etcd/{store}": "a/a"})
         if old:
             make.classic_balancer(self.balancer, self.network.public, self.groups["masters"])
         else:

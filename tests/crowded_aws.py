@@ -126,6 +126,10 @@ class CrowdedAws(InstantAws):
         body = xml(RoleName=name, RoleId=f"id-{name}", Path="/", CreateDate=LONG_AGO)
         self.sorts["role"][name] = Thing(tags, body + query_tags(tags))
 
+    def profile(self, name, tags):
+        body = xml(InstanceProfileName=name, Path="/", Roles=xml(member=xml(RoleName=name)))
+        self.sorts["profile"][name] = Thing(tags, body)
+
     def provider(self, host, tags):
         arn = f"arn:aws:iam::123456789012:oidc-provider/{host}"
         self.sorts["provider"][arn] = Thing(tags, xml(Arn=arn, CreateDate=LONG_AGO))
@@ -170,8 +174,7 @@ class CrowdedAws(InstantAws):
             body = xml(AutoScalingGroupName=label, CreatedTime=LONG_AGO, LaunchTemplate=template, Instances=members)
             self.sorts["group"][label] = Thing(tags, body + query_tags(tags))
             self.role(label, tags)
-            body = xml(InstanceProfileName=label, Path="/", Roles=xml(member=xml(RoleName=label)))
-            self.sorts["profile"][label] = Thing(tags, body)
+            self.profile(label, tags)
         self.provider(f"discovery.example.com/{name}", tags)
         self.queue(f"{name.replace('.', '-')}-nth", tags)
         self.rule(f"{name}-SpotInterruption", tags)

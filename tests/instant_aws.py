@@ -22,10 +22,12 @@ ROUTES = {
     "GET /2015-02-01/access-points": "DescribeAccessPoints",
     "GET /2013-04-01/hostedzone": "ListHostedZones",
     "GET /2013-04-01/hostedzone/[^/]+/rrset/?": "ListResourceRecordSets",
+    "GET /2013-04-01/hostedzone/[^/]+/rrsetprotection": "ListResourceRecordSetProtections",
     "POST /2013-04-01/hostedzone/[^/]+/rrset/?": "ChangeResourceRecordSets",
 }
 EMPTY = {
     "ListBuckets": "<ListAllMyBucketsResult><Buckets/></ListAllMyBucketsResult>",
+    "ListResourceRecordSetProtections": "<ListResourceRecordSetProtectionsResponse/>",
     "ListClusters": '{"clusters": []}',
     "DescribeFileSystems": '{"FileSystems": []}',
     "DescribeAccessPoints": '{"AccessPoints": []}',

@@ -5,19 +5,22 @@ import urllib.request
 import boto3
 import pytest
 from botocore.config import Config
+from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend
 from moto.server import ThreadedMotoServer
 
 REGION = "eu-west-1"
 ACCOUNT = "123456789012"
+# khost looks at every enabled region, and moto is slow to set one up.
+ENABLED_REGIONS = (REGION, "eu-west-2", "us-east-1")
 
 
 class Aws:
     """`aws.client("ec2")` is a boto3 client, and `aws.env` points khost at the same account."""
 
-    def __init__(self, url):
+    def __init__(self, url, region=REGION):
         self.url = url
         self.env = {"AWS_ENDPOINT_URL": url}
-        self._session = boto3.Session("testing", "testing-secret", region_name=REGION)
+        self._session = boto3.Session("testing", "testing-secret", region_name=region)
         self._clients = {}
 
     def client(self, service):
@@ -40,6 +43,8 @@ def moto_server():
         patch.delenv("AWS_PROFILE", raising=False)
         # Loading moto's catalogue of images takes seconds for each fresh account.
         patch.setenv("MOTO_EC2_LOAD_DEFAULT_AMIS", "false")
+        enabled = [region for region in RegionsAndZonesBackend.regions if region.name in ENABLED_REGIONS]
+        patch.setattr(RegionsAndZonesBackend, "regions", enabled)
         server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
         server.start()
         yield Aws("http://{}:{}".format(*server.get_host_and_port()))

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from moto.core.exceptions import ServiceException
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "demo"))
 
 from account import REGION, inventory  # noqa: E402
@@ -28,8 +30,22 @@ def by_id(result):
 
 
 def plan(khost, *more, name=NAME):
-    return by_id(khost("run", *scope(name), "-o", "json", *more))
+    return by_id(khost("run", *scope(name), "--delete-data", "-o", "json", *more))
 
 
-def delete(khost, *more, name=NAME, status=0):
-    return by_id(khost("run", *scope(name), "--yes", "--timeout", "90s", "-o", "json", *more, status=status))
+def run(khost, *more, name=NAME, status=0, env=None):
+    """With the defaults, under which users' data stays."""
+    return khost("run", *scope(name), "--yes", "--timeout", "90s", "-o", "json", *more, status=status, env=env)
+
+
+def delete(khost, *more, name=NAME, status=0, env=None):
+    return by_id(run(khost, "--delete-data", *more, name=name, status=status, env=env))
+
+
+def denied(*_, **__):
+    """Stands in for one of moto's operations."""
+    raise ServiceException("AccessDenied", "No policy allows that.")
+
+
+def without_journal(khost):
+    return {"XDG_STATE_HOME": str(khost.home / "another-machine")}

@@ -1,8 +1,21 @@
 """What cannot or must not go stays, and is named."""
 
 from moto.ec2.models.elastic_block_store import VolumeAttachment
-from moto_cloud import aws, moto_server  # noqa: F401
-from scene import NAME, OWNED, SHARED, Cluster, Maker, delete, inventory, plan, scope
+from moto_cloud import REGION, aws, moto_server  # noqa: F401
+from scene import (
+    NAME,
+    OWNED,
+    SHARED,
+    Cluster,
+    Maker,
+    add_record,
+    delete,
+    inventory,
+    pairs,
+    plan,
+    scope,
+    without_journal,
+)
 
 # ruff: noqa: F811
 
@@ -23,10 +36,10 @@ def test_foreign_holders_are_named_and_go_only_when_asked_for(aws, khost):
 
     result = delete(khost, status=1)
 
-    # A subnet that stays keeps its routes.
-    routing = [{"Name": "association.subnet-id", "Values": [network.private]}]
-    [table] = others.ec2.describe_route_tables(Filters=routing)["RouteTables"]
-    assert inventory(aws) - before == {*holders, network.private, table["RouteTableId"], network.vpc}
+    # The machine keeps its way out.
+    routing = [{"Name": "association.subnet-id", "Values": [network.private, network.public]}]
+    tables = [table["RouteTableId"] for table in others.ec2.describe_route_tables(Filters=routing)["RouteTables"]]
+    assert inventory(aws) - before == {*holders, *tables, *vars(network).values()}
     assert {result[holder]["action"] for holder in holders} == {"keep"}
     assert any(holder in result[network.private]["reason"] for holder in holders)
 
@@ -80,9 +93,36 @@ def test_protecting_an_instance_keeps_its_scaling_group(aws, khost):
 
     resources = plan(khost, "--protect", f"id:{master}")
 
-    for kept in (master, f"autoscaling-group/masters.{NAME}", cluster.network.private, cluster.network.vpc):
+    for kept in (master, f"autoscaling-group/masters.{NAME}", *vars(cluster.network).values()):
         assert resources[kept]["action"] == "keep", kept
-    assert resources[cluster.network.nat]["action"] == "delete"
+    assert resources[f"autoscaling-group/nodes.{NAME}"]["action"] == "delete"
+
+
+def test_a_machine_with_the_keep_tag_keeps_its_way_out(aws, khost):
+    make = Maker(aws, OWNED)
+    network = make.network(NAME)
+    make.tag(make.instance("forensics", network.private), more={"khost-keep": "true"})
+    before = inventory(aws)
+    make.instance("node", network.private)
+
+    delete(khost)
+
+    assert inventory(aws) == before
+
+
+def test_a_private_zone_stays_with_its_records_while_a_strangers_vpc_uses_it(aws, khost):
+    dns, own, theirs = aws.client("route53"), Maker(aws, OWNED).vpc(NAME), Maker(aws).vpc("office")
+    private = {"HostedZoneConfig": {"PrivateZone": True}, "VPC": {"VPCRegion": REGION, "VPCId": own}}
+    zone = dns.create_hosted_zone(Name="corp.internal", CallerReference="1", **private)["HostedZone"]["Id"]
+    dns.change_tags_for_resource(ResourceType="hostedzone", ResourceId=zone.split("/")[-1], AddTags=pairs(OWNED))
+    dns.associate_vpc_with_hosted_zone(HostedZoneId=zone, VPC={"VPCRegion": REGION, "VPCId": theirs})
+    add_record(aws, zone, "db.corp.internal")
+    before = inventory(aws)
+
+    assert theirs in delete(khost, status=1)[zone.split("/")[-1]]["reason"]
+    delete(khost, status=1, env=without_journal(khost))
+
+    assert inventory(aws) == before - {own}
 
 
 def test_two_vpcs_of_one_name_need_a_choice(aws, khost):

@@ -56,11 +56,34 @@ def test_leftovers_are_only_what_controllers_made(aws, khost):
     before = everything(aws)
     volume = controllers(aws, "shop", network, nodes)
 
-    shown = khost("run", *scope("shop"), "--leftovers").stdout
-    delete(khost, "--leftovers", name="shop")
+    shown = khost("run", *scope("shop"), "--leftovers", "--live").stdout
+    delete(khost, "--leftovers", "--live", name="shop")
 
     assert volume in shown and "shop/postgres-0" in shown and "20 GiB" in shown
     assert everything(aws) == before
+
+
+def test_leftovers_of_a_cluster_that_runs_stay(aws, khost):
+    network = Maker(aws).network("shared")
+    controllers(aws, "shop", network, control_plane(aws, "shop", network))
+    before = everything(aws)
+
+    assert "--live" in khost("run", *scope("shop"), "--leftovers", "--yes", status=1).stderr
+    assert everything(aws) == before
+
+
+def test_what_only_bears_the_name_is_named_and_stays(aws, khost):
+    network, unknown = Maker(aws).network("shared"), Maker(aws, {"example.org/cluster": "shop"})
+    machine, address = unknown.instance("", network.private), Maker(aws, owned("shop")).address()
+    [ip] = [it["PublicIp"] for it in aws.client("ec2").describe_addresses(AllocationIds=[address])["Addresses"]]
+    add_record(aws, hosted_zone(aws, "example.com"), "vpn.example.com", value=ip)
+    aws.client("logs").create_log_group(logGroupName="/aws/eks/shop/cluster")
+    Maker(aws).role("shop-nodes"), Maker(aws).role("shopping")
+
+    result = delete(khost, name="shop").values()
+
+    named = {one["name"] for one in result if one["claim"] == "doubtful"}
+    assert named == {machine, "vpn.example.com.", "/aws/eks/shop/cluster", "shop-nodes"}
 
 
 def test_a_record_whose_txt_has_a_prefix_is_named_and_goes_only_with_also(aws, khost):
@@ -87,7 +110,7 @@ def test_a_protected_control_plane_keeps_everything(aws, khost, monkeypatch):
 
     assert "deletion protection" in khost("run", *scope("shop")).stdout
     delete(khost, name="shop", status=1)
-    delete(khost, "--leftovers", name="shop", status=1)
+    delete(khost, "--leftovers", "--live", name="shop", status=1)
 
     assert everything(aws) == before
 
@@ -172,7 +195,7 @@ def test_an_openshift_cluster_goes_with_its_user_zone_and_data(aws, khost):
     s3.create_bucket(**bucket, **here)
     s3.put_bucket_tagging(**bucket, Tagging={"TagSet": tags})
     s3.put_bucket_versioning(**bucket, VersioningConfiguration={"Status": "Enabled"})
-    for key in ("blob", "blob", " notes & <more> "):
+    for key in ("blob", "blob", " notes & <more> ", "a+b %41", "bell\x07/x"):
         s3.put_object(**bucket, Key=key, Body=b"x")
     s3.delete_object(**bucket, Key="blob")
     system = efs.create_file_system(CreationToken=name, Tags=tags)["FileSystemId"]
@@ -180,7 +203,7 @@ def test_an_openshift_cluster_goes_with_its_user_zone_and_data(aws, khost):
 
     kept = plan(khost, "--protect", "kind:route53-zone", "--protect", "kind:efs-file-system", name=name)
     advice = khost("run", *scope(name), "--protect", "kind:route53-record").stdout
-    result = khost("run", *scope(name), "--yes", "-o", "json").json()
+    result = khost("run", *scope(name), "--yes", "--delete-data", "-o", "json").json()
 
     kinds = {one["kind"] for one in kept.values() if one["action"] == "keep"}
     assert kinds == {"route53-zone", "route53-record", "efs-file-system", "efs-mount-target"}

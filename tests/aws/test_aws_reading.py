@@ -1,13 +1,23 @@
 """Accounts that are busy, locked down or broken, on a fake that answers at once."""
 
-from pathlib import Path
-
 import pytest
 from crowded_aws import CrowdedAws
 from instant_aws import LONG_AGO, error
-from scene import NAME, OWNED, delete, plan, scope
+from scene import NAME, OWNED, delete, plan, run, scope
 
-SWEEP = "sweep", "--plugin", "aws", "--region", "eu-west-1", "--match", "*", "--older-than", "1h", "--yes"
+SWEEP = (
+    "sweep",
+    "--plugin",
+    "aws",
+    "--region",
+    "eu-west-1",
+    "--match",
+    "*",
+    "--older-than",
+    "1h",
+    "--yes",
+    "--delete-data",
+)
 DENIED = error(403, "AccessDenied")
 
 
@@ -23,16 +33,10 @@ def answering(cloud, action, reply):
     cloud.spoil = lambda asked, answer: reply if asked == action else answer()
 
 
-def under_the_first_releases_policy(cloud):
-    permissions = Path(__file__).with_name("policy-0.1.0.txt").read_text().split()
-    allowed = {permission.split(":")[1] for permission in permissions} | {"GetCallerIdentity"}
-    cloud.spoil = lambda action, answer: answer() if action.split(".")[-1] in allowed else DENIED
-
-
-@pytest.mark.parametrize("words", [("run", *scope(), "--yes"), SWEEP], ids=["run", "sweep"])
-def test_the_first_releases_policy_still_deletes_a_kops_cluster(cloud, khost, words):
+@pytest.mark.parametrize("words", [("run", *scope(), "--yes", "--delete-data"), SWEEP], ids=["run", "sweep"])
+def test_a_denied_kind_that_the_cluster_shows_no_sign_of_is_a_warning(cloud, khost, words):
     cloud.cluster(NAME)
-    under_the_first_releases_policy(cloud)
+    answering(cloud, "ListClusters", DENIED)
 
     result = khost(*words)
 
@@ -52,7 +56,7 @@ def test_a_sweep_of_more_clusters_than_a_filter_can_name_finds_them_all(cloud, k
 
 def test_a_denied_kind_stops_a_cluster_that_shows_a_sign_of_it(cloud, khost):
     cloud.ec2("sg", {"aws:eks:cluster-name": "shop"}, groupName="eks-cluster-sg-shop-1")
-    under_the_first_releases_policy(cloud)
+    answering(cloud, "ListClusters", DENIED)
 
     assert "eks:ListClusters" in khost("run", *scope("shop"), "--yes", status=1).stderr
     assert cloud.writes() == []
@@ -110,6 +114,39 @@ def test_what_is_unrelated_is_read_at_most_once(cloud, khost):
     assert calls("AmazonSQS.ListQueueTags") < 15
 
 
+def test_a_kind_that_was_left_to_the_tagging_api_is_unchecked(cloud, khost):
+    cloud.crowd(roles=0, providers=0, balancers=0, queues=100, rules=0, records=0)
+    cloud.ec2("vpc", OWNED)
+    cloud.unindexed = {cloud.sorts["queue"][cloud.queue("jobs", OWNED)].more["Arn"]}
+
+    assert run(khost).json()["unchecked"] == ["sqs"]
+
+
+@pytest.mark.parametrize(("others", "unchecked"), [(50, []), (51, ["iam-instance-profile"])])
+def test_a_profile_of_any_name_is_found_unless_there_are_too_many(cloud, khost, others, unchecked):
+    cloud.ec2("vpc", OWNED)
+    for number in range(others):
+        cloud.profile(f"app-{number}", {} if number else OWNED)
+
+    assert run(khost).json()["unchecked"] == unchecked
+    assert ("app-0" in cloud.sorts["profile"]) == bool(unchecked)
+
+
+def test_a_balancer_that_gains_the_tag_during_the_run_is_seen(cloud, khost):
+    cloud.ec2("vpc", OWNED)
+    cloud.balancer("web", {}, "vpc-0")
+
+    def tag(action, answer):
+        if action == "DeleteVpc":
+            cloud.balancer("web", OWNED, "vpc-0")
+        return answer()
+
+    cloud.spoil = tag
+    delete(khost)
+
+    assert cloud.size() == 0
+
+
 def test_a_tagging_api_that_lags_behind_the_cluster_is_not_believed(cloud, khost):
     cloud.crowd(roles=0, providers=0, balancers=0, queues=100, rules=0, records=0)
     urls = [cloud.queue(name, OWNED) for name in ("dev-example-com-nth", "jobs")]
@@ -133,10 +170,9 @@ def test_a_record_that_appears_during_the_run_is_found(cloud, khost):
     assert cloud.size() == 900
 
 
-@pytest.mark.parametrize(
-    ("target", "status"), [("172.20.0.9", 0), ("shop.us-west-2.elb.amazonaws.com", 1)], ids=["dead", "elsewhere"]
-)
-def test_a_record_that_is_pointed_elsewhere_during_the_run_is_judged_again(cloud, khost, target, status):
+@pytest.mark.parametrize("target", ["172.20.0.9", "shop.us-west-2.elb.amazonaws.com"], ids=["address", "balancer"])
+def test_a_record_that_is_pointed_elsewhere_during_the_run_stays(cloud, khost, target):
+    cloud.ec2("vpc", OWNED)
     cloud.record(f"kops-controller.internal.{NAME}", "A", "172.20.0.1")
     cloud.record(f"bastion.{NAME}", "A", "172.20.0.2")
 
@@ -148,9 +184,9 @@ def test_a_record_that_is_pointed_elsewhere_during_the_run_is_judged_again(cloud
         return reply
 
     cloud.spoil = repoint
-    khost("run", *scope(), "--yes", "--timeout", "10s", status=status)
+    khost("run", *scope(), "--yes", "--timeout", "10s")
 
-    assert (f"bastion.{NAME}" in cloud.sorts["record"]) == bool(status)
+    assert f"bastion.{NAME}" in cloud.sorts["record"]
 
 
 def test_the_shutdown_is_skipped_unless_ec2_refuses_that(cloud, khost, monkeypatch):
@@ -167,6 +203,22 @@ def test_the_shutdown_is_skipped_unless_ec2_refuses_that(cloud, khost, monkeypat
     delete(khost)
 
     assert skipped == ["true", None] and cloud.size() == 0
+
+
+def test_a_machine_whose_volume_outlives_it_is_shut_down(cloud, khost, monkeypatch):
+    terminate, skipped = cloud._terminate_instances, {}
+
+    def noting(form):
+        skipped[form["InstanceId.1"]] = form.get("SkipOsShutdown")
+        return terminate(form)
+
+    monkeypatch.setattr(cloud, "_terminate_instances", noting)
+    disk = "<item><ebs><volumeId>vol-1</volumeId><deleteOnTermination>{}</deleteOnTermination></ebs></item>"
+    careful, hasty = (cloud.ec2("i", OWNED, blockDeviceMapping=disk.format(ends)) for ends in ("false", "true"))
+
+    delete(khost)
+
+    assert skipped == {careful: None, hasty: "true"}
 
 
 def test_a_volume_that_is_being_deleted_already_is_waited_for(cloud, khost):

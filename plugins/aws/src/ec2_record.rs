@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 
 use crate::api::Task;
 use crate::api::ec2::{List, any_of, everything};
-use crate::kind::{BASE, Found, Kind};
+use crate::kind::{BASE, Kind};
 use crate::reading::{self, Reading, Wave};
-use crate::resource::Resource;
+use crate::resource::{Found, Resource};
 
 /// One entry of one of EC2's lists.
 pub trait Ec2Record: DeserializeOwned + 'static {

@@ -6,12 +6,9 @@ use khost_sdk::{Description, Item, Operation, Permit, Progress, Result, Scope, W
 
 use crate::api::{AwsError, AwsResult, Service, Task};
 use crate::reading::{Reading, Wave};
-use crate::resource::Resource;
+use crate::resource::{Found, Resource};
 use crate::rules::Detail;
-use crate::rules::kind::RECORD;
-use crate::writing::{Outcomes, may_be_under_way, pending, progress};
-
-pub type Found = AwsResult<Vec<Resource>>;
+use crate::writing::{Outcomes, may_be_under_way, progress};
 
 pub struct Kind {
     pub name: &'static str,
@@ -35,8 +32,10 @@ pub struct Kind {
     pub looked_up_by: Option<&'static str>,
     /// What these tickets of its deletions say, where a look at the resource cannot tell.
     pub tickets: for<'a> fn(&'a [&'a str]) -> Task<'a, AwsResult<BTreeMap<String, Progress>>>,
-    /// Whether reads show one as before for a while after its deletion.
-    pub lingers: bool,
+    /// What a look means, where that is not as for other kinds. It is given the usual answer and what was found.
+    pub standing: fn(&Watch, Progress, &Resource) -> Progress,
+    /// AWS's word for one that is being deleted.
+    pub status: &'static str,
     pub delete: for<'a> fn(&'a [Item]) -> Task<'a, Outcomes>,
 }
 
@@ -54,7 +53,8 @@ pub const BASE: Kind = Kind {
     look: |_| Box::pin(async { Ok(Vec::new()) }),
     looked_up_by: None,
     tickets: |_| Box::pin(async { Ok(BTreeMap::new()) }),
-    lingers: false,
+    standing: |_, usual, _| usual,
+    status: "deleting",
     delete: |items| {
         let refusal = AwsError::refusal("", "", "khost cannot delete this kind; remove it yourself");
         Box::pin(async move { Ok(vec![Err(refusal); items.len()]) })
@@ -62,6 +62,14 @@ pub const BASE: Kind = Kind {
 };
 
 impl Kind {
+    /// The host shows a ticket to the user.
+    fn with_status(&self, progress: Progress) -> Progress {
+        match progress {
+            Progress::Pending(ticket) if ticket.is_empty() => Progress::Pending(self.status.into()),
+            other => other,
+        }
+    }
+
     /// Looks items up, by whichever value this kind takes.
     pub async fn look_at(&self, items: &[&Item]) -> Found {
         let value = |item: &&'_ Item| self.looked_up_by.and_then(|name| item.selected(name)).map(String::from);
@@ -94,17 +102,16 @@ impl khost_kit::Kind<Detail> for Kind {
             let in_doubt = outcomes.iter().filter(|(_, outcome)| outcome.as_ref().is_err_and(may_be_under_way));
             // If this fails too, the refusals stand.
             let seen = self.look_at(&Vec::from_iter(in_doubt.map(|(item, _)| *item))).await.ok();
-            Ok(outcomes.into_iter().map(|(item, outcome)| progress(item, outcome, seen.as_deref())).collect())
+            Ok(outcomes
+                .into_iter()
+                .map(|(item, outcome)| self.with_status(progress(item, outcome, seen.as_deref())))
+                .collect())
         })
     }
 
     fn standing(&self, watch: &Watch, found: Option<&Resource>) -> Progress {
-        // An earlier release did not note a record's targets so, and it may have others now.
-        let is_unchecked = self.name == RECORD && watch.item.incarnation.is_none();
-        match khost_kit::standing(watch, found.filter(|_| !is_unchecked)) {
-            Progress::Present(_) if self.lingers && watch.ticket.is_some() => pending(),
-            other => other,
-        }
+        let standing = |found| (self.standing)(watch, khost_kit::standing(watch, Some(found)), found);
+        self.with_status(found.map_or(Progress::Gone, standing))
     }
 
     fn operations<'a>(&'a self, _: &'a Scope, tickets: &'a [&'a str]) -> Task<'a, Result<BTreeMap<String, Progress>>> {

@@ -10,9 +10,8 @@ use khost_sdk::{Error, Query};
 
 use crate::api::ec2::{Selection, any_of, everything};
 use crate::api::{AwsError, AwsResult, Task};
-use crate::kind::Found;
 use crate::memo::Memo;
-use crate::resource::Resource;
+use crate::resource::{Found, Resource};
 
 /// One listing of the account, for any number of clusters.
 pub struct Reading<'a> {

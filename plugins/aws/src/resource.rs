@@ -1,9 +1,10 @@
 //! What a kind's file makes of one of AWS's records.
 
-use crate::api::Time;
+use crate::api::{AwsResult, Time};
 use crate::rules::Detail;
 
 pub type Resource = khost_kit::Resource<Detail>;
+pub type Found = AwsResult<Vec<Resource>>;
 
 /// The selector value that holds a resource's ARN, where that is not its id.
 pub const ARN: &str = "arn";

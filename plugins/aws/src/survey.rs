@@ -7,9 +7,9 @@ use khost_judge::{Judge, Key, Question, Relation, Tags};
 use khost_kit::{Extent, Outlined, Stock};
 use khost_sdk::{Error, Query, Result, Scope, join, join_all, json};
 
-use crate::kind::{Found, Kind};
+use crate::kind::Kind;
 use crate::reading::{Reading, Wave};
-use crate::resource::{ARN, given};
+use crate::resource::{ARN, Found, given};
 use crate::rules::kind::{BALANCER, EKS_CLUSTER, EKS_PARTS, ELASTIC_IP, INSTANCE, PROFILE, RECORD};
 use crate::rules::kind::{REGION, STACK, STACK_MEMBER, UNSUPPORTED};
 use crate::rules::{Account, Detail, Leads, Settings, served};

@@ -10,13 +10,13 @@ use khost_judge::{Tag, Tags};
 use khost_sdk::json;
 
 use crate::api::{AwsResult, TagList, Task, in_batches};
-use crate::kind::Found;
 use crate::reading::Reading;
-use crate::resource::Resource;
+use crate::resource::{Found, Resource};
 use crate::tagging::{self, Entry};
 
 /// Up to this many resources that are hardly a cluster's are asked about all the same.
 const MOST_REMOTE: usize = 50;
+const MOST_REREAD: usize = 5;
 
 /// How one kind's tags are read.
 pub struct TagReads {
@@ -57,8 +57,11 @@ impl TagReads {
     /// Those of the listed resources that matter, with their tags.
     pub async fn complete(&self, reading: &Reading<'_>, listed: Vec<Resource>) -> Found {
         let (mut done, mut open, mut remote) = (Vec::new(), Vec::new(), Vec::new());
+        // A few are read again, in case one has been given a cluster's tag since.
+        let noted = listed.iter().filter(|resource| reading.memo.borrow().tags(&resource.fact.key).is_some());
+        let is_cheap = noted.count() <= self.batch.max(MOST_REREAD);
         for resource in listed {
-            let noted = reading.memo.borrow().tags(&resource.fact.key);
+            let noted = reading.memo.borrow().tags(&resource.fact.key).filter(|_| !is_cheap);
             match (reading.interest.tags_wanted(&resource.fact), noted) {
                 (Likelihood::No, _) => done.push(resource),
                 (Likelihood::Possible | Likelihood::Remote, Some(tags)) if !reading.interest.is_marked(&tags) => {

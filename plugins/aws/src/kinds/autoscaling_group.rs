@@ -15,6 +15,7 @@ pub const KIND: Kind = Kind {
     list: |reading| Box::pin(list(reading)),
     is_listed_whole: true,
     look: |names| Box::pin(look(names)),
+    status: "Delete in progress",
     delete: |items| {
         slowly(items, |item| {
             AUTOSCALING.call("DeleteAutoScalingGroup").with(NAME, item.key.id.as_str()).with("ForceDelete", true)

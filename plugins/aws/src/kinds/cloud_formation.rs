@@ -28,6 +28,7 @@ const TO_DELETE: &[&str] = &[
     "ec2:DeleteTransitGatewayVpcAttachment",
     "ec2:DescribePlacementGroups",
     "ec2:DescribeTransitGatewayAttachments",
+    "ec2:DetachVpnGateway",
     "ec2:DisassociateAddress",
     "ec2:DisassociateSubnetCidrBlock",
     "ec2:DisassociateVpcCidrBlock",
@@ -42,6 +43,7 @@ const TO_DELETE: &[&str] = &[
     "elasticloadbalancing:DescribeListeners",
     "iam:DeletePolicy",
     "iam:DeletePolicyVersion",
+    "iam:DetachGroupPolicy",
     "iam:GetPolicy",
     "iam:GetRolePolicy",
     "iam:ListAttachedRolePolicies",
@@ -74,6 +76,7 @@ pub const KIND: Kind = Kind {
     follow: |wave| Box::pin(follow(wave)),
     details: |reading, stacks| Box::pin(details(reading, stacks)),
     look: |ids| Box::pin(look(ids.to_vec())),
+    status: "DELETE_IN_PROGRESS",
     delete: |items| each(items, delete),
     ..BASE
 };

@@ -5,8 +5,20 @@ use super::prelude::*;
 const LIST: Route = EKS.route("GET /clusters/{cluster}/capabilities", "ListCapabilities");
 const DESCRIBE: Route = EKS.route("GET /clusters/{cluster}/capabilities/{name}", "DescribeCapability");
 const DELETE: Route = EKS.route("DELETE /clusters/{cluster}/capabilities/{name}", "DeleteCapability");
-/// Argo CD has an application in IAM Identity Center.
-const TO_DELETE: &[&str] = &["eks:DeleteCapability", "sso:DeleteApplication"];
+/// A capability has an access entry, and Argo CD also an application in IAM Identity Center.
+const TO_DELETE: &[&str] = &[
+    "eks:DeleteCapability",
+    "eks:DisassociateAccessPolicy",
+    "eks:ListAssociatedAccessPolicies",
+    "sso:DeleteApplication",
+    "sso:DeleteApplicationAccessScope",
+    "sso:DeleteApplicationAssignment",
+    "sso:DeleteApplicationAuthenticationMethod",
+    "sso:DeleteApplicationGrant",
+    "sso:DescribeInstance",
+    "sso:DescribeRegisteredRegions",
+    "sso:ListApplicationAssignments",
+];
 
 pub const KIND: Kind = Kind {
     name: CAPABILITY,
@@ -16,6 +28,7 @@ pub const KIND: Kind = Kind {
         let names = ids.iter().filter_map(|id| id.split_once('/'));
         Box::pin(each_found(names, async |(cluster, name): (&str, &str)| get(cluster, name).await))
     },
+    status: "DELETING",
     delete: |items| slowly(items, |item| DELETE.call(&item.key.id.split('/').collect::<Vec<_>>())),
     ..BASE
 };

@@ -19,6 +19,7 @@ pub const KIND: Kind = Kind {
     list: |reading| Box::pin(list(reading)),
     details: |reading, clusters| Box::pin(parts(reading, clusters)),
     look: |names| Box::pin(each_found(names, async |name: &&str| get(name).await)),
+    status: "DELETING",
     delete: |items| slowly(items, |item| DELETE.call(&[&item.key.id])),
     ..BASE
 };

@@ -14,6 +14,7 @@ pub const KIND: Kind = Kind {
         let names = ids.iter().filter_map(|id| id.split_once('/'));
         Box::pin(each_found(names, async |(cluster, name): (&str, &str)| get(cluster, name).await))
     },
+    status: "DELETING",
     delete: |items| slowly(items, |item| DELETE.call(&item.key.id.split('/').collect::<Vec<_>>())),
     ..BASE
 };

@@ -23,6 +23,7 @@ pub const KIND: Kind = Kind {
     follow: |wave| Box::pin(follow(wave)),
     details: |reading, instances| Box::pin(protections(reading, instances)),
     look: |ids| Box::pin(look(ids)),
+    status: ENDING,
     delete: |items| together(items, delete(items)),
     ..BASE
 };

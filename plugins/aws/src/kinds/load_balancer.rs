@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 use super::prelude::*;
 use super::{classic_balancer, network_interface, v2_balancer};
 
+/// In a deleted balancer's ticket, this follows the description of its interfaces.
+const RELEASING: &str = "#releasing its interfaces";
+
 pub const KIND: Kind = Kind {
     name: BALANCER,
     reads: || {
@@ -24,7 +27,7 @@ pub const KIND: Kind = Kind {
     is_listed_whole: true,
     details: |reading, balancers| Box::pin(protections(reading, balancers)),
     look: |ids| Box::pin(look(ids)),
-    tickets: |descriptions| Box::pin(lingering(descriptions)),
+    tickets: |tickets| Box::pin(lingering(tickets)),
     delete: |items| each(items, delete),
     ..BASE
 };
@@ -46,11 +49,17 @@ async fn look(ids: &[&str]) -> Found {
     Ok(classic.into_iter().chain(v2).collect())
 }
 
-/// A ticket is the description of a deleted balancer's interfaces.
 async fn lingering(tickets: &[&str]) -> AwsResult<BTreeMap<String, Progress>> {
-    let in_use = network_interface::descriptions_in_use(tickets.into()).await?;
-    let gone = tickets.iter().map(|&ticket| (ticket.into(), Progress::Gone));
-    Ok(gone.chain(in_use.into_iter().map(|ticket| (ticket.clone(), Progress::Pending(ticket)))).collect())
+    let descriptions: Vec<_> = tickets.iter().filter_map(|ticket| ticket.strip_suffix(RELEASING)).collect();
+    let in_use = network_interface::descriptions_in_use(descriptions.clone()).await?;
+    let answer = |description: &str| {
+        let ticket = format!("{description}{RELEASING}");
+        (
+            ticket.clone(),
+            if in_use.iter().any(|it| it == description) { Progress::Pending(ticket) } else { Progress::Gone },
+        )
+    };
+    Ok(descriptions.into_iter().map(answer).collect())
 }
 
 async fn delete(item: &Item) -> AwsResult<Progress> {
@@ -64,5 +73,5 @@ async fn delete(item: &Item) -> AwsResult<Progress> {
     }
     // Where its interfaces hold nothing that is to go, there is no reason to wait for them.
     let awaited = item.selected("interfaces").filter(|_| !item.blocks.is_empty());
-    Ok(awaited.map_or(Progress::Gone, |description| Progress::Pending(description.into())))
+    Ok(awaited.map_or(Progress::Gone, |description| Progress::Pending(format!("{description}{RELEASING}"))))
 }

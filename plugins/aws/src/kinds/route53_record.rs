@@ -28,6 +28,8 @@ pub const KIND: Kind = Kind {
     is_listed_whole: true,
     follow: |wave| Box::pin(follow(wave)),
     details: |reading, records| Box::pin(protections(reading, records)),
+    // A journal that does not have its targets cannot show that it is the same record.
+    standing: |watch, usual, _| if watch.item.incarnation.is_some() { usual } else { Progress::Gone },
     look: |ids| Box::pin(look(ids)),
     delete: |items| Box::pin(delete(items)),
     ..BASE

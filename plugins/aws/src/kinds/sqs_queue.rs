@@ -17,8 +17,10 @@ pub const KIND: Kind = Kind {
     permits: || vec![by_id(SQS, "DeleteQueue", URL)],
     list: |reading| Box::pin(list(reading)),
     look: |urls| Box::pin(each_found(urls, async |url: &&str| get(url).await)),
-    // For up to a minute.
-    lingers: true,
+    // For up to a minute after its deletion, reads show it as before.
+    standing: |watch, usual, _| {
+        if watch.ticket.is_some() && matches!(usual, Progress::Present(_)) { pending() } else { usual }
+    },
     delete: |items| slowly(items, |item| SQS.call("DeleteQueue").with(URL, item.key.id.as_str())),
     ..BASE
 };

@@ -50,11 +50,17 @@ pub async fn retaining(reading: &Reading<'_>) -> Found {
     let (named, others): (Vec<_>, Vec<_>) = stacks.into_iter().partition(is_named);
     let open = async |stack: &Summary| {
         let id = stack.stack_id.as_str();
-        let Some(fates) = fates(id).await?.filter(|fates| !retains_nothing(fates)) else { return Ok(None) };
+        let fates = fates(id).await?;
+        if fates.as_ref().is_some_and(retains_nothing) {
+            return Ok(None);
+        }
+        // Without the template, a member's status tells.
+        let fates = fates.unwrap_or_default();
         let members = stack_member::of_stack(id).await?;
         let retained = members.iter().filter(|member| member.fate(&fates) == Fate::Retained).map(|it| it.key(id));
         let resource = deleted(id, stack.deletion_time.seconds());
-        Ok(Some(retained.fold(resource, |stack, key| stack.refer(Names, key.kind, [key.id]))))
+        let resource = retained.fold(resource, |stack, key| stack.refer(Names, key.kind, [key.id]));
+        Ok(Some(resource).filter(|stack| !stack.fact.references.is_empty()))
     };
     let chosen = named.iter().take(MOST_NAMED).chain(others.iter().take(MOST_UNNAMED));
     Ok(each_found(chosen, open).await?.into_iter().flatten().collect())

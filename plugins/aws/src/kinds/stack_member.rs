@@ -7,7 +7,7 @@ use super::stack_template::{Fate, Fates};
 use crate::rules::CDK_CLUSTER_TYPE;
 
 /// The types whose physical id is an item's id, or for an elastic IP its address.
-const KINDS: [(&str, &str); 44] = [
+const KINDS: [(&str, &str); 45] = [
     ("AutoScaling::AutoScalingGroup", SCALING_GROUP),
     ("AutoScaling::LaunchConfiguration", LAUNCH_CONFIG),
     ("CloudFormation::Stack", STACK),
@@ -50,6 +50,7 @@ const KINDS: [(&str, &str); 44] = [
     ("IAM::Role", ROLE),
     ("IAM::User", USER),
     ("Logs::LogGroup", LOG_GROUP),
+    ("Route53::HostedZone", ZONE),
     ("S3::Bucket", BUCKET),
     ("SQS::Queue", QUEUE),
 ];

@@ -11,6 +11,9 @@ use crate::tagging::{self, Entry};
 pub const LIST_POLICY_TAGS: &str = "ListPolicyTags";
 /// The Tagging API shows IAM in one region only.
 const POLICY: &str = "IAM::ManagedPolicy";
+/// It shows these services only in that region, too.
+const GLOBAL_SERVICES: [&str; 2] = ["cloudfront", "route53"];
+const GLOBAL_REGION: &str = "us-east-1";
 /// Namespaces of CloudFormation's whose resources have another service in their ARNs.
 const SERVICES: [(&str, &str); 10] = [
     ("AmazonMQ", "mq"),
@@ -31,7 +34,10 @@ fn sort_of(member: &Resource) -> &str {
 
 /// The service under which the Tagging API would show it. None if it takes no tags, or is not shown there.
 fn service(member: &Resource) -> Option<String> {
-    let namespace = sort_of(member).split("::").next().filter(|_| !is_custom(sort_of(member)))?;
+    let namespace = sort_of(member)
+        .split("::")
+        .next()
+        .filter(|_| !is_custom(sort_of(member)) && !sort_of(member).starts_with("Route53::RecordSet"))?;
     let renamed = SERVICES.iter().find(|(name, _)| *name == namespace).map(|(_, service)| (*service).to_owned());
     (!["CDK", "CloudFormation", "IAM"].contains(&namespace)).then(|| renamed.unwrap_or(namespace.to_ascii_lowercase()))
 }
@@ -67,16 +73,20 @@ async fn policy_tags(member: &Resource) -> AwsResult<Vec<khost_judge::Tag>> {
 /// A physical id is seldom an ARN, so all of their services is read.
 async fn index(members: &[Resource]) -> AwsResult<Vec<Entry>> {
     let services: BTreeSet<_> = members.iter().filter_map(service).collect();
-    if services.is_empty() {
-        return Ok(Vec::new());
-    }
+    let (global, regional) = services.into_iter().partition(|service| GLOBAL_SERVICES.contains(&service.as_str()));
     let pick =
         |entry: Entry| members.iter().any(|member| tagging::is_of(&entry.arn, &member.fact.name)).then_some(entry);
-    match tagging::call().with("ResourceTypeFilters", json!(services)).json_list(tagging::PAGING, &pick).await {
-        // It knows one of those services by another name.
-        Err(error) if error.is(&["InvalidParameterException"]) => {
-            tagging::call().json_list(tagging::PAGING, &pick).await
+    let read = async |call: Call, services: Vec<String>| {
+        if services.is_empty() {
+            return Ok(Vec::new());
         }
-        answer => answer,
-    }
+        match call.clone().with("ResourceTypeFilters", json!(services)).json_list(tagging::PAGING, &pick).await {
+            // It knows one of those services by another name.
+            Err(error) if error.is(&["InvalidParameterException"]) => call.json_list(tagging::PAGING, &pick).await,
+            answer => answer,
+        }
+    };
+    let (here, there) =
+        try_join!(read(tagging::call(), regional), read(tagging::call().abroad(GLOBAL_REGION), global))?;
+    Ok(here.into_iter().chain(there).collect())
 }

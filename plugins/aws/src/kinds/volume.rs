@@ -1,6 +1,9 @@
 //! EBS volumes.
 
+use khost_sdk::{Error, Evidence, Watch};
+
 use super::prelude::*;
+use crate::rules::ETCD_TAG_PREFIX;
 
 const GIBIBYTE: u64 = 1 << 30;
 
@@ -8,6 +11,7 @@ pub const KIND: Kind = Kind {
     permits: || vec![by_id(EC2, "DeleteVolume", "VolumeId")],
     max_batch: 50,
     list: ec2_record::marked::<Volume>,
+    standing,
     delete: |items| at_once(items, |id| EC2.call("DeleteVolume").with("VolumeId", id)),
     ..ec2_record::plain::<Volume>(VOLUME)
 };
@@ -32,7 +36,7 @@ struct Volume {
 struct Attachment {
     instance_id: String,
     device: String,
-    delete_on_termination: bool,
+    delete_on_termination: Option<bool>,
 }
 
 impl Ec2Record for Volume {
@@ -40,10 +44,11 @@ impl Ec2Record for Volume {
     const ID_FILTER: Option<&str> = Some("volume-id");
 
     fn resource(&self) -> Resource {
-        let fatal = self.attachment_set.iter().filter(|link| link.delete_on_termination);
+        let fatal = self.attachment_set.iter().filter(|link| link.delete_on_termination == Some(true));
+        let is_free = self.attachment_set.iter().all(|link| link.delete_on_termination == Some(false));
         let by_driver = self.attachment_set.iter().any(|link| link.device.trim_start_matches("/dev/xvd").len() == 2);
         Resource::new(VOLUME, &self.volume_id)
-            .with(Detail::Volume { by_driver })
+            .with(Detail::Volume { by_driver, is_free })
             .tagged(self.tag_set.plain())
             .made(self.create_time.seconds())
             .storing(self.size.map(|size| size.saturating_mul(GIBIBYTE)), None)
@@ -65,5 +70,19 @@ impl Ec2Record for Volume {
             "CreateTime": self.create_time.stamp(),
             "State": self.status,
         })
+    }
+}
+
+/// One that was to go only because it ended with its node, and no longer does, has been saved by people.
+fn standing(watch: &Watch, usual: Progress, found: &Resource) -> Progress {
+    let item = &watch.item;
+    let is_nodes_own = item.data.is_none() && !item.tags.iter().any(|tag| tag.name.starts_with(ETCD_TAG_PREFIX));
+    let goes_with_node = item.evidence.iter().any(|it| matches!(it, Evidence::Tie(tie) if tie.to.kind == INSTANCE));
+    let is_free = matches!(found.fact.detail, Detail::Volume { is_free: true, .. });
+    match usual {
+        Progress::Present(_) if is_free && watch.ticket.is_none() && (is_nodes_own || goes_with_node) => {
+            Progress::Failed(Error::Protected("it no longer ends with its instance".into()))
+        }
+        _ => usual,
     }
 }

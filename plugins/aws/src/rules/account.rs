@@ -7,8 +7,8 @@ use super::leads::Leads;
 use super::retained::{self, GROUP_TAG};
 use super::vocabulary::{Fact, Inquiry, Inventory, Report, kind};
 use super::{Detail, data, edges, leftovers, network, outline, region, service_interfaces, signs, stacks};
-use super::{vpc_choice, zones};
-use khost_judge::{Judge, Judgement, Key, Need, Question, Reference, Relation, Stance, Stop, Tags, bears, dns};
+use super::{targets, vpc_choice, zones};
+use khost_judge::{Judge, Judgement, Key, Need, Question, Reference, Relation, Stance, State, Stop, Tags, bears, dns};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -27,7 +27,7 @@ pub struct Account {
 
 impl Account {
     /// Of two facts with one key, the later counts.
-    pub fn new(mut facts: Vec<Fact>, mut settings: Settings) -> Self {
+    pub fn new(mut facts: Vec<Fact>, settings: Settings) -> Self {
         let addresses = facts.iter().filter(|fact| fact.is(kind::ELASTIC_IP));
         let addresses = addresses.map(|address| (address.name.clone(), address.key.clone())).collect();
         for fact in &mut facts {
@@ -45,7 +45,6 @@ impl Account {
                 launch_configs.entry(stem[dot + 1..].to_owned()).or_default().push(config.key.clone());
             }
         }
-        settings.vpc.take_if(|id| id.is_empty());
         Self { inventory, settings, launch_configs, deleted_stacks }
     }
 
@@ -75,7 +74,7 @@ impl Account {
                 inquiry.spare(fact, format!("it names the region {other}"));
             }
         }
-        let elsewhere = |host: &str| region::balancer_region(host).filter(|other| *other != here).map(String::from);
+        let elsewhere = |host: &str| targets::balancer_region(host).filter(|other| *other != here).map(String::from);
         let rules = |inquiry: &mut Inquiry<'a>| {
             for rules in installers::ALL {
                 (rules.claim)(inquiry, here);
@@ -156,13 +155,18 @@ impl Judge<Detail> for Account {
         zones::order(&mut report, &self.settings.region);
         stacks::order(&mut report);
         stacks::guard_control_plane(&mut report);
+        stacks::guard_unopened(&mut report);
         for rules in installers::ALL {
             (rules.order)(&mut report);
         }
         data::exempt(&mut report);
-        outline::tell(&mut report);
+        let machine = outline::tell(&mut report);
         report.leave_unnamed(|fact| is_named_by_chance(fact, &question.cluster));
-        report.conclude()
+        let mut judgement = report.conclude();
+        if let (State::Gone, Some(machine)) = (&judgement.outline.state, machine) {
+            judgement.outline.state = State::Running(machine);
+        }
+        judgement
     }
 
     fn need(&self, question: &Question, _: &Judgement, kind: &str) -> Need {

@@ -1,10 +1,10 @@
 //! What is users' data, and so stays without `--delete-data`.
 
 use super::installers::controllers::{CLAIM_NAMESPACE_TAG, CLAIM_TAG, VOLUME_TAG, is_claims};
-use super::vocabulary::{Detail, Fact, Inventory, Report, kind};
-use khost_judge::{Life, Relation};
+use super::vocabulary::{Detail, Fact, Inquiry, Report, kind};
+use khost_judge::Life;
 
-const ETCD_TAG_PREFIX: &str = "k8s.io/etcd/";
+pub const ETCD_TAG_PREFIX: &str = "k8s.io/etcd/";
 /// How the types of stacks' members start that store nothing. Any other may be a table, a database or a key.
 const HOLD_NOTHING: [&str; 29] = [
     "ApplicationAutoScaling::",
@@ -47,12 +47,11 @@ pub fn served(fact: &Fact) -> Option<String> {
     }
 }
 
-/// etcd's, or one that ends with its machine, unless it served a claim.
-fn is_clusters_own_disk(inventory: &Inventory, volume: &Fact) -> bool {
+/// etcd's, or one that ends with one of its nodes, unless it served a claim.
+fn is_clusters_own_disk(inquiry: &Inquiry, volume: &Fact) -> bool {
     let is_etcds = volume.known_tags().iter().any(|tag| tag.name.starts_with(ETCD_TAG_PREFIX));
-    let is_nodes = inventory.wholes(volume).any(|whole| whole.is(kind::INSTANCE))
-        || volume.related(Relation::PartOf).any(|whole| whole.kind == kind::INSTANCE);
-    (is_etcds || is_nodes) && !is_claims(volume) && volume.detail != Detail::Volume { by_driver: true }
+    let is_nodes = inquiry.inventory.wholes(volume).any(|it| it.is(kind::INSTANCE) && inquiry.is_ours(&it.key));
+    (is_etcds || is_nodes) && !is_claims(volume) && !matches!(volume.detail, Detail::Volume { by_driver: true, .. })
 }
 
 /// A reader takes every volume, file system, stack and member for data. This names those of ours that are not.
@@ -62,7 +61,7 @@ pub fn exempt(report: &mut Report) {
     for fact in inquiry.all_ours() {
         let holds_nothing = match &fact.detail {
             _ if fact.life != Life::Live || fact.is(kind::STACK) => true,
-            Detail::Volume { .. } => is_clusters_own_disk(inquiry.inventory, fact),
+            Detail::Volume { .. } => is_clusters_own_disk(inquiry, fact),
             Detail::Member { sort } => HOLD_NOTHING.iter().any(|start| sort.starts_with(start)),
             _ => false,
         };

@@ -1,7 +1,6 @@
 //! What holds what, where no single fact shows it.
 
 use super::network::borrowed_gateway;
-use super::signs::GATEWAYS;
 use super::vocabulary::{Detail, Fact, Inventory, Report, kind};
 use khost_judge::{Key, Life, Relation};
 
@@ -16,14 +15,14 @@ pub fn clean_up_after<'a>(report: &mut Report<'_, 'a>, whole: &'a Fact, part: &'
 pub fn order(report: &mut Report) {
     let inquiry = report.inquiry;
     let inventory = inquiry.inventory;
-    for gateway in inquiry.ours(kind::INTERNET_GATEWAY) {
+    for gateway in inquiry.may_go(kind::INTERNET_GATEWAY) {
         // It cannot be detached while a public address is in use.
         let inside = gateway.network.iter().flat_map(|vpc| inventory.in_network(vpc));
         for user in inside.filter(|fact| is_public(fact)) {
             report.link(user, Relation::Uses, gateway);
         }
     }
-    for gateway in GATEWAYS.iter().flat_map(|kind| inquiry.ours(kind)) {
+    for gateway in kind::GATEWAYS.into_iter().flat_map(|kind| inquiry.may_go(kind)) {
         keep_way_out(report, gateway);
     }
     // A second run would claim a borrowed gateway through a table that outlived the one that says so.
@@ -65,7 +64,7 @@ fn keep_way_out<'a>(report: &mut Report<'_, 'a>, gateway: &'a Fact) {
             report.needs(subnet, gateway);
             continue;
         }
-        for machine in inventory.referring(kind::INSTANCE, &subnet.key).filter(goes_through) {
+        for machine in inventory.users(subnet).filter(|user| runs_code(user)).filter(goes_through) {
             // Our group stays if any of its machines does, and is asked to go sooner.
             let is_own_group = |whole: &&Fact| whole.is(kind::SCALING_GROUP) && inquiry.is_ours(&whole.key);
             report.needs(inventory.wholes(machine).find(is_own_group).unwrap_or(machine), gateway);
@@ -73,7 +72,14 @@ fn keep_way_out<'a>(report: &mut Report<'_, 'a>, gateway: &'a Fact) {
     }
 }
 
-fn is_public(fact: &Fact) -> bool {
+/// An instance, or the interface of a function or a task.
+fn runs_code(fact: &Fact) -> bool {
+    let is_workloads = |description: &str| ["AWS Lambda VPC ENI", "arn:"].iter().any(|it| description.starts_with(it));
+    fact.is(kind::INSTANCE)
+        || matches!(&fact.detail, Detail::Interface { description, .. } if is_workloads(description))
+}
+
+pub fn is_public(fact: &Fact) -> bool {
     match fact.detail {
         Detail::Instance { public, .. } | Detail::Balancer { public } => public,
         // Its instance stands for one that ends with it.

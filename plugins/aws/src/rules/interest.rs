@@ -1,9 +1,14 @@
 //! What a reader should ask for and keep before anything is known, so that memory does not grow with the account.
 
+use super::installers::controllers::is_claims;
+use super::installers::eks::EKS;
+use super::installers::eksctl::EKSCTL;
+use super::installers::hypershift::HYPERSHIFT;
 use super::installers::{self, Names, kops};
+use super::marks::{TagRule, has_any_tag};
 use super::vocabulary::{Detail, Fact, kind};
 use khost_judge::names::hyphenated;
-use khost_judge::{Form, RecordType, Tag};
+use khost_judge::{Form, RecordType, Relation, Tag};
 
 /// Quotas keep these few, and any of them may lead to the cluster's or be led to.
 const ALWAYS_KEPT: [&str; 21] = [
@@ -29,6 +34,13 @@ const ALWAYS_KEPT: [&str; 21] = [
     kind::STACK,
     kind::STACK_MEMBER,
 ];
+
+/// Whether it must stay though `--also` names a machine or group that would take it along.
+fn may_hold_its_whole(fact: &Fact) -> bool {
+    let is_kept = || has_any_tag(fact, &["khost-keep", "keep-until"]);
+    let is_fatal_claim = || is_claims(fact) && fact.related(Relation::PartOf).next().is_some();
+    [kind::INSTANCE, kind::VOLUME, kind::INTERFACE].contains(&fact.key.kind) && (is_kept() || is_fatal_claim())
+}
 
 /// One query of the Tagging API.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +108,11 @@ impl Interest {
                     .collect(),
             }
         };
-        installers::tag_rules().flat_map(|rule| filters(rule.form)).collect()
+        // Each query is a call, and these installers allow no dot in a name.
+        let has_dots = wanted.iter().all(|name| name.contains('.'));
+        let may_occur =
+            |rule: &&TagRule| !has_dots || rule.installer.is_none_or(|it| ![EKS, EKSCTL, HYPERSHIFT].contains(&it));
+        installers::tag_rules().filter(may_occur).flat_map(|rule| filters(rule.form)).collect()
     }
 
     /// Whether these tags speak of a wanted cluster.
@@ -117,10 +133,12 @@ impl Interest {
             || self.has_mark(fact)
             || installers::ALL.iter().any(|rules| (rules.may_claim)(fact, &self.names))
             || self.may_bear_a_name(fact)
+            || may_hold_its_whole(fact)
     }
 
-    pub fn is_named_after(&self, name: &str) -> bool {
-        self.names.appears_in(name)
+    /// Whether a stack's name suggests a wanted cluster.
+    pub fn is_named_after(&self, stack: &str) -> bool {
+        self.names.appears_in(stack) || self.names.others && stack.starts_with("eksctl-")
     }
 
     /// It errs on the side of yes. The judge decides.
@@ -141,7 +159,9 @@ impl Interest {
             // A public zone never goes. The cluster's own should still be named.
             Detail::Zone { private: false } if names.wanted.contains(&fact.name) => Likelihood::Possible,
             Detail::Rule { managed: true } | Detail::Zone { private: false } => Likelihood::No,
-            _ if kops::is_handlers(fact) && !names.has_derived(&fact.name) => Likelihood::No,
+            _ if kops::has_derived_name(fact) && !names.has_derived(&fact.name) && !(is_named && fact.global) => {
+                Likelihood::No
+            }
             _ if is_named => Likelihood::Likely,
             // One that holds a role of the cluster is read when that role is found.
             Detail::Profile { path } => {

@@ -91,6 +91,14 @@ impl Leads {
         for fact in inquiry.doubtful() {
             self.follow_neighbours(inquiry, fact);
         }
+        // `--also` can add these, so what they would take along must be known.
+        let blockers = inquiry.all_ours().into_iter().flat_map(|fact| inventory.users(fact));
+        for fact in
+            blockers.chain(inquiry.doubtful()).filter(|it| inquiry.is_stranger(it) && inquiry.objection(it).is_none())
+        {
+            self.follow_parts(inquiry, fact);
+        }
+        self.profiles.extend(inquiry.may_go(kind::PROFILE).into_iter().map(|profile| profile.key.id.clone()));
         if !inquiry.ours(kind::SECURITY_GROUP).is_empty() {
             self.details.extend(launch_configs.iter().cloned());
         }
@@ -137,7 +145,6 @@ impl Leads {
             self.networks.extend(fact.network.clone());
         }
         match fact.key.kind {
-            kind::PROFILE => drop(self.profiles.insert(fact.key.id.clone())),
             kind::SECURITY_GROUP => {
                 let namers = inventory.referring(kind::SECURITY_GROUP, &fact.key);
                 self.details.extend(namers.filter(|namer| namer.key != fact.key).map(|namer| namer.key.clone()));
@@ -173,6 +180,20 @@ impl Leads {
             if one.tags == Tags::Unread {
                 self.tags.insert(one.key.clone());
             }
+        }
+    }
+
+    fn follow_parts(&mut self, inquiry: &Inquiry, outermost: &Fact) {
+        let (mut wholes, mut seen) = (vec![outermost], BTreeSet::new());
+        while let Some(whole) = wholes.pop() {
+            if whole.is(kind::STACK) {
+                self.details.insert(whole.key.clone());
+            }
+            if whole.tags == Tags::Unread {
+                self.tags.insert(whole.key.clone());
+            }
+            self.want(inquiry, whole.related(Relation::Contains).filter(|key| key.kind != kind::STACK_MEMBER).cloned());
+            wholes.extend(inquiry.inventory.parts(whole).filter(|part| seen.insert(&part.key)));
         }
     }
 

@@ -20,6 +20,7 @@ mod scene;
 mod service_interfaces;
 mod signs;
 mod stacks;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
@@ -29,7 +30,7 @@ mod witnesses;
 mod zones;
 
 pub use account::{Account, Settings};
-pub use data::served;
+pub use data::{ETCD_TAG_PREFIX, served};
 pub use installers::cdk::CLUSTER_TYPE as CDK_CLUSTER_TYPE;
 pub use installers::kops::{LEGACY_TAG, node_roles};
 pub use interest::{Interest, Likelihood, TagFilter};

@@ -5,40 +5,13 @@ use std::collections::BTreeSet;
 use super::installers::{controllers, eks, marks_of};
 use super::outline::MACHINES;
 use super::stacks;
+use super::targets::balancer_region;
 use super::vocabulary::{Detail, Fact, Inquiry, kind};
 use khost_judge::dns::{described, domain_of, records};
-use khost_judge::{Life, Record, Stance};
+use khost_judge::{Life, Stance};
 
 /// Calls to IAM and Route 53 are recorded here, wherever they come from.
 const GLOBAL_REGION: &str = "us-east-1";
-
-/// The region in `NAME.REGION.elb.amazonaws.com` or `NAME.elb.REGION.amazonaws.com`.
-pub fn balancer_region(host: &str) -> Option<&str> {
-    let rest = host.strip_suffix(".cn").unwrap_or(host).strip_suffix(".amazonaws.com")?;
-    let mut labels = rest.rsplit('.');
-    match (labels.next()?, labels.next()?) {
-        ("elb", region) | (region, "elb") => Some(region),
-        _ => None,
-    }
-}
-
-/// Whether it is the host name of a balancer that this region no longer has.
-pub fn is_gone_balancer(inquiry: &Inquiry, target: &str, region: &str) -> bool {
-    balancer_region(target) == Some(region) && inquiry.inventory.answering(target).all(|it| it.life == Life::Ended)
-}
-
-/// Why a record is someone else's by where it leads: to another region, or to a live thing that is not ours.
-pub fn why_target_is_foreign(inquiry: &Inquiry, record: &Record, region: &str) -> Option<String> {
-    record.targets().iter().find_map(|target| {
-        if let Some(other) = balancer_region(target).filter(|other| *other != region) {
-            return Some(format!("it leads to a balancer in {other}"));
-        }
-        let mut holders = inquiry.inventory.answering(target);
-        let is_ours = holders.clone().any(|holder| inquiry.is_ours(&holder.key));
-        let stranger = holders.find(|holder| inquiry.is_stranger(holder)).filter(|_| !is_ours)?;
-        Some(format!("it leads to {}, which is not the cluster's", stranger.title()))
-    })
-}
 
 /// The regions that a bucket is in, or that a part of IAM names. EKS names are unique only within one.
 pub fn named_by(fact: &Fact) -> Vec<&str> {
@@ -58,7 +31,7 @@ pub fn runs_for(machine: &Fact) -> Vec<String> {
 
 /// A machine in another region holds its profile, and `--also` cannot end it from here.
 pub fn claim(inquiry: &mut Inquiry) {
-    for profile in inquiry.ours(kind::PROFILE) {
+    for profile in inquiry.may_go(kind::PROFILE) {
         for machine in inquiry.inventory.users(profile) {
             if let Detail::Abroad { region } = &machine.detail {
                 inquiry.spare(machine, format!("it runs in {region}"));

@@ -3,6 +3,7 @@
 use super::installers::eks::EKS;
 use super::installers::eksctl::EKSCTL;
 use super::installers::hypershift::HYPERSHIFT;
+use super::retained::stack_of;
 use super::service_interfaces::{control_plane_of, mount_target_of};
 use super::vocabulary::{Fact, Inquiry, kind};
 use khost_judge::{Installer, Need};
@@ -13,12 +14,11 @@ const RELIED_ON: [(&str, &[&str]); 8] = [
     (kind::EKS_CLUSTER, &kind::EKS_PARTS),
     (kind::INSTANCE, &[kind::PROFILE, kind::ROLE, kind::NAT_GATEWAY]),
     (kind::VPC, &[kind::ZONE]),
-    (kind::ROUTE_TABLE, GATEWAYS),
+    (kind::ROUTE_TABLE, &kind::GATEWAYS),
     (kind::SCALING_GROUP, &[kind::LAUNCH_CONFIG]),
     (kind::PROFILE, &[kind::ROLE]),
-    (kind::SUBNET, GATEWAYS),
+    (kind::SUBNET, &kind::GATEWAYS),
 ];
-pub const GATEWAYS: &[&str] = &[kind::NAT_GATEWAY, kind::INTERNET_GATEWAY, kind::EGRESS_GATEWAY];
 
 pub fn need(inquiry: &Inquiry, unlisted: &str) -> Need {
     let installers = inquiry.installers();
@@ -52,5 +52,7 @@ pub fn relying(owned: &[&Fact], unlisted: &str) -> Vec<&'static str> {
     let relying = RELIED_ON.iter().find(|(name, _)| *name == unlisted).map_or(&[][..], |(_, relying)| relying);
     // Where the cluster has nothing regional, only its roles could show that it runs in another region.
     let may_run_elsewhere = unlisted == kind::ROLE && owned.iter().all(|fact| fact.global);
-    owned.iter().map(|fact| fact.key.kind).filter(|kind| may_run_elsewhere || relying.contains(kind)).collect()
+    let may_be_retained = |fact: &Fact| unlisted == kind::STACK && stack_of(fact).is_some();
+    let is_unsafe = |fact: &&&Fact| may_run_elsewhere || may_be_retained(fact) || relying.contains(&fact.key.kind);
+    owned.iter().filter(is_unsafe).map(|fact| fact.key.kind).collect()
 }

@@ -3,10 +3,12 @@
 use super::edges::clean_up_after;
 use super::installers::{cdk, eks};
 use super::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
+use khost_judge::record::domain;
 use khost_judge::{Evidence, Key, Protection, Relation, Stance};
 
 /// The stack deletes these in its own order, and their age counts in a sweep.
-const LEFT_TO_THE_STACK: [&str; 9] = [
+const LEFT_TO_THE_STACK: [&str; 10] = [
+    kind::ZONE,
     kind::EKS_CLUSTER,
     kind::NODE_GROUP,
     kind::FARGATE_PROFILE,
@@ -91,12 +93,34 @@ pub fn claim(inquiry: &mut Inquiry) {
         for member in retained(inventory, stack) {
             inquiry.spare(member, format!("the stack {} retains it, by its DeletionPolicy", stack.name));
         }
+        judge_records(inquiry, stack);
         if !is_eks && !is_installers(inquiry, stack) {
             continue;
         }
         for member in inventory.parts(stack) {
             inquiry.claim_despite_dispute(member, Evidence::tie("goes with", stack));
             claim_unclear_parts(inquiry, member);
+        }
+    }
+}
+
+/// CloudFormation knows a record only by its name. So one that it retains saves all of that name, and the records of
+/// its own zone go only if they are no more than its members.
+fn judge_records<'a>(inquiry: &mut Inquiry<'a>, stack: &'a Fact) {
+    let inventory = inquiry.inventory;
+    let is_record = |member: &&Fact| matches!(&member.detail, Detail::Member { sort } if sort == "Route53::RecordSet");
+    let named = |member: &Fact| inventory.named(&domain(&member.name)).filter(|it| it.is(kind::RECORD) && !it.implicit);
+    for record in retained(inventory, stack).filter(is_record).flat_map(named) {
+        inquiry.spare(record, format!("the stack {} retains it, by its DeletionPolicy", stack.name));
+    }
+    let is_own = |zone: &Key| stack.related(Relation::Contains).any(|part| part == zone);
+    let members: Vec<_> = inventory.parts(stack).filter(is_record).collect();
+    for member in &members {
+        let records: Vec<_> = named(member).filter(|record| record.referred(kind::ZONE).any(is_own)).collect();
+        if records.len() <= members.iter().filter(|other| other.name == member.name).count() {
+            records.into_iter().for_each(|record| {
+                inquiry.claim(record, Evidence::note(format!("it is a member of {}", stack.title())))
+            });
         }
     }
 }
@@ -166,6 +190,17 @@ pub fn guard_control_plane(report: &mut Report) {
             let reason = format!("its stack {} is not the cluster's, and {cause}", stack.name);
             report.protect(plane, Protection { reason, liftable: false });
         }
+    }
+}
+
+/// No call is spent on a stack that only bears the cluster's name, so nothing shows what `--also` would take along.
+pub fn guard_unopened(report: &mut Report) {
+    let inquiry = report.inquiry;
+    let is_unopened = |stack: &&Fact| stack.references.iter().all(|reference| reference.relation != Relation::Contains);
+    let unplaced = |stack: &&Fact| inquiry.is_stranger(stack) && !inquiry.is_doubted(&stack.key);
+    for stack in inquiry.inventory.of_kind(kind::STACK).iter().filter(unplaced).filter(is_unopened) {
+        let reason = "khost has not read its members; delete it with CloudFormation".into();
+        report.protect(stack, Protection { reason, liftable: false });
     }
 }
 

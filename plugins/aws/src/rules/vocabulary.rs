@@ -33,6 +33,8 @@ pub enum Detail {
     Volume {
         /// It is attached as a device such as `/dev/xvdba`, which only Kubernetes' drivers choose.
         by_driver: bool,
+        /// No instance would take it along.
+        is_free: bool,
     },
     Balancer {
         /// Its scheme is not `internal`.
@@ -207,6 +209,7 @@ pub mod kind {
     pub const VPN_GATEWAY: &str = "vpn-gateway";
     /// Another region that was read. It is `implicit`, and so never in a plan.
     pub const REGION: &str = "region";
+    pub const GATEWAYS: [&str; 3] = [NAT_GATEWAY, INTERNET_GATEWAY, EGRESS_GATEWAY];
     /// The parts of an EKS cluster that must go before its control plane.
     pub const EKS_PARTS: [&str; 3] = [NODE_GROUP, FARGATE_PROFILE, CAPABILITY];
     /// Id and name: its ARN. What the Tagging API shows of a type that has no kind here.

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::vocabulary::{Detail, Fact, Inquiry, Report, kind};
+use super::witnesses;
+use khost_judge::{Life, Relation};
 
 /// The VPCs that the cluster has anything in, or has tagged as borrowed.
 fn networks<'a>(inquiry: &Inquiry<'a>) -> BTreeSet<&'a str> {
@@ -40,8 +42,20 @@ pub fn order(report: &mut Report, here: &str) {
     let inquiry = report.inquiry;
     for zone in inquiry.ours(kind::ZONE) {
         let records = || inquiry.inventory.users(zone).filter(|record| inquiry.is_ours(&record.key));
-        for vpc in holders(inquiry, zone, here) {
+        let holders = holders(inquiry, zone, here);
+        for vpc in &holders {
             records().chain([zone]).for_each(|needed| report.needs(vpc, needed));
+        }
+        // Only what the cluster has in a borrowed VPC shows that it runs there, so one such thing goes after the zone.
+        let is_borrowed = |vpc: &&Fact| holders.is_empty() && inquiry.is_stranger(vpc);
+        for vpc in inquiry.inventory.referred(zone, kind::VPC).filter(is_borrowed) {
+            let inside = || inquiry.inventory.in_network(&vpc.key.id);
+            let own = inside().filter(|fact| inquiry.is_ours(&fact.key) && !fact.implicit && fact.life == Life::Live);
+            if let Some(last) =
+                witnesses::last(inquiry, own).filter(|_| inside().all(|it| inquiry.dispute(it).is_none()))
+            {
+                report.link(zone, Relation::Uses, last);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 //! a mark in any zone.
 
 use super::rules::Rules;
-use crate::rules::region::{is_gone_balancer, why_target_is_foreign};
+use crate::rules::targets::{is_gone_balancer, why_target_is_foreign};
 use crate::rules::vocabulary::{Fact, Inquiry};
 use khost_judge::dns::{described, names_within, own_targets, owners, records};
 use khost_judge::record::is_balancer_host;

@@ -70,9 +70,10 @@ fn handler_names(cluster: &str) -> Vec<(&'static str, String)> {
     rules.chain([(kind::QUEUE, shorten(&hyphenated(cluster), LONGEST_QUEUE_STEM) + QUEUE_SUFFIX)]).collect()
 }
 
-/// Whether it has the name of some cluster's termination handler.
-pub fn is_handlers(fact: &Fact) -> bool {
+/// Whether it has the name that kOps gives some cluster's termination handler, or the role or profile of its machines.
+pub fn has_derived_name(fact: &Fact) -> bool {
     match fact.key.kind {
+        kind::ROLE | kind::PROFILE => fact.name.split_once('.').is_some_and(|(role, _)| MACHINE_ROLES.contains(&role)),
         kind::QUEUE => fact.name.ends_with(QUEUE_SUFFIX),
         kind::EVENT_RULE => fact.name.rsplit_once('-').is_some_and(|(_, event)| EVENTS.contains(&event)),
         _ => false,
@@ -104,10 +105,7 @@ pub fn launch_stem(fact: &Fact) -> &str {
 fn may_claim(fact: &Fact, names: &Names) -> bool {
     let name = fact.name.as_str();
     match fact.key.kind {
-        kind::ROLE | kind::PROFILE => {
-            name.split_once('.').is_some_and(|(role, _)| MACHINE_ROLES.contains(&role)) && names.has_derived(name)
-        }
-        kind::QUEUE | kind::EVENT_RULE => is_handlers(fact) && names.has_derived(name),
+        _ if has_derived_name(fact) => names.has_derived(name),
         kind::LAUNCH_CONFIG => names.encloses(unstamped(name)),
         kind::KEY_PAIR => {
             before_fingerprint(name).unwrap_or(name).strip_prefix(KEY_PREFIX).is_some_and(|rest| names.has(rest))

@@ -3,7 +3,7 @@
 use super::hypershift::HYPERSHIFT;
 use super::rules::{Names, Rules};
 use crate::rules::marks::unless_data;
-use crate::rules::region::{is_gone_balancer, why_target_is_foreign};
+use crate::rules::targets::{is_gone_balancer, why_target_is_foreign};
 use crate::rules::vocabulary::{Detail, Fact, Inquiry, Inventory, Report, kind};
 use khost_judge::dns::{own_targets, records};
 use khost_judge::record::is_balancer_host;
@@ -162,9 +162,11 @@ fn why_twin_is_doubtful(inquiry: &Inquiry, fact: &Fact, twin: &Record, region: &
     why_target_is_foreign(inquiry, twin, region).or(unproven)
 }
 
-/// A public zone may be delegated to, and hold anyone's records.
+/// A public zone may be delegated to, and hold anyone's records. Only a stack deletes one.
 fn order(report: &mut Report) {
-    for zone in report.inquiry.ours(kind::ZONE).into_iter().filter(|zone| !is_private(zone)) {
+    let inventory = report.inquiry.inventory;
+    let is_loose_and_public = |zone: &&Fact| !is_private(zone) && inventory.wholes(zone).next().is_none();
+    for zone in report.inquiry.ours(kind::ZONE).into_iter().filter(is_loose_and_public) {
         report.unsupported(zone);
     }
 }

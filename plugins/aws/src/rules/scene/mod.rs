@@ -115,7 +115,7 @@ fn detail(kind: &str, words: &Words) -> Detail {
         kind::REGION => Detail::Region {
             running: words.list("runs").into_iter().map(|it| (it.into(), "a machine".into())).collect(),
         },
-        kind::VOLUME => Detail::Volume { by_driver: words.has("by-driver") },
+        kind::VOLUME => Detail::Volume { by_driver: words.has("by-driver"), is_free: false },
         kind::STACK_MEMBER => Detail::Member { sort: words.text("type").unwrap_or("IAM::ManagedPolicy".into()) },
         kind::STACK if words.has("ended") => {
             Detail::DeletedStack { at: words.value("went").and_then(|it| it.parse().ok()) }

@@ -45,8 +45,8 @@ cases! {
         remember fs-1 tagged
         ours    sg-1    owned in=vpc-1
         blocker eni-1   in=vpc-1 uses=sg-1
-        unseen  fs-1
-        unseen  fsap-1  uses=fs-1",
+        doubtful fs-1
+        blocker fsap-1  uses=fs-1",
 
     a_strangers_machine_holds_the_profile_and_so_the_role: "
         ours    role/a     owned used-by=profile/a,profile/b

@@ -13,6 +13,8 @@ cases! {
         ours vol-3
         ours vol-4  owned used-by=i-1
         ours vol-5  owned ending
+        ours vol-6  owned part-of=i-2
+        data vol-6 yes
         data vol-1 no
         data vol-2 no
         data vol-3 no
@@ -56,6 +58,11 @@ cases! {
         unseen i-1  owned legacy in=vpc-1
         state running
         networks vpc-1",
+
+    so_does_any_cluster_whose_machines_are_only_tagged_as_shared: "
+        leftovers
+        unseen i-1  shared
+        state running",
 
     and_not_once_that_is_ending: "
         ours i-1  owned legacy ending

@@ -32,6 +32,15 @@ cases! {
         no-edge i-1 blocks igw-1
         edge i-2 blocks igw-1",
 
+    so_does_a_function_but_not_a_bare_interface: "
+        ours    subnet-1  owned in=vpc-1
+        blocker eni-1     in=vpc-1 uses=subnet-1 about=AWS_Lambda_VPC_ENI-billing
+        blocker eni-2     in=vpc-1 uses=subnet-1
+        ours    rtb-1     owned in=vpc-1 used-by=subnet-1 names=nat-1
+        ours    nat-1     owned in=vpc-1
+        edge eni-1 blocks nat-1
+        no-edge eni-2 blocks nat-1",
+
     our_own_machine_holds_it_only_if_it_stays: "
         ours subnet-1  owned in=vpc-1
         ours i-1       owned in=vpc-1 uses=subnet-1
@@ -59,7 +68,10 @@ cases! {
         ours   sg-1      owned in=vpc-1
         unseen vpc-1
         shared subnet-2  shared in=vpc-2
-        unseen vpc-2",
+        ours   sg-2      owned in=vpc-2
+        unseen vpc-2
+        edge zone/p blocks sg-1
+        no-edge zone/p blocks sg-2",
 
     nor_does_its_only_one_when_that_is_gone: "
         ours   zone/p  name=corp.internal private owned names=vpc-1

@@ -142,8 +142,8 @@ cases! {
     memory_proves_no_record: "
         remember A/web.$
         remember A/bastion.$
-        unseen A/web.$      to=unlisted.eu-west-1.elb.amazonaws.com
-        unseen A/bastion.$  to=198.51.100.1",
+        doubtful A/web.$      to=unlisted.eu-west-1.elb.amazonaws.com
+        doubtful A/bastion.$  to=198.51.100.1",
 
     a_name_of_kops_that_was_pointed_elsewhere_is_doubtful: "
         replaced A/api.$

@@ -43,6 +43,23 @@ cases! {
         edge stack/a takes pcx-1
         no-edge stack/a recreates pcx-1",
 
+    its_zone_goes_with_it_once_its_records_have: "
+        ours    stack/a   owned contains=zone/Z,member/a,member/b names=member/c
+        ours    zone/Z    name=example.org
+        ours    member/a  type=Route53::RecordSet name=www.example.org
+        ours    A/www.example.org
+        ours    member/b  type=Route53::RecordSet name=mail.example.org
+        blocker A/mail.example.org
+        blocker MX/mail.example.org
+        shared  member/c  type=Route53::RecordSet name=old.example.org.
+        shared  A/old.example.org
+        edge stack/a takes zone/Z
+        no-edge stack/a recreates zone/Z",
+
+    one_that_only_bears_the_name_cannot_be_added_unread: "
+        doubtful stack/$-billing
+        protected stack/$-billing",
+
     what_a_deleted_stack_retained_stays: "
         unseen stack/a  ended went=200 names=role/a,role/b,role/c
         shared role/a   owned made=100
