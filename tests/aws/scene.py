@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from moto.core.exceptions import ServiceException
+from moto.core.exceptions import AccessDeniedError
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "demo"))
 
@@ -44,7 +44,7 @@ def delete(khost, *more, name=NAME, status=0, env=None):
 
 def denied(*_, **__):
     """Stands in for one of moto's operations."""
-    raise ServiceException("AccessDenied", "No policy allows that.")
+    raise AccessDeniedError("tester", "that")
 
 
 def without_journal(khost):

@@ -30,10 +30,11 @@ class Scripted(CrowdedAws):
         record = xml(StackId=STACK, StackName="Platform", StackStatus=status, **more) + query_tags(tags)
         names = "ResourceType", "PhysicalResourceId", "ResourceStatus"
         summaries = listed("member", (xml(**dict(zip(names, member, strict=True))) for member in members))
-        stacks = [record]
+        stacks, members = [record], self._result("ListStackResources", xml(StackResourceSummaries=summaries))
+        gone = error(400, "ValidationError", "It does not exist")
         self.script |= {
             "DescribeStacks": lambda _: self._result("DescribeStacks", xml(Stacks=listed("member", stacks))),
-            "ListStackResources": lambda _: self._result("ListStackResources", xml(StackResourceSummaries=summaries)),
+            "ListStackResources": lambda _: members if stacks else gone,
             "DeleteStack": lambda _: stacks.clear(),
         }
 
@@ -140,6 +141,34 @@ def test_a_protected_record_does_not_save_the_rest_of_its_batch(cloud, khost, is
     assert bool(result[f"Z1/A/{kept}."].get("protection")) == is_listed
 
 
+def test_a_busy_bucket_goes_with_an_object_whose_key_xml_cannot_write(cloud, khost):
+    keys, buckets = {"bell%07%2Fx": "1", "a+b%2B": "2"}, ["logs"]
+
+    def read(form):
+        if not buckets:
+            return error(404, "NoSuchBucket")
+        if "encoding-type" not in form:
+            return 200, xml(Tagging=xml(TagSet=xml(Tag=xml(Key=next(iter(OWNED)), Value="owned"))))
+        versions = listed("Version", (xml(Key=key, VersionId=version) for key, version in keys.items()))
+        return 200, xml(ListVersionsResult=xml(EncodingType="url") + versions)
+
+    def remove(key, is_meant):
+        return lambda form: (200, "<DeleteResult/>") if is_meant(form) and keys.pop(key) else error(400, "MalformedXML")
+
+    names = lambda: listed("Bucket", (xml(Name=name) for name in buckets))  # noqa: E731
+    cloud.script = {
+        "ListBuckets": lambda _: (200, xml(ListAllMyBucketsResult=xml(Buckets=names()))),
+        "GET /logs": read,
+        "POST /logs": remove("a+b%2B", lambda form: "<Key>a b+</Key>" in form["body"]),
+        "DELETE /logs/bell%07%2Fx": remove("bell%07%2Fx", lambda form: form["versionId"] == "1"),
+        "DELETE /logs": once(error(409, "OperationAborted"), lambda _: (200, buckets.clear() or "")),
+    }
+
+    delete(khost)
+
+    assert (keys, buckets) == ({}, [])
+
+
 def test_a_capability_goes_before_its_control_plane(cloud, khost):
     plane, capability = "/clusters/shop", "/clusters/shop/capabilities/argo"
     things = {plane: {"cluster": {"tags": owned("shop")}}, capability: {"capability": {"capabilityName": "argo"}}}
@@ -172,5 +201,5 @@ def test_the_policy_has_what_cloudformation_needs_for_eksctls_further_types(khos
 
     allowed = {it for part in khost("plugin", "policy", "aws").json()["delete"]["Statement"] for it in part["Action"]}
 
-    # With that one, the role could take off `khost-keep`.
-    assert needed - allowed == {"eks:UntagResource"}
+    # With those, the role could take off `khost-keep`.
+    assert needed - allowed == {"ec2:DeleteTags", "eks:UntagResource"}

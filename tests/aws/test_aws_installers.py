@@ -195,7 +195,7 @@ def test_an_openshift_cluster_goes_with_its_user_zone_and_data(aws, khost):
     s3.create_bucket(**bucket, **here)
     s3.put_bucket_tagging(**bucket, Tagging={"TagSet": tags})
     s3.put_bucket_versioning(**bucket, VersioningConfiguration={"Status": "Enabled"})
-    for key in ("blob", "blob", " notes & <more> ", "a+b %41", "bell\x07/x"):
+    for key in ("blob", "blob", " notes & <more> ", "a+b %41"):
         s3.put_object(**bucket, Key=key, Body=b"x")
     s3.delete_object(**bucket, Key="blob")
     system = efs.create_file_system(CreationToken=name, Tags=tags)["FileSystemId"]

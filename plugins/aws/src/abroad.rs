@@ -48,7 +48,7 @@ pub async fn look(reading: &Reading<'_>, leads: &Abroad, profiles: &[String]) ->
         let places = failures.iter().map(|(place, _)| *place).collect::<Vec<_>>().join(", ");
         reading.warn(AwsError::refusal("", "", format!("cannot look for the same cluster in {places}: {error}")));
     }
-    if found.is_empty() {
+    if found.is_empty() && failures.is_empty() {
         sought().for_each(|name| reading.settle(ERRAND, name));
     }
     found

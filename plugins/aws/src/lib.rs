@@ -19,7 +19,7 @@ mod tagging;
 mod writing;
 
 use khost_kit::{Cloud, Kinds, Outlined};
-use khost_sdk::{Description, Item, Query, Result, Scope, Value};
+use khost_sdk::{Description, Explanation, Item, Query, Result, Scope, Value};
 
 use crate::rules::Detail;
 
@@ -48,6 +48,14 @@ impl Cloud for Aws {
 
     async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
         survey::survey(scope, query).await
+    }
+
+    fn kind_of(id: &str) -> Option<&'static str> {
+        survey::kind_of(id)
+    }
+
+    async fn explain(scope: &Scope, ids: &[String]) -> Result<Explanation> {
+        survey::explain(scope, ids).await
     }
 
     async fn regions(_: &Scope) -> Result<Vec<String>> {

@@ -5,26 +5,54 @@ use std::collections::BTreeSet;
 use khost_judge::record::is_private;
 use khost_judge::{Judge, Key, Question, Relation, Tags};
 use khost_kit::{Extent, Outlined, Stock};
-use khost_sdk::{Error, Query, Result, Scope, join, join_all, json};
+use khost_sdk::{Error, Explanation, Query, Result, Scope, join, join_all, json};
 
 use crate::kind::Kind;
 use crate::reading::{Reading, Wave};
 use crate::resource::{ARN, Found, given};
 use crate::rules::kind::{BALANCER, EKS_CLUSTER, EKS_PARTS, ELASTIC_IP, INSTANCE, PROFILE, RECORD};
-use crate::rules::kind::{REGION, STACK, STACK_MEMBER, UNSUPPORTED};
+use crate::rules::kind::{INTERNET_GATEWAY, REGION, SECURITY_GROUP, STACK, STACK_MEMBER, SUBNET, UNSUPPORTED, VPC};
 use crate::rules::{Account, Detail, Leads, Settings, served};
 use crate::{abroad, kinds, tagging};
 
+fn settings(scope: &Scope) -> Result<Settings> {
+    Ok(Settings { region: scope.require("region")?.into(), vpc: scope.setting("vpc").map(String::from) })
+}
+
+/// The kind of an id that `khost why` takes.
+pub fn kind_of(id: &str) -> Option<&'static str> {
+    let (prefix, digits) = id.split_once('-')?;
+    let kinds = [("vpc", VPC), ("subnet", SUBNET), ("sg", SECURITY_GROUP), ("igw", INTERNET_GATEWAY)];
+    let is_id = matches!(digits.len(), 8 | 17) && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    kinds.into_iter().find(|(start, _)| *start == prefix && is_id).map(|(_, kind)| kind)
+}
+
+pub async fn explain(scope: &Scope, ids: &[String]) -> Result<Explanation> {
+    let key = |id: &String| {
+        let invalid =
+            || Error::Invalid(format!("`{id}` is not the id of a VPC, subnet, security group or internet gateway"));
+        Ok(Key::new(kind_of(id).ok_or_else(invalid)?, id.to_ascii_lowercase()))
+    };
+    let subjects = ids.iter().map(key).collect::<Result<Vec<_>>>()?;
+    let query = Query {
+        source: String::new(),
+        clusters: Vec::new(),
+        others: true,
+        brief: true,
+        leftovers: false,
+        skipped_kinds: Vec::new(),
+        memo: String::new(),
+    };
+    let settings = settings(scope)?;
+    let reading = Reading::new(&settings.region, &query);
+    let (waves, _) = Waves::read(&reading, &query, &settings, &subjects).await;
+    Ok(waves.stock.explain(ids.iter().cloned().zip(subjects), |facts| Account::new(facts, settings.clone())))
+}
+
 pub async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
-    let region = scope.require("region")?;
-    let settings = Settings { region: region.into(), vpc: scope.setting("vpc").map(String::from) };
-    let reading = Reading::new(region, query);
-    let mut waves = Waves::list(&reading).await;
-    // Each wave reads only what none before it has, so this ends.
-    let mut leads = waves.leads(query, &settings);
-    while waves.follow(&reading, &leads).await {
-        leads = waves.leads(query, &settings);
-    }
+    let settings = settings(scope)?;
+    let reading = Reading::new(&settings.region, query);
+    let (mut waves, leads) = Waves::read(&reading, query, &settings, &[]).await;
     let found = abroad::look(&reading, &leads.abroad, &waves.arns(&leads.profiles)).await;
     waves.take(REGION, Ok(found), &BTreeSet::new());
 
@@ -38,7 +66,7 @@ pub async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
     date_stacks(&mut stock);
     stock.misses.extend(reading.misses.take());
 
-    let (mut survey, outlines) = stock.survey(query, |facts| Account::new(facts, settings));
+    let (mut survey, outlines) = stock.survey(query, |facts| Account::new(facts, settings.clone()));
     let mut memo = reading.memo.take();
     // What a plan shows is always read afresh.
     survey.findings.iter().flat_map(|finding| &finding.items).for_each(|item| memo.forget_tags(&item.key));
@@ -79,6 +107,21 @@ struct Errands {
 }
 
 impl Waves {
+    /// Each wave reads only what none before it has, so this ends. Also gives the last leads.
+    async fn read(reading: &Reading<'_>, query: &Query, settings: &Settings, subjects: &[Key]) -> (Self, Leads) {
+        let mut waves = Self::list(reading).await;
+        // A VPC is listed once, so the subjects must be known before.
+        let mut leads = Leads::default();
+        leads.missing.extend(subjects.iter().filter(|key| !waves.stock.facts.contains_key(key)).cloned());
+        waves.follow(reading, &leads).await;
+        loop {
+            leads = waves.leads(query, settings, subjects);
+            if !waves.follow(reading, &leads).await {
+                return (waves, leads);
+            }
+        }
+    }
+
     /// The first wave.
     async fn list(reading: &Reading<'_>) -> Self {
         let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default() };
@@ -103,13 +146,13 @@ impl Waves {
     }
 
     /// Lends the facts to the rules.
-    fn leads(&mut self, query: &Query, settings: &Settings) -> Leads {
+    fn leads(&mut self, query: &Query, settings: &Settings, subjects: &[Key]) -> Leads {
         let mut questions = self.stock.questions(query);
         let account = Account::new(std::mem::take(&mut self.stock.facts).into_values().collect(), settings.clone());
         if query.others {
             questions.extend(account.clusters().into_iter().map(Question::listed));
         }
-        let leads = account.leads(&questions);
+        let leads = account.leads(&questions, subjects);
         self.stock.facts = account.into_facts().into_iter().map(|fact| (fact.key.clone(), fact)).collect();
         leads
     }
@@ -138,7 +181,7 @@ impl Waves {
             return false;
         }
         let readable: Vec<_> = kinds::ALL.iter().filter(|kind| !self.has_failed(kind.name)).collect();
-        let results = join_all(readable.iter().map(|kind| self.read(kind, &wave, &errands))).await;
+        let results = join_all(readable.iter().map(|kind| self.read_kind(kind, &wave, &errands))).await;
         for (kind, [followed, looked_up, detailed]) in readable.into_iter().zip(results) {
             self.take(kind.name, followed, &BTreeSet::new());
             self.take(kind.name, looked_up, &BTreeSet::new());
@@ -162,7 +205,7 @@ impl Waves {
         Errands { details: fresh(&ready, &mut self.followed.details).into_iter().collect(), lookups }
     }
 
-    async fn read(&self, kind: &Kind, wave: &Wave<'_>, errands: &Errands) -> [Found; 3] {
+    async fn read_kind(&self, kind: &Kind, wave: &Wave<'_>, errands: &Errands) -> [Found; 3] {
         let of_kind = |key: &&Key| key.kind == kind.name;
         let look_up = async {
             let ids: Vec<_> = errands.lookups.iter().filter(of_kind).map(|key| key.id.as_str()).collect();

@@ -27,6 +27,7 @@ const TO_DELETE: &[&str] = &[
     "ec2:DeleteRoute",
     "ec2:DeleteTransitGatewayVpcAttachment",
     "ec2:DescribePlacementGroups",
+    "ec2:DescribeTags",
     "ec2:DescribeTransitGatewayAttachments",
     "ec2:DetachVpnGateway",
     "ec2:DisassociateAddress",

@@ -27,11 +27,13 @@ struct AccessPoint {
 
 impl AccessPoint {
     fn resource(self) -> Resource {
-        Resource::new(ACCESS_POINT, &self.access_point_id)
+        let point = Resource::new(ACCESS_POINT, &self.access_point_id)
             .tagged(self.tags.unwrap_or_default().plain())
             .refer(Uses, FILE_SYSTEM, [&self.file_system_id])
             .in_state(&self.life_cycle_state.unwrap_or_default(), &["deleting"], &["deleted"])
-            .raw(json!({"AccessPointId": self.access_point_id, "FileSystemId": self.file_system_id}))
+            .raw(json!({"AccessPointId": self.access_point_id, "FileSystemId": self.file_system_id}));
+        // The EFS driver makes one for each claim, and only it says where the claim's files are.
+        if point.fact.tag("efs.csi.aws.com/cluster").is_some() { point.storing(None, None) } else { point }
     }
 }
 

@@ -3,7 +3,7 @@
 use khost_sdk::{Error, Evidence, Watch};
 
 use super::prelude::*;
-use crate::rules::ETCD_TAG_PREFIX;
+use crate::rules::is_etcds;
 
 const GIBIBYTE: u64 = 1 << 30;
 
@@ -76,7 +76,7 @@ impl Ec2Record for Volume {
 /// One that was to go only because it ended with its node, and no longer does, has been saved by people.
 fn standing(watch: &Watch, usual: Progress, found: &Resource) -> Progress {
     let item = &watch.item;
-    let is_nodes_own = item.data.is_none() && !item.tags.iter().any(|tag| tag.name.starts_with(ETCD_TAG_PREFIX));
+    let is_nodes_own = item.data.is_none() && !is_etcds(found.fact.known_tags());
     let goes_with_node = item.evidence.iter().any(|it| matches!(it, Evidence::Tie(tie) if tie.to.kind == INSTANCE));
     let is_free = matches!(found.fact.detail, Detail::Volume { is_free: true, .. });
     match usual {

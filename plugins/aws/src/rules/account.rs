@@ -7,7 +7,8 @@ use super::leads::Leads;
 use super::retained::{self, GROUP_TAG};
 use super::vocabulary::{Fact, Inquiry, Inventory, Report, kind};
 use super::{Detail, data, edges, leftovers, network, outline, region, service_interfaces, signs, stacks};
-use super::{targets, vpc_choice, zones};
+use super::{targets, telling, vpc_choice, zones};
+use khost_judge::{Claim, Evidence, witness};
 use khost_judge::{Judge, Judgement, Key, Need, Question, Reference, Relation, Stance, State, Stop, Tags, bears, dns};
 
 #[derive(Clone, Debug, Default)]
@@ -28,10 +29,10 @@ pub struct Account {
 impl Account {
     /// Of two facts with one key, the later counts.
     pub fn new(mut facts: Vec<Fact>, settings: Settings) -> Self {
-        let addresses = facts.iter().filter(|fact| fact.is(kind::ELASTIC_IP));
-        let addresses = addresses.map(|address| (address.name.clone(), address.key.clone())).collect();
+        let aliased = facts.iter().filter(|fact| fact.is(kind::ELASTIC_IP) || fact.is(kind::QUEUE));
+        let by_name = aliased.map(|fact| (Key::new(fact.key.kind, &fact.name), fact.key.clone())).collect();
         for fact in &mut facts {
-            add_implied_references(fact, &addresses);
+            add_implied_references(fact, &by_name);
         }
         let deleted_stacks = retained::deleted_stacks(&facts);
         let inventory = Inventory::new(facts, |fact| {
@@ -53,8 +54,10 @@ impl Account {
     }
 
     /// What else must be read before these clusters can be judged.
-    pub fn leads(&self, questions: &[Question]) -> Leads {
+    /// `subjects` are those of `khost why`.
+    pub fn leads(&self, questions: &[Question], subjects: &[Key]) -> Leads {
         let mut leads = Leads::default();
+        subjects.iter().for_each(|key| leads.follow_subject(&self.inventory, key));
         for question in questions {
             let configs = self.launch_configs.get(&question.cluster).map_or(&[][..], Vec::as_slice);
             leads.follow(&self.inquire(question, Vec::new()), configs, &self.settings.region);
@@ -79,6 +82,7 @@ impl Account {
             for rules in installers::ALL {
                 (rules.claim)(inquiry, here);
             }
+            witness::apply(inquiry, &[kind::VOLUME, kind::ACCESS_POINT], &[kind::BALANCER], |_, _| None);
             stacks::claim(inquiry);
             retained::claim(inquiry, &self.deleted_stacks);
             region::claim(inquiry);
@@ -166,7 +170,19 @@ impl Judge<Detail> for Account {
         if let (State::Gone, Some(machine)) = (&judgement.outline.state, machine) {
             judgement.outline.state = State::Running(machine);
         }
+        for verdict in judgement.verdicts.iter_mut().filter(|verdict| verdict.claim == Claim::Owned) {
+            let object = self.inventory.get(&verdict.key).and_then(telling::made_for);
+            verdict.evidence.extend(object.map(|object| Evidence::note(format!("it was made for {object}"))));
+        }
         judgement
+    }
+
+    fn holders<'a>(&'a self, fact: &'a Fact) -> Vec<&'a Fact> {
+        telling::holders(&self.inventory, fact)
+    }
+
+    fn what(&self, fact: &Fact) -> String {
+        telling::what(&self.inventory, fact)
     }
 
     fn need(&self, question: &Question, _: &Judgement, kind: &str) -> Need {
@@ -186,12 +202,13 @@ fn is_named_by_chance(fact: &Fact, cluster: &str) -> bool {
     fact.tags == Tags::Unread || has_only_an_id && !fact.is(kind::BALANCER) && !is_in_tags()
 }
 
-/// Adds the references that follow from a fact's place and tags. `addresses` has elastic IPs by their public IP.
-fn add_implied_references(fact: &mut Fact, addresses: &BTreeMap<String, Key>) {
-    // CloudFormation knows an elastic IP by its address.
-    for reference in fact.references.iter_mut().filter(|reference| reference.to.kind == kind::ELASTIC_IP) {
-        if let Some(key) = addresses.get(&reference.to.id) {
-            reference.to = key.clone();
+/// Adds the references that follow from a fact's place and tags. `by_name` has the keys of elastic IPs and queues.
+fn add_implied_references(fact: &mut Fact, by_name: &BTreeMap<Key, Key>) {
+    let named = |kind, id: &str| by_name.get(&Key::new(kind, id.rsplit('/').next().unwrap_or(id))).cloned();
+    // CloudFormation knows an elastic IP by its address, and a queue by a URL that may have another host.
+    if fact.is(kind::STACK) {
+        for Reference { to, .. } in &mut fact.references {
+            *to = named(to.kind, &to.id).unwrap_or(to.clone());
         }
     }
     let holds_vpc = !fact.is(kind::VPC) && !fact.is(kind::TARGET_GROUP) && !fact.is(kind::GROUP_RULE);
@@ -202,7 +219,7 @@ fn add_implied_references(fact: &mut Fact, addresses: &BTreeMap<String, Key>) {
         (Relation::Uses, vpc.map(|id| Key::new(kind::VPC, id))),
         (Relation::PartOf, group.map(|name| Key::new(kind::SCALING_GROUP, name))),
         (Relation::Names, gateway.map(|id| Key::new(kind::NAT_GATEWAY, id))),
-        (Relation::Names, address.and_then(|ip| addresses.get(ip)).cloned()),
+        (Relation::Names, address.and_then(|ip| named(kind::ELASTIC_IP, ip))),
     ];
     fact.references.extend(implied.into_iter().filter_map(|(relation, to)| Some(Reference { relation, to: to? })));
     fact.references.sort();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::installers::{cdk, external_dns, openshift};
 use super::service_interfaces::control_plane_of;
-use super::vocabulary::{Fact, Inquiry, kind};
+use super::vocabulary::{Fact, Inquiry, Inventory, kind};
 use super::{region, retained, stacks};
 use khost_judge::dns::{addresses_in_question, described_names, names_within, note_names, records};
 use khost_judge::record::ip_behind;
@@ -105,9 +105,22 @@ impl Leads {
         if [kind::STACK, kind::EKS_CLUSTER].iter().any(|kind| !inquiry.ours(kind).is_empty()) {
             self.unsettled.extend(inquiry.all_ours().into_iter().filter_map(|fact| fact.network.clone()));
         }
+        // An older driver writes `aws://ZONE/vol-…`.
+        let handles = inquiry.question.words.iter().filter_map(|word| word.id.rsplit('/').next());
+        self.want(inquiry, handles.filter(|id| id.starts_with("vol-")).map(|id| Key::new(kind::VOLUME, id)));
         self.follow_records(inquiry);
         self.follow_stacks(inquiry);
         self.follow_abroad(inquiry, here);
+    }
+
+    /// Adds what shows every holder of a resource, whoever's it is.
+    pub(super) fn follow_subject(&mut self, inventory: &Inventory, key: &Key) {
+        let Some(subject) = inventory.get(key) else { return };
+        self.near.insert(key.clone());
+        self.near.extend(subject.network.iter().map(|vpc| Key::new(kind::VPC, vpc)));
+        self.networks.extend(subject.network.clone());
+        let namers = inventory.referring(kind::SECURITY_GROUP, key).filter(|_| subject.is(kind::SECURITY_GROUP));
+        self.details.extend(namers.map(|namer| namer.key.clone()));
     }
 
     fn follow_stacks(&mut self, inquiry: &Inquiry) {

@@ -12,7 +12,8 @@ pub fn find<'a>(inquiry: &Inquiry<'a>) -> BTreeSet<&'a Key> {
     let inventory = inquiry.inventory;
     let is_made = |fact: &&Fact| {
         let is_managed = stacks::is_member(inventory, fact) || inventory.wholes(fact).next().is_some();
-        controllers::has_sign(fact) && inquiry.own_marks(fact).next().is_some() && !is_managed
+        let is_named = controllers::has_sign(fact) && inquiry.own_marks(fact).next().is_some();
+        (is_named || inquiry.is_witnessed(&fact.key)) && !is_managed
     };
     let mut made: Vec<_> = inquiry.all_ours().into_iter().filter(is_made).collect();
     made.extend(made.clone().into_iter().flat_map(|whole| inventory.parts(whole)));

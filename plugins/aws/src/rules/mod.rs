@@ -21,6 +21,7 @@ mod service_interfaces;
 mod signs;
 mod stacks;
 mod targets;
+mod telling;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
@@ -30,7 +31,7 @@ mod witnesses;
 mod zones;
 
 pub use account::{Account, Settings};
-pub use data::{ETCD_TAG_PREFIX, served};
+pub use data::{is_etcds, served};
 pub use installers::cdk::CLUSTER_TYPE as CDK_CLUSTER_TYPE;
 pub use installers::kops::{LEGACY_TAG, node_roles};
 pub use interest::{Interest, Likelihood, TagFilter};

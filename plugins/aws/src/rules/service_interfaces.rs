@@ -27,7 +27,7 @@ pub fn mount_target_of(fact: &Fact) -> Option<&str> {
     description(fact).strip_prefix(MOUNT_TARGET_PREFIX)?.split(['(', ')']).nth(1)
 }
 
-fn owner<'a>(inventory: &'a Inventory, interface: &Fact) -> Option<&'a Fact> {
+pub fn owner<'a>(inventory: &'a Inventory, interface: &Fact) -> Option<&'a Fact> {
     if let Some(short) = description(interface).strip_prefix(BALANCER_PREFIX) {
         // A classic balancer's name, or `net/NAME/ID`.
         let name = short.split('/').nth(1).unwrap_or(short);

@@ -35,7 +35,7 @@ pub fn read(all: &[Fact], settings: &Settings, question: &Question) -> Account {
     let mut listed_networks = BTreeSet::new();
     loop {
         let account = Account::new(known.values().cloned().collect(), settings.clone());
-        let mut leads = account.leads(std::slice::from_ref(question));
+        let mut leads = account.leads(std::slice::from_ref(question), &[]);
         // A VPC is listed only once.
         leads.networks.retain(|id| listed_networks.insert(id.clone()));
         let before = known.clone();

@@ -9,11 +9,11 @@ cases! {
 
     a_mark_against_wins: "
         ours   vol-1  owned
-        shared vol-2  #kubernetes.io/cluster/$=Owned
+        doubtful vol-2  #kubernetes.io/cluster/$=Owned
         shared vol-3  legacy shared
         shared vol-4  owned legacy:prod.example.com
         shared vol-5  owned shared:prod.example.com
-        shared vol-6  legacy #kubernetes.io/cluster/$=true
+        doubtful vol-6  legacy #kubernetes.io/cluster/$=true
         unseen vol-7  owned:a.$
         unseen vol-8  owned:$.au
         why vol-4 another cluster's mark, KubernetesCluster=prod.example.com",
@@ -42,11 +42,10 @@ cases! {
     memory_proves_nothing: "
         remember eni-1
         remember fsap-1
-        remember fs-1 tagged
         ours    sg-1    owned in=vpc-1
         blocker eni-1   in=vpc-1 uses=sg-1
-        doubtful fs-1
-        blocker fsap-1  uses=fs-1",
+        unseen fs-1
+        doubtful fsap-1  uses=fs-1",
 
     a_strangers_machine_holds_the_profile_and_so_the_role: "
         ours    role/a     owned used-by=profile/a,profile/b
@@ -81,13 +80,13 @@ cases! {
         expects sqs yes",
 
     machines_in_doubt_stop_the_run: "
-        shared asg/a   legacy #kubernetes.io/cluster/$=enables-autoscaling
+        doubtful asg/a   legacy #kubernetes.io/cluster/$=enables-autoscaling
         shared i-1     legacy #kubernetes.io/cluster/$=
         ours   role/a  owned
         stop unsafe neither owned nor shared",
 
     an_odd_value_on_anything_else_only_keeps_it: "
-        shared subnet-1  #kubernetes.io/cluster/$=1
+        doubtful subnet-1  #kubernetes.io/cluster/$=1
         shared i-1       shared
         unseen i-2       #kubernetes.io/cluster/$=1 ending",
 

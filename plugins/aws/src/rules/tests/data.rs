@@ -21,6 +21,15 @@ cases! {
         data vol-4 yes
         data vol-5 no",
 
+    etcds_volumes_are_known_by_tag_or_name_whatever_their_device: "
+        ours i-1    owned
+        ours vol-1  owned used-by=i-1 by-driver #k8s.io/etcd/main=a
+        ours vol-2  owned #Name=a.etcd-events.$
+        ours vol-3  owned #Name=etcd-backup
+        data vol-1 no
+        data vol-2 no
+        data vol-3 yes",
+
     a_claims_volume_is_data_though_it_ends_with_its_machine: "
         ours i-1    owned contains=vol-1,vol-2,vol-3
         ours vol-1  owned #kubernetes.io/created-for/pvc/name=db

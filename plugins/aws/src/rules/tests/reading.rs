@@ -83,6 +83,6 @@ fn the_queries_name_the_clusters_marks() {
 fn only_a_template_that_is_named_after_the_cluster_is_opened() {
     let facts =
         ["sg-1 legacy", "lt-1 name=nodes.$-20201102141500", "lt-2 name=app", "lt-3 name=nodes.$ owned"].map(fact);
-    let leads = account(facts.into()).leads(&[Question::new(CLUSTER)]);
+    let leads = account(facts.into()).leads(&[Question::new(CLUSTER)], &[]);
     assert_eq!(Vec::from_iter(leads.details), [Aws::key("lt-1")]);
 }

@@ -60,6 +60,10 @@ cases! {
         doubtful stack/$-billing
         protected stack/$-billing",
 
+    a_queue_is_a_member_under_any_host: "
+        ours   stack/a  owned names=queue/https://sqs.example/1/audit
+        shared queue/https://sqs-fips.example/1/audit  name=audit owned",
+
     what_a_deleted_stack_retained_stays: "
         unseen stack/a  ended went=200 names=role/a,role/b,role/c
         shared role/a   owned made=100

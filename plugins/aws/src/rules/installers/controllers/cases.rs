@@ -84,6 +84,22 @@ cases! {
         unseen i-2       owned #karpenter.sh/nodepool=a
         unseen role/a    owned",
 
+    what_the_cluster_itself_names_is_a_leftover_unless_a_tag_is_against_it: "
+        leftovers
+        witness volume aws://eu-west-1a/vol-1
+        witness volume vol-2
+        witness volume fsap-1
+        witness balancer a.eu-west-1.elb.amazonaws.com
+        witness balancer 198.51.100.1
+        ours   vol-1
+        unseen vol-2   owned:other
+        ours   fsap-1  uses=fs-1
+        unseen fs-1
+        ours   lb/a    at=a.eu-west-1.elb.amazonaws.com #ingress.k8s.aws/stack=web/site
+        unseen eip-1   at=198.51.100.1
+        data vol-1 yes
+        why lb/a made for the Ingress web/site",
+
     leftovers_spare_a_stacks_members: "
         leftovers
         unseen stack/a  #alpha.eksctl.io/cluster-name=$ contains=eks/$,tg/a protected

@@ -8,15 +8,15 @@ cases! {
         ours   i-1       #kubernetes.io/cluster/$=1 #Name=$-pool-z1-5d4f
         ours   vpc-1     #kubernetes.io/cluster/$=1 #Name=$
         ours   sg-1      #kubernetes.io/cluster/$=1 name=$-nodes
-        shared subnet-1  #kubernetes.io/cluster/$=1 #Name=office
-        shared subnet-2  #kubernetes.io/cluster/$=1 #Name=$2
-        shared subnet-3  #kubernetes.io/cluster/$=2 #Name=$-nodes
+        doubtful subnet-1  #kubernetes.io/cluster/$=1 #Name=office
+        doubtful subnet-2  #kubernetes.io/cluster/$=1 #Name=$2
+        doubtful subnet-3  #kubernetes.io/cluster/$=2 #Name=$-nodes
         installers gardener
         state running",
 
     and_only_for_such_a_cluster: "
         cluster api
-        shared i-1  #kubernetes.io/cluster/$=1 #Name=$-pool
+        doubtful i-1  #kubernetes.io/cluster/$=1 #Name=$-pool
         stop unsafe neither owned nor shared",
 
     the_nodes_role_and_profile_go_before_a_mark: "
