@@ -29,6 +29,7 @@ class Project:
         self.requests = []  # each as "METHOD /path?query"
         self.refused = []  # the code of each refused deletion
         self.cut_off = []  # what lost its network
+        self.shutdowns = []  # the server of each such request
         self.sticky_selectors = False  # whether a selector that matches nothing holds its firewall
         self.failing_actions = 0  # how many server deletions are still to fail
         # Called with each request. It may change the project, raise a Refusal, or return a status and a body.
@@ -92,6 +93,8 @@ class Project:
             record = self.records[collection].get(int(id_[0]))
             if record is None:
                 raise Refusal(404, "not_found")
+            if collection == "servers" and id_[1:]:
+                return self._shut_down(method, record)
             if method == "GET":
                 return 200, {collection.removesuffix("s"): record}
             if method == "POST":
@@ -112,6 +115,15 @@ class Project:
         pagination = {"page": page, "per_page": size, "last_page": last, "total_entries": len(records)}
         pagination |= {"previous_page": page - 1 or None, "next_page": page + 1 if page < last else None}
         return {collection: records[(page - 1) * size : page * size], "meta": {"pagination": pagination}}
+
+    def _shut_down(self, method, server):
+        """A server is off after `deaf` more requests than one."""
+        if method == "POST":
+            self.shutdowns.append(server["id"])
+            server["status"] = "off" if self.shutdowns.count(server["id"]) > server.get("deaf", 0) else "running"
+            return 201, {"action": {"id": next(self._ids), "command": "shutdown_server", "status": "running"}}
+        commands = ["shutdown_server"] * self.shutdowns.count(server["id"]) + ["create_server"]
+        return 200, {"actions": [{"command": command} for command in commands]}
 
     def _delete(self, collection, record):
         if record.get("protection", {}).get("delete"):

@@ -150,6 +150,18 @@ def test_a_claims_volume_stays_until_it_is_asked_for(khost, hetzner):
     assert hetzner.ids() == set()
 
 
+@pytest.mark.parametrize(("earlier", "deaf", "status"), [(0, 1, "off"), (5, 99, "running")])
+def test_a_server_with_users_data_is_shut_down_first_unless_it_hangs(khost, hetzner, earlier, deaf, status):
+    etcd = hetzner.cluster(NAME)
+    etcd["servers"]["volumes"] = [etcd["volumes"]["id"]]
+    server = hetzner.add("servers", "nodes-9", NAME, deaf=deaf)
+    server["volumes"] = [claims_volume(hetzner, server)["id"]]
+    hetzner.shutdowns = [server["id"]] * earlier
+    khost(*RUN, "--yes", "--keep-data")
+    assert (hetzner.ids(), server["status"]) == (set(server["volumes"]), status)
+    assert hetzner.shutdowns == [server["id"]] * (earlier + 2)
+
+
 def test_a_detached_claims_volume_is_named_and_stays(khost, hetzner):
     hetzner.cluster(NAME)
     volume = claims_volume(hetzner, None)

@@ -1,30 +1,12 @@
-//! Hetzner's API and its six kinds. The host adds the endpoint and the token.
+//! Hetzner's six kinds.
 
 use khost_kit::prelude::*;
 use khost_kit::rest::Release;
 use khost_kit::sdk::{Value, json};
 
+use crate::api::API;
 use crate::rules::{self, BALANCER, FIREWALL, KEY, NETWORK, SERVER, VOLUME};
-
-const API: Api = Api {
-    service: "hetzner",
-    paging: Paging::Number {
-        size: "per_page",
-        most: 50,
-        total: "meta/pagination/total_entries",
-        next: Some("meta/pagination/next_page"),
-    },
-    tags: "labels",
-    required: &["labels"],
-    explain: |failure| match failure.body.text("error/code") {
-        "not_found" => failure.cause = Cause::Gone,
-        "protected" => failure.cause = Cause::Protected,
-        // `service_error` is what a volume that is still attached gets.
-        "resource_in_use" | "locked" | "conflict" | "service_error" => failure.cause = Cause::Blocked,
-        _ => {}
-    },
-    ..Api::PLAIN
-};
+use crate::shutdown::SHUTDOWN;
 
 /// A server leaves the API at once, but holds its volumes until the action ends.
 const ACTIONS: Operations = Operations {
@@ -42,7 +24,12 @@ const fn plain(kind: &'static str, path: &'static str, record: &'static str) -> 
 }
 
 pub static ALL: [Collection; 6] = [
-    Collection { read: server, wait: Wait::Operation(&ACTIONS), ..plain(SERVER, "/servers", "server") },
+    Collection {
+        read: server,
+        first: Some(SHUTDOWN),
+        wait: Wait::Operation(&ACTIONS),
+        ..plain(SERVER, "/servers", "server")
+    },
     Collection { read: volume, ..plain(VOLUME, "/volumes", "volume") },
     Collection { read: balancer, ..plain(BALANCER, "/load_balancers", "load_balancer") },
     // Hetzner does not refuse to delete a network in use.

@@ -1,7 +1,9 @@
 //! Finds and deletes what kOps and a cluster's controllers made on Hetzner Cloud.
 
+mod api;
 mod kinds;
 mod rules;
+mod shutdown;
 
 use khost_kit::prelude::*;
 
@@ -21,7 +23,10 @@ impl Cloud for Hetzner {
     }
 
     async fn survey(scope: &Scope, query: &Query) -> Result<Outlined> {
-        Ok(Stock::list(&Self::kinds(), scope, query).await.survey(query, |facts| Rulebook::new(facts, rules::ALL)))
+        let stock = Stock::list(&Self::kinds(), scope, query).await;
+        let (mut survey, outlines) = stock.survey(query, |facts| Rulebook::new(facts, rules::ALL));
+        survey.findings.iter_mut().for_each(shutdown::note_servers_with_data);
+        Ok((survey, outlines))
     }
 
     /// The kinds have the names of `hcloud`'s commands.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use khost_judge::Relation;
 use khost_sdk::cloud::{Request, escape};
-use khost_sdk::{Description, Error, Item, Operation, Progress, Query, Result, Scope, Value, Watch, join_all};
+use khost_sdk::{Description, Error, Item, Operation, Permit, Progress, Query, Result, Scope, Value, Watch, join_all};
 
 use super::api::{Api, Cause, Failure};
 use super::record::Record;
@@ -31,7 +31,16 @@ pub struct Collection<D: 'static = ()> {
     pub wait: Wait,
     /// The API deletes one that is in use. So it is read again first, and waits for any user that the plan lacks.
     pub cuts_off: bool,
+    pub first: Option<Step>,
     pub release: Option<Release>,
+}
+
+/// What comes before each attempt to delete, with the calls that it makes.
+pub struct Step {
+    pub reads: fn() -> Vec<Operation>,
+    pub permits: fn() -> Vec<Permit>,
+    /// Gives the answer, if the deletion must not follow now.
+    pub run: fn(&Item) -> Task<Option<Progress>>,
 }
 
 /// A removal that frees a resource whose deletion was refused as in use: `POST PATH/ID/ACTION`.
@@ -46,7 +55,18 @@ pub struct Release {
 impl<D: Default> Collection<D> {
     pub const fn new(api: &'static Api, kind: &'static str, path: &'static str, records: &'static str) -> Self {
         let wait = Wait::UntilGone;
-        Self { api, kind, path, records, record: "", read: |_, plain| plain, wait, cuts_off: false, release: None }
+        Self {
+            api,
+            kind,
+            path,
+            records,
+            record: "",
+            read: |_, plain| plain,
+            wait,
+            cuts_off: false,
+            first: None,
+            release: None,
+        }
     }
 
     fn placeholders(&self) -> impl Iterator<Item = &'static str> {
@@ -85,6 +105,11 @@ impl<D: Default> Collection<D> {
     async fn remove(&self, scope: &Scope, item: &Item) -> Result<Progress> {
         let needs_a_look = self.cuts_off || item.incarnation.is_some();
         if needs_a_look && let Err(instead) = self.recheck(scope, item).await {
+            return Ok(instead);
+        }
+        if let Some(step) = &self.first
+            && let Some(instead) = (step.run)(item).await
+        {
             return Ok(instead);
         }
         Ok(match self.api.send(self.request(scope, "DELETE", &below(item))?).await {
@@ -143,7 +168,9 @@ impl<D: Default> Kind<D> for Collection<D> {
             self.placeholders().fold(operation(method, below).subject("id", "id"), |it, name| it.parent(name, name))
         };
         let release = self.release.iter().map(|it| permit("POST", &format!("/{{id}}/{}", it.action)).allow(it.fields));
-        let permits = [permit("DELETE", "/{id}")].into_iter().chain(release).collect();
+        let permits = [permit("DELETE", "/{id}")].into_iter().chain(release);
+        let permits = permits.chain(self.first.iter().flat_map(|step| (step.permits)())).collect();
+        let manifest = self.first.iter().flat_map(|step| (step.reads)()).fold(manifest, Description::read);
         let manifest = manifest.read(operation("GET", "")).read(operation("GET", "/{id}"));
         self.wait.describe(self.api, manifest).kind(self.kind, BATCH, permits)
     }

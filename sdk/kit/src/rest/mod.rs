@@ -7,7 +7,7 @@ mod record;
 mod wait;
 
 pub use api::{Api, Cause, Failure};
-pub use collection::{Collection, Release};
+pub use collection::{Collection, Release, Step};
 pub use paging::Paging;
 pub use record::{Record, damaged, tags, take_list, values};
 pub use wait::{Operations, Wait};
