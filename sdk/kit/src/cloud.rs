@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use khost_sdk::{Description, Error, Item, Outlined, Plugin, Progress, Query, Result, Scope, Survey, Value, Watch};
 use khost_sdk::{Explanation, json, try_join_all};
 
+use crate::item::WITNESS;
 use crate::kind::{Kind, Kinds};
 
 #[allow(async_fn_in_trait)] // A guest has one thread, so `Send` bounds would say nothing.
@@ -75,7 +76,7 @@ impl<C: Cloud> Plugin for Kit<C> {
     fn describe() -> Description {
         let kinds = C::kinds();
         let names: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
-        kinds.iter().fold(C::manifest(), |manifest, kind| kind.describe(manifest)).source(C::SOURCE, &[], &names)
+        kinds.iter().fold(C::manifest(), |manifest, kind| kind.describe(manifest)).source(C::SOURCE, &[WITNESS], &names)
     }
 
     async fn survey(scope: &Scope, query: &Query) -> Result<Survey> {
