@@ -219,7 +219,9 @@ impl Judge<Detail> for Project {
         }
         let is_empty = inquiry.all_ours().is_empty();
         let was_never_here = is_empty && !presence.is_here && question.remembered.is_empty();
-        if let Some(region) = away.or(rules.gke.runs_elsewhere()).filter(|_| was_never_here) {
+        // A sweep has nothing to get wrong about another region's GKE cluster, whose things all bear its own id.
+        let gke_away = rules.gke.runs_elsewhere().filter(|_| question.by_name);
+        if let Some(region) = away.or(gke_away).filter(|_| was_never_here) {
             inquiry.stop(Stop::Invalid(format!("{cluster} is in {region}, not {}; check --region", index.region)));
         }
         if question.by_name && (!is_empty || gke::allows(cluster)) {
