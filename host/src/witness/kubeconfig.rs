@@ -107,7 +107,7 @@ fn is_one_servers(host: &str) -> bool {
 fn has_any(items: &[&Item], machines: &[&str]) -> bool {
     let ids = items.iter().flat_map(|item| spellings(item).chain(item.takes_along.iter().map(|key| &key.id)));
     let ids = Vec::from_iter(ids.map(|id| Id::new(id)));
-    let mut machines = machines.iter().map(|machine| Id::new(machine));
+    let mut machines = machines.iter().map(|machine| Id::new(machine.split_once("://").map_or(machine, |(_, id)| id)));
     machines.any(|machine| ids.iter().any(|id| machine.may_be(id) || machine.is_below(id)))
 }
 
