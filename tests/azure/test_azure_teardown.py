@@ -117,6 +117,14 @@ def test_a_caller_who_cannot_see_all_of_a_group_gets_no_plan(khost, azure, shop)
     assert azure.writes() == []
 
 
+def test_a_caller_who_cannot_see_all_of_the_subscription_is_warned(khost, azure, hub):
+    put(azure, hub.group, f"{COMPUTE}/disks", "etcd", tags={"KubernetesCluster": KOPS})
+    azure.permissions["actions"] = ["Microsoft.Compute/*"]
+    result = khost(*run(KOPS), *ALL)
+    said = " ".join((result.stdout + result.stderr).split())
+    assert "may not see all of the subscription" in said and "of the kinds that were checked" in said
+
+
 def test_a_lock_on_the_zone_and_registry_holds_only_what_it_covers(khost, azure, hub, shop):
     locked = lock(azure, hub.group)
     khost(*run("shop"), *ALL, status=1)
@@ -260,9 +268,8 @@ def test_a_dump_has_each_record(khost, azure, dev):
 
 def test_why_names_every_holder_of_a_network(khost, azure, hub, dev):
     guest(azure, hub.group, dev.subnet)
-    for id_ in (dev.network, dev.subnet):
-        holders = khost("why", id_, "--plugin", "azure", "--region", REGION, "-o", "json").json()["holders"]
-        assert {(it["what"], it["cluster"]) for it in holders} == {
-            ("the virtual-machine jump", None),
-            (f"the scale-set nodes.{KOPS}", KOPS),
-        }
+    users = {("the virtual-machine jump", None), (f"the scale-set nodes.{KOPS}", KOPS)}
+    subnets = {("the subnet nodes", KOPS), ("the subnet utility", KOPS)}
+    for id_, expected in [(dev.subnet, users), (dev.network.upper(), users | subnets)]:
+        holders = khost("why", id_, "--plugin", "azure", "--region", "westus", "-o", "json").json()["holders"]
+        assert {(it["what"], it["cluster"]) for it in holders} == expected

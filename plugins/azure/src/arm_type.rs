@@ -139,7 +139,11 @@ impl Type {
 
     async fn remove(&self, arm: &Arm, item: &Item) -> Result<Progress> {
         let request = arm.request("DELETE", &self.path(item)?, self.version);
-        if let Some(group) = item.state::<Option<String>>()?
+        let emptied: Option<String> = item.state()?;
+        if self.kind == kind::CLUSTER && emptied.is_none() {
+            return Ok(Progress::Blocked("the list of AKS clusters does not show its node group yet".into()));
+        }
+        if let Some(group) = emptied
             && let Some(instead) = whole_group::objection(arm, &group, item).await?
         {
             return Ok(instead);

@@ -7,6 +7,7 @@ mod interest;
 mod kinds;
 mod locks;
 mod operation;
+mod permissions;
 mod reading;
 mod rules;
 mod whole_group;
@@ -29,7 +30,14 @@ impl Cloud for Azure {
         let manifest = Description::new("azure", env!("CARGO_PKG_VERSION"), "azure")
             .setting("region", "The cluster's region, such as westeurope.", true)
             .setting("project", "The id of the cluster's subscription.", true);
-        let reads = [arm::reads(), locks::reads(), operation::reads(), reading::reads(), whole_group::reads()];
+        let reads = [
+            arm::reads(),
+            locks::reads(),
+            operation::reads(),
+            permissions::reads(),
+            reading::reads(),
+            whole_group::reads(),
+        ];
         reads.concat().into_iter().fold(manifest, Description::read)
     }
 

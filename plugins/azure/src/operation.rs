@@ -42,7 +42,8 @@ pub async fn read(links: &[&str]) -> Result<BTreeMap<String, Progress>> {
 }
 
 /// None if only a look-up can tell.
-async fn follow(link: &str) -> Result<Option<Progress>> {
+async fn follow(ticket: &str) -> Result<Option<Progress>> {
+    let link = ticket.split('#').next().unwrap_or_default();
     let response = match API.send(API.request("GET", link)).await {
         Ok(response) => response,
         Err(failure) if failure.status == 404 || matches!(failure.error, Error::Denied(_)) => return Ok(None),
@@ -56,7 +57,8 @@ async fn follow(link: &str) -> Result<Option<Progress>> {
         // AKS may send an `error` beside it.
         "succeeded" => Some(Progress::Gone),
         "failed" | "canceled" => Some(failed(body)),
-        _ => Some(Progress::Pending(link.into())),
+        // Progress shows what follows the `#`.
+        _ => Some(Progress::Pending(format!("{link}#Deleting"))),
     })
 }
 

@@ -46,7 +46,8 @@ fn cluster(record: &Record, mut cluster: Resource) -> Resource {
     cluster.fact.detail.node_group.clone_from(&node_group);
     let add_ons = record.values("properties/addonProfiles").into_iter().filter_map(|all| all.as_object());
     let identities = add_ons.flat_map(|all| all.values()).filter_map(|it| it["identity"]["resourceId"].as_str());
-    let cluster = link(cluster, Relation::Names, identities);
+    let hosts = ["properties/fqdn", "properties/privateFQDN", "properties/azurePortalFQDN"].map(|it| record.text(it));
+    let cluster = link(cluster, Relation::Names, identities).at(hosts);
     acting_as(record.text("identity/principalId"), cluster).remembering(node_group)
 }
 

@@ -5,6 +5,7 @@ mod zones;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use khost_kit::Extent;
 use khost_kit::judge::record::is_private;
 use khost_kit::judge::{Key, Mark, Protection};
 use khost_kit::prelude::{Outlined, Query, Record, Relation, Result, Stock};
@@ -17,7 +18,7 @@ use crate::interest::Interest;
 use crate::kinds::{self, compute, general, monitoring, network};
 use crate::locks::Locks;
 use crate::rules::{self, Detail, Fact, Subscription, kind};
-use crate::whole_group;
+use crate::{permissions, whole_group};
 
 /// These are read even if the list of all resources, which lags, shows none.
 static USUAL: [&Type; 7] = [
@@ -88,7 +89,9 @@ pub async fn explain(arm: &Arm, region: &str, ids: &[String]) -> Result<Explanat
     let (source, clusters, skipped_kinds, memo) = Default::default();
     let query = Query { source, clusters, others: true, brief: true, leftovers: false, skipped_kinds, memo };
     let stock = read(arm, &query, &Vec::from_iter(subjects.iter().map(|(_, key)| key))).await?;
-    Ok(stock.explain(subjects, |facts| Subscription::new(facts, region)))
+    // An id does not say where it is, and its holders' clusters are there.
+    let own = subjects.iter().find_map(|(_, key)| stock.facts.get(key)?.detail.region.clone());
+    Ok(stock.explain(subjects, |facts| Subscription::new(facts, own.as_deref().unwrap_or(region))))
 }
 
 async fn read(arm: &Arm, query: &Query, subjects: &[&Key]) -> Result<Stock<Detail>> {
@@ -96,8 +99,14 @@ async fn read(arm: &Arm, query: &Query, subjects: &[&Key]) -> Result<Stock<Detai
     subjects.iter().for_each(|key| interest.add(key));
     let (neighbours, seen, zones) = Default::default();
     let mut reading = Reading { arm, query, stock, interest, neighbours, seen, zones };
-    let (locks, found) = join!(Locks::read(arm, ""), reading.find_clusters());
+    let (locks, shortfall, found) =
+        join!(Locks::read(arm, ""), permissions::shortfall(arm, ""), reading.find_clusters());
     let (locks, ()) = (locks?, found?);
+    // Azure documents this read only for groups, so its failure says nothing.
+    if let Ok(Some(cause)) = shortfall {
+        let warning = format!("the caller may not see all of the subscription, so some things may be missed: {cause}");
+        reading.stock.miss(kind::RESOURCE, Error::Denied(warning), Extent::Part);
+    }
     reading.list_everything().await?;
     reading.read_properties().await;
     reading.read_surroundings().await?;
@@ -157,10 +166,10 @@ impl Reading<'_> {
                 self.stock.add(group);
             }
         }
-        let mut rule_groups = rule_groups;
-        if let Ok(rule_groups) = &mut rule_groups {
-            rule_groups
-                .retain(|it| self.interest.cluster_named_by(&it.fact).map(|key| self.interest.add(key)).is_some());
+        let is_wanted = |group: &Resource| self.interest.cluster_named_by(&group.fact).is_some();
+        let rule_groups = rule_groups.map(|all| Vec::from_iter(all.into_iter().filter(is_wanted)));
+        for Resource { fact, .. } in rule_groups.iter().flatten() {
+            self.interest.cluster_named_by(fact).into_iter().chain([&fact.key]).for_each(|key| self.interest.add(key));
         }
         self.take(kind::RULE_GROUP, rule_groups);
         Ok(())
@@ -326,9 +335,9 @@ fn spread_from_groups(Finding { items, .. }: &mut Finding) {
             item.tags.push(tag.clone());
             item.evidence.push(Evidence::Note(format!("its resource group has the tag {KEEP_TAG}")));
         }
-        if let Some(data) = item.data.as_mut().filter(|_| node_groups.iter().any(|id| id == group)) {
-            let advice = "in the node group: moving it out also lets the cluster go";
-            data.served = Some(data.served.as_ref().map_or(advice.into(), |claim| format!("{claim}, {advice}")));
+        if item.data.is_some() && node_groups.iter().any(|id| id == group) {
+            let advice = "AKS deletes it with the node group, so moving it out also lets the cluster go";
+            item.evidence.insert(0, Evidence::Note(advice.into()));
         }
     }
 }

@@ -46,7 +46,8 @@ pub fn claim(inquiry: &mut Inquiry, has_namesake: bool) {
     for private in inquiry.ours(kind::PRIVATE_ZONE).into_iter().flat_map(|zone| inventory.parts(zone)) {
         for (fact, record) in records(inventory.named(&private.name).filter(|it| it.is(kind::RECORD))) {
             for target in own_targets(inquiry, record).unwrap_or_default() {
-                inquiry.claim(fact, Evidence::tie("is in the cluster's private zone too, and leads only to", target));
+                inquiry.claim(fact, Evidence::tie("leads only to", target));
+                inquiry.claim(fact, Evidence::tie("has the name of", private));
             }
         }
     }

@@ -92,7 +92,10 @@ fn claim_collectors(inquiry: &mut Inquiry, cluster: &Key, region: &str) {
         } else if fit == Fit::Cut && users.is_empty() {
             inquiry.doubt(fact, "the Azure CLI has cut its name, so it may be another cluster's");
         } else if let Some(proof) = proof {
-            inquiry.claim(fact, Evidence::tie("has the Azure CLI's name, like the cluster of", proof));
+            inquiry.claim(
+                fact,
+                Evidence::tie("has the Azure CLI's name for the cluster, whose group is known from", proof),
+            );
         }
     }
 }

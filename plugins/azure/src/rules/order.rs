@@ -24,7 +24,10 @@ const ADDITIONS: [&str; 10] = [
 
 /// The node group that a cluster's deletion takes along.
 pub fn node_group<'a>(inquiry: &Inquiry<'a>, cluster: &Fact) -> Option<&'a Fact> {
-    inquiry.inventory.find(kind::GROUP, cluster.detail.node_group.as_ref()?)
+    match &cluster.detail.node_group {
+        Some(id) => inquiry.inventory.find(kind::GROUP, id),
+        None => inquiry.inventory.referring(kind::GROUP, &cluster.key).next(),
+    }
 }
 
 pub fn apply(report: &mut Report) {

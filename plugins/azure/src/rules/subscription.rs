@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use khost_kit::judge::{self, Judge, Judgement, Key, Life, Mark, Question, Relation, Stance, Stop};
+use khost_kit::judge::{self, Judge, Judgement, Key, Mark, Question, Relation, Stance, Stop};
 
 use super::aks::Aks;
 use super::controllers::{self, is_drivers, is_providers_balancer, is_services_rule, routes_of};
@@ -178,13 +178,11 @@ impl Judge<Detail> for Subscription {
         names.into_iter().collect()
     }
 
-    /// A network's subnets go with it, so what counts is what is in them.
+    /// A holder that no list shows is in no network, so a network's include those of its subnets.
     fn holders<'a>(&'a self, fact: &'a Fact) -> Vec<&'a Fact> {
-        let inventory = &self.inventory;
-        let (subnets, others): (Vec<_>, Vec<_>) =
-            inventory.holders(fact).into_iter().partition(|it| fact.is(kind::NETWORK) && it.is(kind::SUBNET));
-        let in_subnets = subnets.into_iter().flat_map(|subnet| inventory.users(subnet));
-        others.into_iter().chain(in_subnets).filter(|it| it.life != Life::Ended).collect()
+        let holders = self.inventory.holders(fact);
+        let subnets = holders.iter().filter(|it| fact.is(kind::NETWORK) && it.is(kind::SUBNET));
+        subnets.flat_map(|subnet| self.inventory.holders(subnet)).chain(holders.iter().copied()).collect()
     }
 
     fn what(&self, fact: &Fact) -> String {
