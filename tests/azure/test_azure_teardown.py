@@ -273,3 +273,33 @@ def test_why_names_every_holder_of_a_network(khost, azure, hub, dev):
     for id_, expected in [(dev.subnet, users), (dev.network.upper(), users | subnets)]:
         holders = khost("why", id_, "--plugin", "azure", "--region", "westus", "-o", "json").json()["holders"]
         assert {(it["what"], it["cluster"]) for it in holders} == expected
+
+
+def test_the_clusters_own_api_proves_one_disk_and_retains_another(khost, azure, hub, dev):
+    untagged = put(azure, hub.group, f"{COMPUTE}/disks", "pvc-cache")
+
+    def volume(disk, policy):
+        driver = "disk.csi.azure.com"
+        about = {"name": disk.rpartition("/")[2], "annotations": {"pv.kubernetes.io/provisioned-by": driver}}
+        spec = {"persistentVolumeReclaimPolicy": policy, "csi": {"driver": driver, "volumeHandle": disk}}
+        return {"metadata": about, "spec": spec}
+
+    objects = {
+        "nodes": [{"metadata": {"name": "n"}, "spec": {"providerID": f"azure://{dev.nodes}/virtualMachines/0"}}],
+        "persistentvolumes": [volume(untagged, "Delete"), volume(dev.volume, "Retain")],
+    }
+
+    def api_server(method, path):
+        if path.startswith("/api"):
+            return 200, {"metadata": {}, "items": objects.get(path.rpartition("/")[2], [])}, {}
+
+    azure.intercept = api_server
+    config = {
+        "current-context": "dev",
+        "contexts": [{"name": "dev", "context": {"cluster": "dev", "user": "dev"}}],
+        "clusters": [{"name": "dev", "cluster": {"server": azure.url}}],
+        "users": [{"name": "dev", "user": {"token": "fake"}}],
+    }
+    (khost.home / "kubeconfig").write_text(json.dumps(config))
+    khost(*run(KOPS), *ALL, "--kubeconfig", "kubeconfig")
+    assert azure.ids() == dev.others | lower(dev.group, dev.volume)
