@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import kube_server
 import pytest
 import yaml
-from clouds import gce_cluster, google, scene  # noqa: F401
+from clouds import delete, gce_cluster, google, plan, scene  # noqa: F401
 from kube_server import NOBODY, READER
 from locations import NOWHERE
 from moto.eks.models import eks_backends
@@ -67,10 +67,10 @@ def test_retained_and_imported_volumes_stay_and_fail_no_run(khost, aws, kube, si
     kube.volume("db", retained, "Retain")
     kube.volume("old", imported, provisioned=False)
     kube.volume("cache", provisioned)
-    planned = scene.plan(khost, *FLAG, "--delete-data")
+    planned = plan(khost, *FLAG, "--delete-data")
     assert planned[retained]["why"][0] == "the PersistentVolume pvc-db (claim web/db) has the policy Retain"
     assert "imported" in planned[imported]["why"][0]
-    scene.delete(khost, *FLAG, "--delete-data")
+    delete(khost, *FLAG, "--delete-data")
     assert volumes(aws) == {retained, imported}
     assert {request["verb"] for request in kube.requests()} == {"list"}
 
@@ -97,10 +97,10 @@ def test_a_provisioned_volume_is_ours_with_no_tag_unless_a_mark_is_against_it(kh
     neighbours = scene.Maker(aws, {"kubernetes.io/cluster/prod.example.com": "owned"}).volume("prod")
     kube.volume("cache", untagged)
     kube.volume("copied", neighbours)
-    assert untagged not in scene.plan(khost)
-    planned = scene.plan(khost, *FLAG)[untagged]
+    assert untagged not in plan(khost)
+    planned = plan(khost, *FLAG)[untagged]
     assert (planned["claim"], planned["action"], planned["data"]["served"]) == ("owned", "keep", "claim web/cache")
-    scene.delete(khost, *FLAG, "--delete-data")
+    delete(khost, *FLAG, "--delete-data")
     assert volumes(aws) == {strangers, neighbours}
 
 
@@ -111,8 +111,8 @@ def test_a_balancer_in_a_status_is_ours_unless_a_mark_is_against_it(khost, aws, 
     kube.service("api", hostname=of_service)
     kube.service("borrowed", hostname=shared_host)
     kube.ingress("site", hostname=host)
-    assert "the Ingress web/site" in scene.plan(khost, *FLAG)[of_ingress]["why"][0]
-    scene.delete(khost, *FLAG)
+    assert "the Ingress web/site" in plan(khost, *FLAG)[of_ingress]["why"][0]
+    delete(khost, *FLAG)
     left = aws.client("elbv2").describe_load_balancers()["LoadBalancers"]
     assert {one["LoadBalancerArn"] for one in left} == {shared, strangers}
 
@@ -180,7 +180,9 @@ def test_eks_is_known_by_its_endpoint(khost, aws, kube, site):
     hosts = {}
     for name in ("shop", "other"):
         network = {"subnetIds": [site.subnet]}
-        aws.client("eks").create_cluster(name=name, roleArn="arn:aws:iam::1:role/eks", resourcesVpcConfig=network)
+        aws.client("eks").create_cluster(
+            name=name, roleArn="arn:aws:iam::123456789012:role/eks", resourcesVpcConfig=network
+        )
         hosts[name] = f"{name}.gr7.eu-west-1.eks.amazonaws.com"
         eks_backends["123456789012"]["eu-west-1"].clusters[name].endpoint = f"https://{hosts[name].upper()}"
     for name, status in (("shop", 0), ("other", 2)):
@@ -191,7 +193,7 @@ def test_eks_is_known_by_its_endpoint(khost, aws, kube, site):
 def test_leftovers_of_a_live_cluster_are_heard_of_too(khost, aws, kube, site):
     kube.volume("db", retained := claims_volume(site), "Retain")
     kube.volume("cache", site.anyone.volume("untagged"))
-    scene.delete(khost, *FLAG, "--leftovers", "--live", "--delete-data")
+    delete(khost, *FLAG, "--leftovers", "--live", "--delete-data")
     assert volumes(aws) == {retained} and site.machine in scene.inventory(aws)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import opentofu
 import pytest
-from clouds import gce_cluster, google, scene  # noqa: F401
+from clouds import gce_cluster, google, plan, scene  # noqa: F401
 from moto_cloud import aws, moto_server  # noqa: F401
 
 # ruff: noqa: F811
@@ -56,12 +56,12 @@ def test_all_that_opentofu_manages_stays_and_the_rest_goes(khost, aws, tmp_path)
     ours.instance("node", made["aws_subnet"])
     ours.security_group("nodes", made["aws_vpc"])
     ours.key_pair("nodes.dev.example.com")
-    scene.add_record(aws, made["aws_route53_zone"], "kops-controller.internal.dev.example.com")
+    scene.add_record(aws, made["aws_route53_zone"], "api.dev.example.com")
 
     expected = {"aws_vpc.main", "aws_subnet.nodes[0]", "aws_subnet.nodes[1]", "aws_iam_role.nodes"}
-    expected |= {"aws_route53_record.api", 'module.disks["web"].aws_ebs_volume.data["db"]'}
-    assert addresses(scene.plan(khost, *FLAG)) == expected
-    assert addresses(scene.plan(khost, "--protect", "terraform:shown.json")) == expected
+    expected |= {"aws_route53_record.controller", 'module.disks["web"].aws_ebs_volume.data["db"]'}
+    assert addresses(plan(khost, *FLAG)) == expected
+    assert addresses(plan(khost, "--protect", "terraform:shown.json")) == expected
 
     result = khost(*RUN, "--delete-data", "--verbose", "--out", "plan.json", "--report", "report.html")
     for written in (
@@ -106,7 +106,7 @@ def test_a_file_as_powershell_saves_it_reads_the_same(khost, volume, encoding):
     odd = {"id": 7, "type": ["a list"], "arn": None, "fqdn": {"of": "objects"}}
     text = json.dumps(json.loads(state(aws_ebs_volume={"id": volume}, another_providers=odd)), indent=2)
     save(khost, text, encoding=encoding, newline="\r\n")
-    assert addresses(scene.plan(khost, *FLAG)) == {"aws_ebs_volume.it"}
+    assert addresses(plan(khost, *FLAG)) == {"aws_ebs_volume.it"}
 
 
 def test_what_is_no_state_is_refused_and_never_quoted(khost, aws, volume):

@@ -30,9 +30,9 @@ resource "aws_iam_role" "nodes" {
 
 resource "aws_route53_zone" "public" { name = "example.com" }
 
-resource "aws_route53_record" "api" {
+resource "aws_route53_record" "controller" {
   zone_id = aws_route53_zone.public.id
-  name    = "api.dev"
+  name    = "kops-controller.internal.dev"
   type    = "A"
   ttl     = 60
   records = ["203.0.113.123"]
