@@ -104,7 +104,7 @@ impl Id {
         match words[..] {
             [.., "microsoft.authorization", "roleassignments", name] => Key::new(ASSIGNMENT, name),
             [_, _, "resourcegroups", group] => Key::new(GROUP, group),
-            [_, _, "resourcegroups", group, "providers", namespace, ref rest @ ..] if rest.len() % 2 == 0 => {
+            [_, _, "resourcegroups", group, "providers", namespace, ref rest @ ..] if rest.len().is_multiple_of(2) => {
                 let (types, mut names): (Vec<_>, Vec<_>) = rest.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
                 let full_type = format!("{namespace}/{}", types.join("/"));
                 match TYPES.iter().find(|(_, known)| known.eq_ignore_ascii_case(&full_type)) {
@@ -123,8 +123,8 @@ impl Id {
 
     /// The key of the resource that has this as a part, as a balancer has its pools. It may be its own.
     pub fn owner(&self) -> Key {
-        let nested = (TOP_LEVEL + 2..=self.0.len()).rev().step_by(2).map(|length| self.start(length).key());
-        nested.into_iter().find(|key| key.kind != RESOURCE).unwrap_or_else(|| self.start(TOP_LEVEL).key())
+        let mut nested = (TOP_LEVEL + 2..=self.0.len()).rev().step_by(2).map(|length| self.start(length).key());
+        nested.find(|key| key.kind != RESOURCE).unwrap_or_else(|| self.start(TOP_LEVEL).key())
     }
 
     /// The same, for an id in the record of `referrer`. A name in another subscription is not the one in this.
