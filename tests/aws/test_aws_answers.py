@@ -160,7 +160,7 @@ def test_a_busy_bucket_goes_with_an_object_whose_key_xml_cannot_write(cloud, kho
         "ListBuckets": lambda _: (200, xml(ListAllMyBucketsResult=xml(Buckets=names()))),
         "GET /logs": read,
         "POST /logs": remove("a+b%2B", lambda form: "<Key>a b+</Key>" in form["body"]),
-        "DELETE /logs/bell%07%2Fx": remove("bell%07%2Fx", lambda form: form["versionId"] == "1"),
+        "DELETE /logs/bell%07/x": remove("bell%07%2Fx", lambda form: form["versionId"] == "1"),
         "DELETE /logs": once(error(409, "OperationAborted"), lambda _: (200, buckets.clear() or "")),
     }
 

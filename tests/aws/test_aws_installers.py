@@ -206,7 +206,7 @@ def test_an_openshift_cluster_goes_with_its_user_zone_and_data(aws, khost):
     result = khost("run", *scope(name), "--yes", "--delete-data", "-o", "json").json()
 
     kinds = {one["kind"] for one in kept.values() if one["action"] == "keep"}
-    assert kinds == {"route53-zone", "route53-record", "efs-file-system", "efs-mount-target"}
+    assert kinds == {"route53-zone", "route53-record", "efs-file-system", "efs-mount-target", "s3-bucket"}
     assert 'no such command for 3 resources. Put this in khost.toml: protect = ["kind:route53-record"]' in advice
     assert result["installers"] == ["openshift"]
     assert everything(aws) == before

@@ -139,11 +139,13 @@ impl Stack {
 }
 
 async fn list(reading: &Reading<'_>) -> Found {
-    let history = async {
-        let read = reading.until_empty("retaining", "", Box::pin(stack_history::retaining(reading)));
-        if reading.brief { Ok(Vec::new()) } else { read.await }
-    };
+    let is_needless = reading.brief || reading.is_settled("retaining", "");
+    let history = async { if is_needless { Ok(Vec::new()) } else { stack_history::retaining(reading).await } };
     let (live, deleted) = try_join!(live(reading), history)?;
+    // A stack that lives now may be in the history by the next survey.
+    if !is_needless && live.is_empty() && deleted.is_empty() {
+        reading.settle("retaining", "");
+    }
     Ok(live.into_iter().chain(deleted).collect())
 }
 
