@@ -2,22 +2,23 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail, ensure};
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
-use reqwest::{Certificate, ClientBuilder, Identity, Proxy, StatusCode};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use futures::AsyncReadExt;
+use kube::api::ListParams;
+use kube::client::AuthError;
+use kube::core::Request;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use url::Url;
 
-use super::file::Context;
+use super::file::{self, Context};
 use crate::exit::bad_input;
 use crate::provider::https;
-use crate::text::MIB;
+use crate::text::{MIB, clean};
 
 /// As kubectl asks.
-const PAGE: usize = 500;
+const PAGE: u32 = 500;
 /// That is 100,000 objects of one kind, and twenty times the nodes that Kubernetes supports.
-const MOST_PAGES: usize = 200;
+const MOST_PAGES: u32 = 200;
 const MOST_PAGE_MIB: usize = 128;
 const REQUEST_TIME: Duration = Duration::from_secs(30);
 
@@ -27,9 +28,7 @@ pub struct Client {
     pub server: String,
     /// The name or address that it is reached by. A certificate that is checked may prove another than the URL's.
     pub host: Option<String>,
-    url: Url,
-    headers: HeaderMap,
-    http: reqwest::Client,
+    api: kube::Client,
 }
 
 #[derive(Deserialize)]
@@ -44,44 +43,31 @@ struct Position {
 }
 
 impl Client {
-    pub async fn open(context: Context) -> Result<Self> {
-        let unusable =
-            |field: &str| bad_input!("the context {} has no usable {field}. Check the kubeconfig", context.name);
-        let settings = &context.server;
-        let url = Url::parse(settings.server.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url = url.ok_or_else(|| unusable("server"))?;
-        let server = url.origin().ascii_serialization();
-        let mut host = url.host_str().map(|host| host.trim_matches(['[', ']']).to_owned());
-        let mut http = https::builder()?.timeout(REQUEST_TIME);
-        let proxy = settings.proxy_url.as_deref().filter(|proxy| !proxy.is_empty());
-        if let Some(proxy) = proxy {
-            let proxy = Proxy::all(proxy).ok().filter(|_| proxy.starts_with("http"));
-            http = http.proxy(proxy.ok_or_else(|| unusable("proxy-url, which must be HTTP or HTTPS"))?);
-        }
+    pub async fn open(Context { name: context, config }: Context) -> Result<Self> {
+        let url = &config.cluster_url;
+        let Some(dialled) = url.host().filter(|_| matches!(url.scheme_str(), Some("http" | "https"))) else {
+            return Err(bad_input!("the server of the context {context} is no URL. Check the kubeconfig"));
+        };
+        let server = url.port().map_or_else(|| dialled.to_owned(), |port| format!("{dialled}:{port}"));
+        let proven = config.tls_server_name.as_deref().filter(|_| !config.accept_invalid_certs);
+        let host = Some(proven.unwrap_or(dialled).trim_matches(['[', ']']).to_lowercase());
+        let program = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone()).unwrap_or_default();
 
-        let mut headers = HeaderMap::new();
-        for (name, value) in context.impersonation() {
-            headers.append(name, value.parse().map_err(|_| unusable("`as` or `as-groups`"))?);
-        }
-
-        // As with kubectl, credentials never travel in the clear.
-        if url.scheme() == "https" {
-            http = sign_in(http, &context).await?.tls_danger_accept_invalid_certs(settings.insecure_skip_tls_verify);
-            let name = settings.tls_server_name.as_deref().filter(|name| !name.is_empty());
-            if let Some(name) = name.map(str::to_lowercase).filter(|name| Some(name) != host.as_ref()) {
-                // The URL's host is what a certificate is checked for, so the name goes there and resolves as the host.
-                let dialled = url.clone();
-                let addresses = tokio::task::spawn_blocking(move || dialled.socket_addrs(|| None)).await?;
-                let addresses = addresses.with_context(|| format!("cannot find the API server {server}"))?;
-                if proxy.is_some() || url.set_host(Some(&name)).is_err() || url.domain().is_none() {
-                    return Err(unusable("tls-server-name, which must be a host name and excludes proxy-url"));
-                }
-                http = http.no_proxy().resolve_to_addrs(&name, &addresses);
-                host = Some(name).filter(|_| !settings.insecure_skip_tls_verify).or(host);
+        https::choose_cryptography();
+        // This runs the context's program, which may wait for a person.
+        match tokio::task::spawn_blocking(|| kube::Client::try_from(config)).await? {
+            Ok(api) => Ok(Self { context, server, host, api }),
+            Err(kube::Error::Auth(error)) => {
+                bail!("the context {context} has no credentials: `{}` {}", clean(&program), no_credentials(&error))
             }
+            Err(kube::Error::InferKubeconfig(error)) => {
+                Err(bad_input!("the context {context} {}", file::explain(error)))
+            }
+            Err(kube::Error::ProxyProtocolDisabled { .. } | kube::Error::ProxyProtocolUnsupported { .. }) => {
+                Err(bad_input!("the proxy of the context {context} is not HTTP or HTTPS. Give one that is"))
+            }
+            Err(_) => Err(bad_input!("the context {context} has an unusable certificate, key or name. Fetch it again")),
         }
-        let http = http.build().map_err(|_| unusable("certificate or key"))?;
-        Ok(Self { context: context.name, server, host, url, headers, http })
     }
 
     /// All of one kind, in every namespace.
@@ -93,56 +79,51 @@ impl Client {
     }
 
     async fn pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        let mut first = self.url.clone();
-        first.set_path(&format!("{}/{path}", self.url.path().trim_end_matches('/')));
-        first.set_query(Some(&format!("limit={PAGE}")));
-        let (mut objects, mut next) = (Vec::new(), first.clone());
+        let (mut objects, mut asked) = (Vec::new(), ListParams::default().limit(PAGE));
         for _ in 0..MOST_PAGES {
-            let page = serde_json::from_slice::<Page<T>>(&self.get(next).await?);
+            let request = Request::new(format!("/{path}")).list(&asked)?;
+            let Ok(body) = tokio::time::timeout(REQUEST_TIME, self.get(request)).await else {
+                bail!("it does not answer in {} seconds", REQUEST_TIME.as_secs());
+            };
+            let page = serde_json::from_slice::<Page<T>>(&body?);
             let Ok(Page { metadata, items }) = page else { bail!("the answer is no Kubernetes list") };
             objects.extend(items.into_iter().flatten());
-            let Some(position) = metadata.r#continue.filter(|it| !it.is_empty()) else { return Ok(objects) };
-            next = first.clone();
-            next.query_pairs_mut().append_pair("continue", &position);
+            asked.continue_token = metadata.r#continue.filter(|position| !position.is_empty());
+            if asked.continue_token.is_none() {
+                return Ok(objects);
+            }
         }
         bail!("there are more than the limit of {}", PAGE * MOST_PAGES)
     }
 
-    async fn get(&self, url: Url) -> Result<Vec<u8>> {
-        let silent = |error: reqwest::Error| anyhow::Error::from(error.without_url()).context("it does not answer");
-        let request = self.http.get(url).headers(self.headers.clone()).header("accept", "application/json");
-        let mut response = request.send().await.map_err(silent)?;
-        match response.status() {
-            StatusCode::OK => {}
-            StatusCode::UNAUTHORIZED => bail!("it refuses the credentials. Sign in again"),
-            StatusCode::FORBIDDEN => bail!("that is forbidden. Allow `list` for them in the whole cluster"),
-            status => bail!("it answers {status}"),
-        }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(silent)? {
-            ensure!(body.len() + chunk.len() <= MOST_PAGE_MIB * MIB, "a page is over the limit of {MOST_PAGE_MIB} MiB");
-            body.extend_from_slice(&chunk);
-        }
+    async fn get(&self, request: http::Request<Vec<u8>>) -> Result<Vec<u8>> {
+        let answer = self.api.request_stream(request).await.map_err(|error| match error {
+            kube::Error::Api(status) => match status.code {
+                401 => anyhow!("it refuses the credentials. Sign in again"),
+                403 => anyhow!("that is forbidden. Allow `list` for them in the whole cluster"),
+                code => anyhow!("it answers with the status {code}"),
+            },
+            kube::Error::Auth(error) => anyhow!("its program {}", no_credentials(&error)),
+            kube::Error::Service(error) => match error.downcast_ref() {
+                Some(error) => anyhow!("its program {}", no_credentials(error)),
+                None => anyhow::Error::from_boxed(error).context("it does not answer"),
+            },
+            error => anyhow::Error::from(error).context("it does not answer"),
+        })?;
+        let (mut body, most) = (Vec::new(), MOST_PAGE_MIB * MIB);
+        std::pin::pin!(answer).take(most as u64 + 1).read_to_end(&mut body).await.context("it does not answer")?;
+        ensure!(body.len() <= most, "a page is over the limit of {MOST_PAGE_MIB} MiB");
         Ok(body)
     }
 }
 
-async fn sign_in(mut http: ClientBuilder, context: &Context) -> Result<ClientBuilder> {
-    let damaged =
-        |what: &str| bad_input!("the {what} of the context {} is damaged. Fetch the kubeconfig again", context.name);
-    if let Some(pem) = context.authority()? {
-        let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
-        http = http.tls_certs_only(certificates.ok_or_else(|| damaged("certificate authority"))?);
+/// What a context's program did. kube's own words would quote its output, which may hold a token.
+fn no_credentials(error: &AuthError) -> String {
+    match error {
+        AuthError::AuthExecStart(error) => format!("cannot be run: {error}"),
+        AuthError::AuthExecRun { out, .. } => {
+            format!("failed ({}). {}", out.status, clean(String::from_utf8_lossy(&out.stderr).trim()))
+        }
+        _ => "printed no ExecCredential".into(),
     }
-    let credentials = context.credentials().await?;
-    if let Some(pem) = credentials.identity {
-        http = http.identity(Identity::from_pem(&pem).map_err(|_| damaged("client certificate or key"))?);
-    }
-    let mut headers = HeaderMap::new();
-    if let Some(token) = credentials.token {
-        let mut value = HeaderValue::try_from(format!("Bearer {}", token.trim())).map_err(|_| damaged("token"))?;
-        value.set_sensitive(true);
-        headers.insert(AUTHORIZATION, value);
-    }
-    Ok(http.default_headers(headers))
 }
