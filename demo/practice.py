@@ -57,6 +57,13 @@ class Shop:
             self.control_plane()
             self.instance(nodes, OWNED | {"Name": "shop-default", "karpenter.sh/nodepool": "default"})
 
+    def terraforms_error(self) -> str:
+        """What `terraform destroy` prints once it gives up on the subnet."""
+        return (
+            f"Error: deleting EC2 Subnet ({self.subnet}): operation error EC2: DeleteSubnet,\n"
+            f"api error DependencyViolation: The subnet '{self.subnet}' has dependencies and cannot be deleted.\n"
+        )
+
     def control_plane(self) -> None:
         role = "arn:aws:iam::123456789012:role/eks-control-plane"
         network = {"subnetIds": [self.subnet]}
@@ -112,7 +119,9 @@ def main() -> None:
         parser.error("khost is not built yet; run scripts/demo")
     built = max(binaries, key=os.path.getmtime).parent
     with simulated() as account, filters_as_aws(), tempfile.TemporaryDirectory() as home:
-        Shop(account, scene)
+        shop = Shop(account, scene)
+        if scene == "leftovers":
+            print(shop.terraforms_error())
         # Made-up credentials and an empty home, so that no real account is within reach.
         env = {
             "PATH": f"{built}{os.pathsep}{os.environ['PATH']}",

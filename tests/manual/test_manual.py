@@ -13,9 +13,9 @@ from moto_cloud import REGION, aws, moto_server  # noqa: F401
 sys.path.insert(0, str(ROOT / "demo"))
 from practice import CLUSTER, SCENES, Shop, filters_as_aws  # noqa: E402
 
-PAGES = ["README.md", "docs/teardown.md", "docs/janitor.md", "docs/kops.md"]
+PAGES = ["README.md", "docs/teardown.md", "docs/janitor.md", "docs/kops.md", "docs/why.md"]
 WALKTHROUGHS = ROOT / "docs/walkthroughs.md"
-ID = re.compile(r"\b(?:i|sg|vol|eni)-[0-9a-f]{17}\b")
+ID = re.compile(r"\b(?:i|sg|vol|eni|subnet|vpc)-[0-9a-f]{17}\b")
 # What else differs from run to run: moments, durations, ages, digests and the ends of ARNs.
 PASSING = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|\b\d+\.\d s\b|\b(\d+m )?\d+[sm]\b|\b[0-9a-f]{16,64}\b")
 
@@ -38,12 +38,15 @@ def lasting(text):
 
 @pytest.mark.parametrize("scene", SCENES)
 def test_a_walkthrough_shows_real_output(khost, aws, scene):  # noqa: F811
-    Shop(aws, scene)
+    shop = Shop(aws, scene)
     page = WALKTHROUGHS.read_text()
     [section] = [part for part in page.split("\n## ") if f"practice.py {scene}\n" in part]
     steps = re.findall(r"```console\n\$ (.+)\n((?:(?!```).*\n)*)```", section)
     assert steps
     updated, todays_ids = section, {}
+    for error in re.findall(r"```text\n(.*?)```", section, re.DOTALL):
+        todays_ids[ID.findall(error)[0]] = shop.subnet
+        updated = updated.replace(error, shop.terraforms_error())
     for command, shown in steps:
         # A reader would copy an id from the output of the step before.
         typed = ID.sub(lambda found: todays_ids[found[0]], command)
@@ -74,8 +77,8 @@ def test_the_commands_of_a_page_work(khost, aws, page):  # noqa: F811
             continue
         if not fresh:
             aws.reset()
-            Shop(aws, "first")
-        done = shell(khost, command, stdin=f"{CLUSTER}\n")
+            shop = Shop(aws, "first")
+        done = shell(khost, re.sub(r"subnet-0abc\w*", shop.subnet, command), stdin=f"{CLUSTER}\n")
         assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
         fresh = not {"--yes", "--confirm"} & set(words)
 
