@@ -23,7 +23,7 @@ test *arguments:
 lint:
     scripts/lint
 
-# Measure the host's own cost; name some of start, instance, scale, unrelated, tofu to run only those
+# Measure the host's own cost; name some of those in docs/performance.md to run only those
 bench *names: build
     tests/converge/install-tools
     PYTHONPATH=tests:tests/gce:demo .venv/bin/python tests/bench/bench.py {{names}}

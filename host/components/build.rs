@@ -17,8 +17,14 @@ const NOT_INHERITED: [&str; 5] =
     ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"];
 
 /// Each plugin, with the feature that embeds it.
-const PLUGINS: &[(&str, &str)] =
-    &[("aws", "AWS"), ("gce", "GCE"), ("hetzner", "HETZNER"), ("spotinst", "SPOTINST"), ("aws-converge", "CONVERGE")];
+const PLUGINS: &[(&str, &str)] = &[
+    ("aws", "AWS"),
+    ("gce", "GCE"),
+    ("azure", "AZURE"),
+    ("hetzner", "HETZNER"),
+    ("spotinst", "SPOTINST"),
+    ("aws-converge", "CONVERGE"),
+];
 
 fn main() -> ExitCode {
     embed().map_or_else(

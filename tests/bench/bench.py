@@ -1,6 +1,7 @@
 """The host's own cost: `just bench [NAME...]`. Needs GNU time. docs/performance.md explains each figure."""
 
 import contextlib
+import json
 import logging
 import shutil
 import statistics
@@ -20,6 +21,7 @@ from locations import BINARY
 
 NAME = "bench.example.com"
 RUN = ("run", "--plugin", "aws", "--cluster", NAME, "--region", "eu-west-1")
+DELETE = ("--delete-data", "--yes")
 
 
 @contextlib.contextmanager
@@ -57,7 +59,7 @@ def start(khost):
 def instance(khost):
     with instant(khost) as cloud:
         cloud.add("vol", NAME)
-        khost(*RUN, "--yes", "--record", "one.jsonl")
+        khost(*RUN, *DELETE, "--record", "one.jsonl")
     print(khost("plugin", "check", "aws", "--replay", "one.jsonl", "--time").stdout.splitlines()[-1])
 
 
@@ -69,7 +71,7 @@ def scale(khost):
         with instant(khost) as cloud:
             for _ in range(count // 2):
                 cloud.add("vol", NAME, instance=cloud.add("i", NAME))
-            seconds, cpu, megabytes = measure(khost, BINARY, *RUN, "--yes")
+            seconds, cpu, megabytes = measure(khost, BINARY, *RUN, *DELETE)
             assert not cloud.things
         print(f"{count} resources: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
 
@@ -102,7 +104,7 @@ def busy(khost):
         others = cloud.size()
         cloud.cluster(NAME)
         cloud.at_life_speed()
-        seconds, _, megabytes = measure(khost, BINARY, *RUN, "--yes")
+        seconds, _, megabytes = measure(khost, BINARY, *RUN, *DELETE)
         assert cloud.size() == others
     print(f"one cluster, busy, at life speed: {seconds:.0f} s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
 
@@ -113,10 +115,29 @@ def sweep(khost):
         others = cloud.size()
         for number in range(10):
             cloud.cluster(f"c{number}.example.com")
-        words = "sweep", "--plugin", "aws", "--region", "eu-west-1", "--match", "*", "--older-than", "1h", "--yes"
+        words = "sweep", "--plugin", "aws", "--region", "eu-west-1", "--match", "*", "--older-than", "1h", *DELETE
         _, cpu, megabytes = measure(khost, BINARY, *words)
         assert cloud.size() == others
     print(f"sweep 10 clusters, busy: {cpu:.1f} CPU s, {megabytes:.0f} MB, {len(cloud.calls)} calls")
+
+
+def state(khost):
+    with instant(khost) as cloud:
+        volume = cloud.add("vol", NAME)
+        for megabytes in (0, 10, 100):
+            with (khost.home / "state").open("w") as file:
+                file.write('{"version": 4, "resources": [')
+                resource = {"mode": "managed", "type": "aws_ebs_volume", "name": "data"}
+                for number in range(megabytes * 500):
+                    name = f"vol-f{number:016x}"
+                    attributes = {"id": name, "arn": f"arn:aws:ec2:eu-west-1:123456789012:volume/{name}"}
+                    attributes |= {f"attribute_{at}": "x" * 26 for at in range(39)}
+                    file.write(json.dumps(resource | {"instances": [{"attributes": attributes}]}) + ",")
+                file.write(json.dumps(resource | {"instances": [{"attributes": {"id": volume}}]}) + "]}")
+            _, cpu, peak = measure(khost, BINARY, *RUN, "--protect", "terraform:state", *DELETE)
+            assert volume in cloud.things
+            size = (khost.home / "state").stat().st_size / 1e6
+            print(f"a Terraform state of {size:.0f} MB: {cpu:.1f} CPU s, {peak:.0f} MB")
 
 
 class Counter(logging.Handler):
@@ -141,7 +162,7 @@ def tofu(khost):
         empty = inventory(account)
         for name, command in [
             ("tofu destroy", (program, "destroy", "-auto-approve")),
-            ("khost", (BINARY, *RUN, "--yes")),
+            ("khost", (BINARY, *RUN, *DELETE)),
         ]:
             measure(khost, program, "apply", "-auto-approve")
             made, counter.calls = len(inventory(account) - empty), 0
@@ -151,7 +172,8 @@ def tofu(khost):
 
 
 BENCHMARKS = {
-    function.__name__: function for function in (start, instance, scale, unrelated, clusters, google, busy, sweep, tofu)
+    function.__name__: function
+    for function in (start, instance, scale, unrelated, clusters, google, busy, sweep, state, tofu)
 }
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ GOOGLE = ("COMPUTE", "CONTAINER", "DNS", "IAM")
 @functools.cache
 def built(package):
     """Shares a target folder with the small built-in plugins, so that the SDK is compiled once."""
-    folder = ROOT / "target/components/light"
+    folder = ROOT / "target/components"
     flags = ["--target", "wasm32-wasip2", "--profile", "plugin", "--target-dir", folder]
     subprocess.run(["cargo", "build", "--quiet", "--package", package, *flags], cwd=ROOT, check=True)
     return folder / f"wasm32-wasip2/plugin/{package.replace('-', '_')}.wasm"

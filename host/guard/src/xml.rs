@@ -85,8 +85,7 @@ fn gather(fields: Fields, tag: &str) -> Fields {
 
 /// `<Changes><Change>`, `<RemoveTagKeys><Key>`, and the lists that the profile names.
 fn is_list(parent: &str, child: &str, style: &Xml) -> bool {
-    parent.strip_suffix('s').is_some_and(|singular| singular.ends_with(child))
-        || style.lists.iter().any(|list| *list == (parent, child))
+    parent.strip_suffix('s').is_some_and(|singular| singular.ends_with(child)) || style.lists.contains(&(parent, child))
 }
 
 fn element(out: &mut String, name: &str, node: &Node) {

@@ -1,6 +1,7 @@
 //! `khost plugin inspect`: a manifest in plain words.
 
 use anyhow::Result;
+use khost_engine::testimony;
 use khost_guard::{Field, Operation, Permit, Purpose};
 use serde_json::json;
 
@@ -41,8 +42,11 @@ pub fn describe(plugin: &Plugin) -> String {
     section("It reads, and sees the answers of:", by_service(&manifest.reads));
 
     let mut borrowed = Vec::from_iter(manifest.sources.iter().flat_map(|source| source.needs.clone()));
-    borrowed.retain(|kind| manifest.kind(kind).is_none());
+    let hears_witnesses = borrowed.iter().any(|kind| kind == testimony::KIND);
+    borrowed.retain(|kind| manifest.kind(kind).is_none() && kind != testimony::KIND);
     section("It is shown what other plugins find of these kinds:", borrowed);
+    let witnessed = "the ids of the cluster's volumes, and the addresses of its balancers and its API";
+    section("With --kubeconfig it is shown:", Vec::from_iter(hears_witnesses.then(|| witnessed.into())));
 
     let deletes = manifest.kinds.iter().flat_map(|kind| {
         let calls = writes(kind, Purpose::Remove);

@@ -41,10 +41,12 @@ pub fn vendor(name: &str) -> &'static Vendor {
     VENDORS.iter().find(|vendor| vendor.name == name).unwrap_or(&rest::VENDOR)
 }
 
+type Opening<'a> = BoxFuture<'a, Result<Box<dyn Provider>>>;
+
 /// What is known of a provider without signing in.
 pub struct Vendor {
     pub name: &'static str,
-    pub open: for<'a> fn(&'a Setup) -> BoxFuture<'a, Result<Box<dyn Provider>>>,
+    pub open: for<'a> fn(&'a Setup) -> Opening<'a>,
     /// The services that the configuration adds to the guard's.
     pub declare: fn(&ProviderConfig) -> Result<Vec<Service>>,
     /// A region that every account has, in which to ask for the others.

@@ -204,8 +204,8 @@ impl<'a> Report<'a> {
         let by = if holders.is_empty() { holders } else { format!(", by {holders}") };
         let held = (!held.is_empty()).then(|| count(held.len(), "resource") + &by);
         let lists = [
-            ("The data that goes served", claims(going().filter(|record| !ledger.is_stuck(record)).collect())),
-            ("The data that stays served", claims(ledger.kept_data().collect())),
+            ("Data that goes is from", claims(going().filter(|record| !ledger.is_stuck(record)).collect())),
+            ("Data that stays is from", claims(ledger.kept_data().collect())),
             ("Held", held.unwrap_or_default()),
             ("Known by name, with no tag", keys(&|record| record.entry.item.goes_by_name())),
             ("Protection lifted by --unprotect", keys(&|record| self.ledger.lifts(record))),

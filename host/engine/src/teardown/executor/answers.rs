@@ -42,12 +42,10 @@ impl<C: Cloud> Executor<'_, C> {
         for (at, answer) in positions.into_iter().zip(answers) {
             let Some(at) = at else { continue };
             tracing::trace!(item = %self.schedule.item(at).key, ?call, ?answer, "answered");
+            let is_cut_short = is_stopped && matches!(answer, Progress::Failed(_));
             match (call, self.schedule.nodes[at].phase) {
-                (_, phase) if is_stopped && matches!(answer, Progress::Failed(_)) => {
-                    if phase == Phase::Calling {
-                        self.cut_short(at, &answer);
-                    }
-                }
+                (_, Phase::Calling) if is_cut_short => self.cut_short(at, &answer),
+                _ if is_cut_short => {}
                 (Call::Look, _) => self.take_look(at, asked, answer),
                 (Call::Delete, Phase::Calling) | (Call::Poll, Phase::Pending) => self.take_progress(at, asked, answer),
                 // It is left to a taker, and something waits for it.
