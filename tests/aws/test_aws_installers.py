@@ -94,10 +94,13 @@ def test_a_record_whose_txt_has_a_prefix_is_named_and_goes_only_with_also(aws, k
         add_record(aws, zone, f"_owner.cname-{host}.example.com", "TXT", note)
     web, blog = (f"route53-record/{zone.split('/')[-1]}/CNAME/{host}.example.com." for host in ("web", "blog"))
 
-    result = delete(khost, "--also", web, name="shop")
+    delete(khost, "--also", web, "--also", web.replace("CNAME/", "TXT/_owner.cname-"), name="shop")
+    # What is left still names the record to a later run.
+    result = plan(khost, name="shop")
 
     records = aws.client("route53").list_resource_record_sets(HostedZoneId=zone)["ResourceRecordSets"]
-    assert [it["Name"] for it in records if it["Type"] in ("CNAME", "TXT")] == ["blog.example.com."]
+    left = {it["Name"] for it in records if it["Type"] in ("CNAME", "TXT")}
+    assert left == {"blog.example.com.", "_owner.cname-blog.example.com."}
     assert result[blog]["action"] == "keep" and "prefix or suffix" in json.dumps(result[blog])
 
 

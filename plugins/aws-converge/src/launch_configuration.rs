@@ -196,7 +196,7 @@ fn settings(found: &types::LaunchConfiguration, wanted: &Launch) -> Launch {
         optimized: found.ebs_optimized.unwrap_or_default(),
         spot_price: filled(found.spot_price()),
         tenancy: filled(found.placement_tenancy()),
-        metadata: metadata.unwrap_or_default().as_far_as(&wanted.metadata),
+        metadata: metadata.unwrap_or_default().limited_to(&wanted.metadata),
         user_data: filled(found.user_data()),
         root: wanted.root.clone(),
         devices: found.block_device_mappings().iter().map(device).collect(),

@@ -168,7 +168,7 @@ fn settings(data: &ResponseLaunchTemplateData, wanted: &Launch) -> Launch {
         optimized: data.ebs_optimized.unwrap_or_default(),
         spot_price: spot.map(|spot| spot.spot_options().and_then(|it| it.max_price()).unwrap_or("on-demand").into()),
         tenancy: data.placement().and_then(|placement| Some(placement.tenancy()?.as_str().into())),
-        metadata: metadata.unwrap_or_default().as_far_as(&wanted.metadata),
+        metadata: metadata.unwrap_or_default().limited_to(&wanted.metadata),
         user_data: filled(data.user_data()),
         root: wanted.root.clone(),
         devices: data.block_device_mappings().iter().map(device).collect(),

@@ -10,6 +10,8 @@ use crate::resource::{Found, Resource};
 use crate::rules::Detail;
 use crate::writing::{Outcomes, may_be_under_way, progress};
 
+type ByTicket = BTreeMap<String, Progress>;
+
 pub struct Kind {
     pub name: &'static str,
     pub reads: fn() -> Vec<Operation>,
@@ -31,7 +33,7 @@ pub struct Kind {
     /// The selector value that `look` takes, if not the id.
     pub looked_up_by: Option<&'static str>,
     /// What these tickets of its deletions say, where a look at the resource cannot tell.
-    pub tickets: for<'a> fn(&'a [&'a str]) -> Task<'a, AwsResult<BTreeMap<String, Progress>>>,
+    pub tickets: for<'a> fn(&'a [&'a str]) -> Task<'a, AwsResult<ByTicket>>,
     /// What a look means, where that is not as for other kinds. It is given the usual answer and what was found.
     pub standing: fn(&Watch, Progress, &Resource) -> Progress,
     /// AWS's word for one that is being deleted.

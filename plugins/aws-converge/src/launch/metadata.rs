@@ -21,7 +21,7 @@ pub struct Metadata {
 
 impl Metadata {
     /// Only what `wanted` speaks of: AWS fills in the rest, and it is no reason for a new version.
-    pub fn as_far_as(self, wanted: &Self) -> Self {
+    pub fn limited_to(self, wanted: &Self) -> Self {
         Self {
             http_tokens: wanted.http_tokens.as_ref().and(self.http_tokens),
             http_put_response_hop_limit: wanted.http_put_response_hop_limit.and(self.http_put_response_hop_limit),

@@ -75,27 +75,29 @@ fn claim(inquiry: &mut Inquiry, region: &str) {
                 }
             }
         }
+        // Such a record stays, and without its TXT no later run could name it.
+        let lone = note.record.as_deref().filter(|_| subjects.is_empty() && !inquiry.was_ours(&note.key));
+        for fact in lone.map(|lone| affixed(inquiry, lone, region)).unwrap_or_default() {
+            if !inquiry.is_ours(&fact.key) {
+                inquiry.doubt(fact, format!("{holds}, and has its name with a prefix or suffix"));
+                objection = Some(format!("it may be {}, with a prefix or suffix", fact.name));
+            }
+        }
         match objection.filter(|_| !subjects.iter().any(|subject| inquiry.is_ours(&subject.key))) {
             Some(why) => inquiry.doubt(note, format!("it holds {mark}, but of its record: {why}")),
             None => inquiry.claim(note, Evidence::note(format!("it holds {mark}"))),
         }
     }
-    doubt_affixed(inquiry, &mark, region);
 }
 
-/// Names the records that a TXT would describe but for a prefix or suffix, if they lead to the cluster or to nothing.
-fn doubt_affixed(inquiry: &mut Inquiry, mark: &str, region: &str) {
-    let inventory = inquiry.inventory;
-    for (_, note) in lone_notes(inquiry) {
-        for (fact, record) in names_within(note).iter().flat_map(|name| records(inventory.named(name))) {
-            let is_beside = record.is_pointer() && record.zone == note.zone && record.set == note.set;
-            let is_gone = |target: &String| is_gone_balancer(inquiry, target, region);
-            if is_beside && (own_targets(inquiry, record).is_some() || record.targets().iter().all(is_gone)) {
-                let why = format!("the TXT {} holds {mark}, and has its name with a prefix or suffix", note.name);
-                inquiry.doubt(fact, why);
-            }
-        }
-    }
+/// The records that a TXT would describe but for a prefix or suffix, if they lead to the cluster or to nothing.
+fn affixed<'a>(inquiry: &Inquiry<'a>, note: &Record, region: &str) -> Vec<&'a Fact> {
+    let is_beside = |record: &Record| record.is_pointer() && record.zone == note.zone && record.set == note.set;
+    let is_gone = |target: &String| is_gone_balancer(inquiry, target, region);
+    let may_be_ours = |record: &Record| own_targets(inquiry, record).is_some() || record.targets().iter().all(is_gone);
+    let names = names_within(note);
+    let named = names.iter().flat_map(|name| records(inquiry.inventory.named(name)));
+    named.filter(|(_, record)| is_beside(record) && may_be_ours(record)).map(|(fact, _)| fact).collect()
 }
 
 #[cfg(test)]

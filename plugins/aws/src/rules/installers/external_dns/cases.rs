@@ -58,13 +58,13 @@ cases! {
         doubtful TXT/a-team.example.com  owner=$
         doubtful A/a-team.example.com    to=a.eu-west-1.elb.amazonaws.com",
 
-    a_note_with_a_prefix_or_suffix_leaves_its_record_in_doubt: "
+    a_note_with_a_prefix_or_suffix_is_in_doubt_with_its_record: "
         ours     lb/a  owned at=a.eu-west-1.elb.amazonaws.com
-        ours     TXT/txt-cname-my-shop.example.com  owner=$
+        doubtful TXT/txt-cname-my-shop.example.com  owner=$
         doubtful A/my-shop.example.com              to=a.eu-west-1.elb.amazonaws.com
-        ours     TXT/_owner.cname-blog.example.com  owner=$
+        doubtful TXT/_owner.cname-blog.example.com  owner=$
         doubtful CNAME/blog.example.com             to=gone.eu-west-1.elb.amazonaws.com
-        ours     TXT/cname-wiki-txt.example.com     owner=$
+        doubtful TXT/cname-wiki-txt.example.com     owner=$
         doubtful A/wiki.example.com                 to=a.eu-west-1.elb.amazonaws.com
         why A/wiki.example.com prefix or suffix",
 
