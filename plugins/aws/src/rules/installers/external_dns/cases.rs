@@ -122,7 +122,7 @@ cases! {
         leftovers
         ours     TXT/a-one.example.com    owner=$
         ours     A/one.example.com        to=gone.eu-west-1.elb.amazonaws.com
-        ours     TXT/txt.two.example.com  owner=$
+        doubtful TXT/txt.two.example.com  owner=$
         doubtful A/two.example.com        to=gone.eu-west-1.elb.amazonaws.com",
 
     what_people_added_or_moved_is_doubtful: "
