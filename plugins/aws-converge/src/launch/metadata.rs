@@ -33,8 +33,9 @@ impl Metadata {
     }
 
     pub fn terraform(&self) -> Value {
+        // For a launch configuration, the provider sends the other two only if the endpoint is named.
         block(json!({
-            "http_tokens": self.http_tokens,
+            "http_endpoint": "enabled", "http_tokens": self.http_tokens,
             "http_put_response_hop_limit": self.http_put_response_hop_limit,
         }))
     }
