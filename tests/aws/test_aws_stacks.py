@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from moto.cloudformation.parsing import ResourceMap
 from moto.cloudformation.responses import CloudFormationResponse
 from moto.core.responses import ActionResult
 from moto.resourcegroupstaggingapi.responses import ResourceGroupsTaggingAPIResponse
@@ -58,19 +57,6 @@ TABLE = {
         "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
     },
 }
-
-
-@pytest.fixture(autouse=True)
-def deleted_members_stay_deleted(monkeypatch):
-    """moto makes a deleted stack's members again when they are listed."""
-    usual = ResourceMap.delete
-
-    def remembering(members):
-        known = dict(members._parsed_resources)
-        usual(members)
-        members._parsed_resources.update(known)
-
-    monkeypatch.setattr(ResourceMap, "delete", remembering)
 
 
 def stack_of(aws, members):

@@ -11,6 +11,8 @@ pub struct Memo {
     tags: BTreeMap<String, BTreeMap<String, Vec<(String, String)>>>,
     /// By id, the hosted zones that were read whole.
     pub zones: BTreeMap<String, ZoneMemo>,
+    /// By stack, the kind and id of each member that it retains.
+    pub retained: BTreeMap<String, Vec<(String, String)>>,
     /// By errand, the names for which it found nothing, and a teardown would make nothing.
     pub settled: BTreeMap<String, BTreeSet<String>>,
 }

@@ -197,6 +197,7 @@ async fn look(stacks: Vec<&str>) -> Found {
 async fn details(reading: &Reading<'_>, stacks: Vec<Resource>) -> Found {
     let found = each_found(stacks, async |stack| completed(reading, stack).await).await?;
     let (stacks, others): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    stacks.iter().for_each(|stack| stack_history::remember(reading, stack));
     // The completed stacks come last, so that they count where one is also an importer.
     Ok(others.into_iter().flatten().chain(stacks).collect())
 }

@@ -1,7 +1,7 @@
 //! What stacks that are gone, or were asked to go, still tell: what they retained, and which cluster CDK made.
 
 use super::prelude::*;
-use super::stack_member::{self, Member};
+use super::stack_member::{self, KINDS as MEMBER_KINDS, Member};
 use super::stack_template::{self, Fate, Fates};
 
 pub const READS: [&str; 2] = ["ListStacks", "DescribeStackResources"];
@@ -35,6 +35,14 @@ fn retains_nothing(fates: &Fates) -> bool {
     fates.values().all(|fate| *fate != Fate::Retained)
 }
 
+/// Notes what a stack retains, so that no later listing of this process opens it once it is gone.
+pub fn remember(reading: &Reading, stack: &Resource) {
+    let retained = Vec::from_iter(stack.fact.related(Names).map(|key| (key.kind.into(), key.id.clone())));
+    if !retained.is_empty() {
+        reading.memo.borrow_mut().retained.insert(stack.id().into(), retained);
+    }
+}
+
 /// The deleted stacks that retained members. Many kinds, such as roles, get no tag that names their stack.
 pub async fn retaining(reading: &Reading<'_>) -> Found {
     let call = CLOUDFORMATION.call("ListStacks").with("StackStatusFilter.member.1", "DELETE_COMPLETE");
@@ -50,6 +58,14 @@ pub async fn retaining(reading: &Reading<'_>) -> Found {
     let (named, others): (Vec<_>, Vec<_>) = stacks.into_iter().partition(is_named);
     let open = async |stack: &Summary| {
         let id = stack.stack_id.as_str();
+        let resource = deleted(id, stack.deletion_time.seconds());
+        if let Some(known) = reading.memo.borrow().retained.get(id) {
+            let kind = |name: &str| MEMBER_KINDS.iter().map(|&(_, kind)| kind).find(|kind| *kind == name);
+            let refer = |stack: Resource, (name, id): &(String, String)| {
+                stack.refer(Names, kind(name).unwrap_or(STACK_MEMBER), [id])
+            };
+            return Ok(Some(known.iter().fold(resource, refer)));
+        }
         let fates = fates(id).await?;
         if fates.as_ref().is_some_and(retains_nothing) {
             return Ok(None);
@@ -58,8 +74,8 @@ pub async fn retaining(reading: &Reading<'_>) -> Found {
         let fates = fates.unwrap_or_default();
         let members = stack_member::of_stack(id).await?;
         let retained = members.iter().filter(|member| member.fate(&fates) == Fate::Retained).map(|it| it.key(id));
-        let resource = deleted(id, stack.deletion_time.seconds());
         let resource = retained.fold(resource, |stack, key| stack.refer(Names, key.kind, [key.id]));
+        remember(reading, &resource);
         Ok(Some(resource).filter(|stack| !stack.fact.references.is_empty()))
     };
     let chosen = named.iter().take(MOST_NAMED).chain(others.iter().take(MOST_UNNAMED));

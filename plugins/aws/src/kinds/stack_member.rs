@@ -7,7 +7,7 @@ use super::stack_template::{Fate, Fates};
 use crate::rules::CDK_CLUSTER_TYPE;
 
 /// The types whose physical id is an item's id, or for an elastic IP its address.
-const KINDS: [(&str, &str); 45] = [
+pub const KINDS: [(&str, &str); 45] = [
     ("AutoScaling::AutoScalingGroup", SCALING_GROUP),
     ("AutoScaling::LaunchConfiguration", LAUNCH_CONFIG),
     ("CloudFormation::Stack", STACK),
