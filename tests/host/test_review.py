@@ -66,8 +66,9 @@ def test_a_plan_is_bound_to_its_account_region_cluster_and_plugin(khost, cloud):
     khost(*RUN, "--out", "plan.json")
     assert "for region eu-west-1, not us-east-1" in khost(*SAVED, "--region", "us-east-1", status=2).stderr
     assert "for the cluster" in khost(*SAVED, "--cluster", "other", status=2).stderr
-    more = ("--plugin", "aws", "--plugin", "hetzner")
-    assert "other plugins" in khost(*SAVED, *more, env={"HCLOUD_TOKEN": "fake"}, status=2).stderr
+    more = ("--plugin", "aws", "--plugin", "spotinst")
+    spot = {"SPOTINST_TOKEN": "fake", "SPOTINST_ACCOUNT": "act-1"}
+    assert "other plugins" in khost(*SAVED, *more, env=spot, status=2).stderr
     cloud.account = "999999999999"
     assert "for account 123456789012, not 999999999999" in khost(*SAVED, status=2).stderr
     assert cloud.writes() == []
