@@ -87,6 +87,7 @@ pub enum Refill {
     /// Evenly, so that the reset only says when all of it will be back.
     Steadily,
     /// Evenly, one request in `each`. The header `remaining` says how many are left, and none says when.
+    #[cfg_attr(not(feature = "azure"), allow(dead_code))]
     Counted {
         remaining: &'static str,
         each: Duration,
