@@ -65,9 +65,11 @@ impl Cloud for Azure {
         Ok(Arm::new(scope)?.display_name().await)
     }
 
-    fn keep_command(_: &Scope, item: &Item) -> Option<Vec<String>> {
+    fn keep_command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
         let id = item.selected("id").filter(|_| !kind::UNTAGGED.contains(&item.key.kind.as_str()))?;
-        let words = ["az", "tag", "update", "--resource-id", id, "--operation", "merge", "--tags", "khost-keep=true"];
+        let (name, value) = scope.keep_tag();
+        let tag = format!("{name}={value}");
+        let words = ["az", "tag", "update", "--resource-id", id, "--operation", "merge", "--tags", &tag];
         Some(words.map(String::from).into())
     }
 }

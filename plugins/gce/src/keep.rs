@@ -1,13 +1,12 @@
-//! The gcloud commands that set the label `khost-keep`.
+//! The gcloud commands that set the label which keeps a resource.
 
 use crate::rules::kind;
-use khost_kit::sdk::Item;
-
-const LABEL: &str = "khost-keep=true";
+use khost_kit::sdk::{Item, Scope};
 
 /// None for a kind that has no labels.
-pub fn command(project: &str, item: &Item) -> Option<Vec<String>> {
-    let (add, update) = (format!("--labels={LABEL}"), format!("--update-labels={LABEL}"));
+pub fn command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
+    let (project, (name, value)) = (scope.setting("project")?, scope.keep_tag());
+    let (add, update) = (format!("--labels={name}={value}"), format!("--update-labels={name}={value}"));
     let place = match (item.selected("zone"), item.key.id.split_once('/')) {
         (Some(zone), _) => format!("--zone={zone}"),
         (None, Some((region, _))) => format!("--region={region}"),
@@ -21,7 +20,8 @@ pub fn command(project: &str, item: &Item) -> Option<Vec<String>> {
         kind::DNS_ZONE => ("dns managed-zones update", vec![update]),
         kind::GKE_CLUSTER => {
             // Here the flag replaces all labels.
-            let labels = item.tags.iter().fold(update, |flag, tag| format!("{flag},{}={}", tag.name, tag.value));
+            let others = item.tags.iter().filter(|tag| tag.name != name);
+            let labels = others.fold(update, |flag, tag| format!("{flag},{}={}", tag.name, tag.value));
             ("container clusters update", vec![labels, format!("--location={}", item.selected("location")?)])
         }
         kind::FILESTORE => {

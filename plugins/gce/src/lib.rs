@@ -60,7 +60,7 @@ impl Cloud for Gce {
     }
 
     fn keep_command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
-        keep::command(scope.setting("project")?, item)
+        keep::command(scope, item)
     }
 
     async fn dump(scope: &Scope, items: &[Item]) -> Result<Value> {

@@ -30,7 +30,9 @@ impl Cloud for Hetzner {
     }
 
     /// The kinds have the names of `hcloud`'s commands.
-    fn keep_command(_: &Scope, item: &Item) -> Option<Vec<String>> {
-        Some(["hcloud", &item.key.kind, "add-label", &item.key.id, "khost-keep=true"].map(String::from).into())
+    fn keep_command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
+        let (name, value) = scope.keep_tag();
+        let label = format!("{name}={value}");
+        Some(["hcloud", &item.key.kind, "add-label", &item.key.id, &label, "--overwrite"].map(String::from).into())
     }
 }

@@ -37,6 +37,11 @@ impl Scope {
     pub fn require(&self, name: &str) -> Result<&str> {
         self.setting(name).ok_or_else(|| Error::Invalid(format!("the setting `{name}` is missing")))
     }
+
+    /// The tag that `keep_command` is to set: `khost-keep`, or for a sweep's notice `keep-until` with a day.
+    pub fn keep_tag(&self) -> (&str, &str) {
+        self.setting("keep-until").map_or(("khost-keep", "true"), |day| ("keep-until", day))
+    }
 }
 
 impl Error {

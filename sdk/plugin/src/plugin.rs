@@ -77,7 +77,7 @@ pub trait Plugin {
         Ok(None)
     }
 
-    /// The words of a command that gives an item the tag `khost-keep`.
+    /// The words of a command that gives an item the tag that [`Scope::keep_tag`] names.
     fn keep_command(_scope: &Scope, _item: &Item) -> Option<Vec<String>> {
         None
     }
