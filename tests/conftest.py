@@ -36,6 +36,9 @@ class Khost:
             "AZURE_RESOURCE_MANAGER_ENDPOINT": NOWHERE,
             "GCE_METADATA_HOST": NOWHERE.removeprefix("http://"),
             "HCLOUD_ENDPOINT": NOWHERE,
+            # Named, so that /etc/openstack is not searched.
+            "OS_CLIENT_CONFIG_FILE": os.devnull,
+            "OS_CLIENT_SECURE_FILE": os.devnull,
             "SPOTINST_ENDPOINT_URL": NOWHERE,
         }
         for service in ("COMPUTE", "CONTAINER", "DNS", "IAM", "CLOUDRESOURCEMANAGER", "FILE", "STORAGE"):

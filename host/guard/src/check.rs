@@ -157,8 +157,9 @@ impl Guard {
         if let Some(buckets) = &call.service.buckets {
             return buckets.screen(values, &call.query);
         }
+        secrets::not_withheld(self.profile, operation, values)?;
         if self.profile.knows_paths(&operation.service) {
-            return secrets::not_withheld(self.profile, operation, values);
+            return Ok(());
         }
         if let Entry::Removal { permit, .. } = entry {
             route.placeholders().try_for_each(|(position, _)| floor::names_one(values[position], permit.purpose))?;

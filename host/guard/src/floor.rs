@@ -166,7 +166,7 @@ pub fn only_removes(roles: &Roles, fields: &Node) -> Verdict {
     if is_met && known.forbids.iter().all(|field| fields.all_at(field, &is_empty)) {
         return Ok(());
     }
-    Err("in a teardown, this call may hold only deletions".into())
+    Err("in a teardown, this call may hold only deletions, and only of its subject".into())
 }
 
 /// Refuses a teardown write that names a resource of another account than the run's.

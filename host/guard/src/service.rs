@@ -68,7 +68,7 @@ pub struct Removal {
     pub operation: &'static str,
     /// In full, as `ResourceId.*` for a list.
     pub subject: &'static str,
-    /// For a DNS record, the fields that name it together with `subject`.
+    /// For a DNS record or a route, the fields that name it together with `subject`.
     pub qualifiers: Names,
     /// Fields that say where the subject is.
     pub parents: Names,

@@ -40,7 +40,7 @@ pub struct ProviderConfig {
 
 impl ProviderConfig {
     /// Whether it has any key besides `services` and `regions`.
-    pub(super) fn signs_in(&self) -> bool {
+    pub fn signs_in(&self) -> bool {
         *self != Self { services: self.services.clone(), regions: self.regions.clone(), ..Self::default() }
     }
 

@@ -30,6 +30,9 @@ impl Connection {
     }
 
     pub async fn send(&self, call: &Call, repeat: Repeat) -> Answer {
+        if let Some(response) = self.sender.provider.own_answer(call) {
+            return Ok(response);
+        }
         match self.exchange(call, repeat).await {
             Ok(received) => {
                 let mut response = received.response;
@@ -63,7 +66,8 @@ impl Connection {
     /// Asks whose the present credential is, and returns that credential too.
     async fn identify(&self) -> Result<(Account, Arc<Credential>)> {
         let Some(request) = self.sender.provider.account_request() else {
-            return Ok((self.sender.provider.account(None)?, self.fetch().await?));
+            let credential = self.fetch().await?;
+            return Ok((self.sender.provider.account(credential.grant.as_ref())?, credential));
         };
         let call = Call::read(ACCOUNT_READ, request);
         self.sender.provider.route(&call)?;

@@ -41,6 +41,8 @@ pub struct Credential {
     pub key: (String, String),
     /// Whether no other may replace it, even once it is refused, since nothing would show whose the next one is.
     pub is_final: bool,
+    /// The answer that issued it, if that names the account.
+    pub grant: Option<Received>,
 }
 
 pub struct Issued<T> {
@@ -107,7 +109,7 @@ pub enum Syntax {
 }
 
 /// An answer as a plugin may see it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Response {
     pub status: u16,
     pub headers: Vec<Field>,
@@ -126,6 +128,7 @@ impl Response {
 }
 
 /// An answer, with what its other headers tell the host.
+#[derive(PartialEq)]
 pub struct Received {
     pub response: Response,
     /// How far the server's clock is from ours, if it gave the time.

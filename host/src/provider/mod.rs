@@ -8,6 +8,8 @@ mod google;
 mod hetzner;
 pub mod https;
 mod message;
+#[cfg(feature = "openstack")]
+mod openstack;
 mod rest;
 mod spotinst;
 mod token;
@@ -33,6 +35,8 @@ static VENDORS: &[Vendor] = &[
     azure::VENDOR,
     google::VENDOR,
     hetzner::VENDOR,
+    #[cfg(feature = "openstack")]
+    openstack::VENDOR,
     spotinst::VENDOR,
 ];
 
@@ -95,6 +99,11 @@ pub trait Provider: Send + Sync {
 
     fn route(&self, call: &Call) -> Result<Route>;
 
+    /// The answer to a call that needs no request, since signing in has told it.
+    fn own_answer(&self, _call: &Call) -> Option<Response> {
+        None
+    }
+
     fn sign(&self, _call: &Call, credential: &Credential, request: &mut http::Request<Vec<u8>>) -> Result<()> {
         request.headers_mut().extend(credential.headers.clone());
         Ok(())
@@ -103,7 +112,7 @@ pub trait Provider: Send + Sync {
     /// The read that names the account, if one is needed. It is sent again whenever the credential changes.
     fn account_request(&self) -> Option<Request>;
 
-    /// `answer` is that to [`Self::account_request`].
+    /// `answer` is that to [`Self::account_request`], or with no such read the credential's grant.
     fn account(&self, answer: Option<&Received>) -> Result<Account>;
 
     /// What an answer of 400 or more means, where its status alone does not tell.

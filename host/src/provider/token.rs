@@ -16,6 +16,9 @@ use crate::text::{self, clean, variable};
 /// For a token that does not say. Azure's tool promises at least five minutes.
 const USUAL_LIFE: Duration = Duration::from_secs(300);
 const FETCH_TIME: Duration = Duration::from_secs(60);
+/// Before each try for a token. Servers ask for another after a 429 or a 5xx.
+#[cfg(any(feature = "azure", feature = "openstack"))]
+pub const PAUSES_MS: [u64; 5] = [0, 200, 500, 1500, 4000];
 
 pub enum Source {
     Fixed(String),
@@ -80,7 +83,7 @@ impl Source {
     }
 }
 
-fn from_home(path: &Path) -> PathBuf {
+pub(super) fn from_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),

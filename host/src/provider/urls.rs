@@ -19,6 +19,17 @@ pub fn endpoint(text: &str, setting: &str) -> Result<Url> {
     })
 }
 
+/// Whether what is sent there would leave this machine without TLS.
+#[cfg(any(feature = "azure", feature = "openstack"))]
+pub fn is_in_the_clear(url: &Url) -> bool {
+    let is_loopback = match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
+    };
+    url.scheme() == "http" && !is_loopback
+}
+
 /// The endpoints that khost.toml gives to single services.
 pub fn of_services(provider: &str, config: &ProviderConfig) -> Result<BTreeMap<String, Url>> {
     let checked = |name, url| endpoint(url, &format!("providers.{provider}.services.{name}.endpoint"));

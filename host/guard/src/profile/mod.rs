@@ -4,14 +4,16 @@ mod aws;
 mod azure;
 mod google;
 mod hetzner;
+mod openstack;
 pub(crate) mod shape;
 
 use std::sync::LazyLock;
 
 pub use shape::Profile;
 
-static KNOWN: LazyLock<Vec<Profile>> =
-    LazyLock::new(|| vec![aws::profile(), azure::profile(), google::profile(), hetzner::profile()]);
+static KNOWN: LazyLock<Vec<Profile>> = LazyLock::new(|| {
+    vec![aws::profile(), azure::profile(), google::profile(), hetzner::profile(), openstack::profile()]
+});
 static PLAIN: LazyLock<Profile> = LazyLock::new(Profile::plain);
 
 impl Profile {

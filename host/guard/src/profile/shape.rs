@@ -17,6 +17,8 @@ pub struct Profile {
     pub(crate) services: Vec<Service>,
     /// Whether a manifest must keep to those services and the user's, and name the permissions of a REST operation.
     pub(crate) strict: bool,
+    /// Whether the provider grants a call by its service, method and path, so that it needs no permission's name.
+    pub(crate) grants_calls: bool,
     /// How every path is built, and which of its segments the run decides.
     pub(crate) grammar: Option<Grammar>,
     /// Whether the words of a path may come in any letter case.
@@ -56,6 +58,9 @@ impl Profile {
 
     /// The provider's permissions that an operation takes: those declared, or else an action's own name.
     pub fn permissions(&self, operation: &Operation) -> Vec<String> {
+        if self.grants_calls {
+            return vec![format!("{} {}", operation.service, operation.name)];
+        }
         if !operation.permissions.is_empty() || !self.is_action(operation) {
             return operation.permissions.clone();
         }
