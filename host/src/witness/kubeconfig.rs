@@ -125,6 +125,7 @@ mod tests {
             ("i-0a1b2c3d", "aws:///us-east-1a/i-0a1b2c3d", "aws:///us-east-1a/i-1a1b2c3d"),
             ("z-a/node", "gce://p/z-a/node", "gce://p/z-b/node"),
             ("42", "hcloud://42", "hcloud://420"),
+            ("5e2b-41", "openstack:///5e2b-41", "openstack://RegionOne/5e2b-42"),
             (set, &member, &lookalike),
         ] {
             let machine = item(&format!("machine/{id}"), |_| ());

@@ -52,6 +52,24 @@ fn an_empty_page_is_not_the_end_and_a_circle_is_an_error() {
 }
 
 #[test]
+fn only_the_token_is_taken_from_a_link() {
+    let paging = Paging::TokenInLink { told: "_links", asked: "at" };
+    let link = |rel: &str, href: &str| page(&[1], json!({"t_links": [{"rel": rel, "href": href}]}));
+    let pages =
+        [("GET /t", link("next", "http://inside/t?flat=1&at=a%20b")), ("GET /t?at=a%20b", link("previous", "?at=z"))];
+    assert_eq!(listed(paging, &pages).unwrap(), "11");
+    assert!(listed(paging, &[("GET /t", link("next", "http://inside/t?flat=1"))]).unwrap_err().contains("no `at`"));
+}
+
+#[test]
+fn a_list_by_offsets_ends_with_an_empty_page() {
+    let (paging, ids) = (Paging::Offset { asked: "skip" }, |ids: &[u8]| page(ids, json!({})));
+    let pages = [("GET /t", ids(&[1, 2])), ("GET /t?skip=2", ids(&[3])), ("GET /t?skip=3", ids(&[]))];
+    assert_eq!(listed(paging, &pages).unwrap(), "123");
+    assert!(listed(paging, &[("GET /t", ids(&[1])), ("GET /t?skip=1", ids(&[1]))]).unwrap_err().contains("circle"));
+}
+
+#[test]
 fn a_damaged_page_is_no_list() {
     for damaged in [json!({}), json!({"t": null}), json!({"t": [{}]}), json!({"t": [], "next": {}})] {
         let result = listed(Paging::Token { told: "next", asked: "at" }, &[("GET /t", damaged)]);

@@ -30,10 +30,14 @@ impl Id {
         self.0.split('/').all(|part| parts.any(|other| other == part))
     }
 
-    /// Whether things of two kinds cannot share it: it is a whole path, or the cloud made it up, as `vpc-0a1b2c3d`.
+    /// Whether things of two kinds cannot share it: it is a whole path, or the cloud made it up, as `vpc-0a1b2c3d`
+    /// or a UUID.
     pub fn is_unique(&self) -> bool {
-        let is_made_up = |digits: &str| digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-        self.parent().contains('/') || self.last().split_once('-').is_some_and(|(_, digits)| is_made_up(digits))
+        let is_hex = |digits: &str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let is_numbered = self.last().split_once('-').is_some_and(|(_, digits)| digits.len() >= 8 && is_hex(digits));
+        let groups = || self.last().split('-');
+        let is_uuid = groups().map(str::len).eq([8, 4, 4, 4, 12]) && groups().all(is_hex);
+        self.parent().contains('/') || is_numbered || is_uuid
     }
 
     /// Whether it is a path below the other, as a machine's is below its scale set's.

@@ -29,6 +29,9 @@ const CASES: &str = "
     azurerm_lb /subscriptions/s/resourceGroups/G/providers/N/loadBalancers/k lb//subscriptions/s/resourcegroups/g/providers/n/loadbalancers/k lb//subscriptions/s/resourcegroups/h/providers/n/loadbalancers/k
     azurerm_managed_disk /subscriptions/s/resourceGroups/G/providers/C/disks/d disk/g/d resource-group/g
     hcloud_server 42 server/42 volume/42
+    openstack_compute_instance_v2 0a1b2c3d-0000-4000-8000-00000000000a server/0a1b2c3d-0000-4000-8000-00000000000a server/0a1b2c3d-0000-4000-8000-00000000000b
+    openstack_compute_keypair_v2 a-b-c-d-e key-pair/a-b-c-d-e server/a-b-c-d-e
+    openstack_networking_router_route_v2 r-route-10.1.0.0/24-10.0.0.5 route/r-route-10.1.0.0/24-10.0.0.5 route/r-route-10.2.0.0/24-10.0.0.5
 ";
 
 #[test]

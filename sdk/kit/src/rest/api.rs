@@ -1,7 +1,7 @@
 //! One service's habits: its pages, its records and its refusals.
 
 use khost_sdk::cloud::{Request, Response};
-use khost_sdk::{Error, Progress, Result, Value};
+use khost_sdk::{Error, Field, Progress, Result, Value};
 
 use super::paging::Paging;
 use super::record::{Record, damaged, field, take_list};
@@ -13,6 +13,8 @@ const MOST_QUOTED: usize = 400;
 pub struct Api {
     pub service: &'static str,
     pub paging: Paging,
+    /// Headers that ask for a version of the API, the best first. After a 406 the next is tried, and at last none.
+    pub versions: &'static [(&'static str, &'static str)],
     /// Where a record has these.
     pub id: &'static str,
     pub name: &'static str,
@@ -76,6 +78,7 @@ impl Api {
     pub const PLAIN: Self = Self {
         service: "",
         paging: Paging::None,
+        versions: &[],
         id: "id",
         name: "name",
         tags: "tags",
@@ -92,8 +95,20 @@ impl Api {
     /// Any status but 2xx is a failure.
     pub async fn send(&self, request: Request) -> Result<Response, Failure> {
         let what = format!("{} {}", request.method, request.path.split('?').next().unwrap_or_default());
-        let response = request.send().await.map_err(Error::from)?;
+        let response = self.negotiate(request).await?;
         if (200..300).contains(&response.status) { Ok(response) } else { Err(self.refusal(&what, &response)) }
+    }
+
+    async fn negotiate(&self, request: Request) -> Result<Response> {
+        for &(name, value) in self.versions {
+            let mut request = request.clone();
+            request.headers.push(Field::new(name, value));
+            let response = request.send().await?;
+            if response.status != 406 {
+                return Ok(response);
+            }
+        }
+        Ok(request.send().await?)
     }
 
     fn refusal(&self, what: &str, response: &Response) -> Failure {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use khost_judge::Relation;
+use khost_judge::{Life, Relation};
 use khost_sdk::cloud::{Request, escape};
-use khost_sdk::{Description, Error, Item, Operation, Permit, Progress, Query, Result, Scope, Value, Watch, join_all};
+use khost_sdk::{Description, Error, Item, Operation, Permit, Progress, Query, Result, Scope, Value, Watch};
+use khost_sdk::{join_all, try_join_all};
 
 use super::api::{Api, Cause, Failure};
 use super::record::Record;
@@ -15,6 +16,8 @@ use crate::resource::Resource;
 
 /// Items in one `delete` call. Each takes a request of its own, and they are sent side by side.
 const BATCH: u32 = 20;
+/// Values of a filter in one request, so that its URL stays under 2 kB if they are UUIDs.
+const MOST_FILTERED: usize = 36;
 
 /// Start from [`Collection::new`], and fill in what differs.
 pub struct Collection<D: 'static = ()> {
@@ -22,6 +25,12 @@ pub struct Collection<D: 'static = ()> {
     pub kind: &'static str,
     /// Such as `/projects/{project}/servers`. A placeholder takes the setting of that name.
     pub path: &'static str,
+    /// What follows the path in a listing, such as `/detail` or `?owner={project}`.
+    pub listed: &'static str,
+    /// Query parameters that narrow the list to any of several values. With `id` among them, one call looks up many.
+    pub filters: &'static [&'static str],
+    /// Not every installation of the API has the kind, so a 404 for its list means that there are none.
+    pub optional: bool,
     /// Where a list's answer has its records.
     pub records: &'static str,
     /// Where the answer for one has it. Empty if that is the record itself.
@@ -31,6 +40,10 @@ pub struct Collection<D: 'static = ()> {
     pub wait: Wait,
     /// The API deletes one that is in use. So it is read again first, and waits for any user that the plan lacks.
     pub cuts_off: bool,
+    /// The ids of what its deletion would harm too. It is read again first, and waits for a listing if it has gained one.
+    pub bonds: Option<fn(&Record) -> Vec<String>>,
+    /// The query of each deletion.
+    pub options: &'static [(&'static str, &'static str)],
     pub first: Option<Step>,
     pub release: Option<Release>,
 }
@@ -59,23 +72,34 @@ impl<D: Default> Collection<D> {
             api,
             kind,
             path,
+            listed: "",
+            filters: &[],
+            optional: false,
             records,
             record: "",
             read: |_, plain| plain,
             wait,
             cuts_off: false,
+            bonds: None,
+            options: &[],
             first: None,
             release: None,
         }
     }
 
     fn placeholders(&self) -> impl Iterator<Item = &'static str> {
-        self.path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+        placeholders(self.path)
+    }
+
+    /// The list's path, without its query.
+    fn below_list(&self) -> &'static str {
+        self.listed.split('?').next().unwrap_or_default()
     }
 
     fn request(&self, scope: &Scope, method: &str, below: &str) -> Result<Request> {
-        let fill = |path: String, name| Ok(path.replace(&format!("{{{name}}}"), &escape(scope.require(name)?)));
-        self.placeholders().try_fold(self.path.to_owned(), fill).map(|path| self.api.request(method, path + below))
+        let fill = |path: String, name: &str| Ok(path.replace(&format!("{{{name}}}"), &escape(scope.require(name)?)));
+        let template = [self.path, below].concat();
+        placeholders(&template).try_fold(template.clone(), fill).map(|path| self.api.request(method, path))
     }
 
     fn resource(&self, scope: &Scope, record: Record) -> Result<Resource<D>> {
@@ -84,16 +108,31 @@ impl<D: Default> Collection<D> {
         let name = Some(record.text(api.name)).filter(|name| !name.is_empty()).unwrap_or(&id);
         let plain = Resource::new(self.kind, &id).named(name).tagged(record.tags(api.tags));
         let plain = self.placeholders().fold(plain, |plain, name| plain.select(name, scope.setting(name)));
+        let plain = plain.remembering(self.bonds.map(|bonds| bonds(&record)));
         Ok((self.read)(&record, plain.made(record.time(api.created))).raw(record.0))
     }
 
     async fn all(&self, scope: &Scope, pick: impl Fn(Resource<D>) -> Option<Resource<D>>) -> Result<Vec<Resource<D>>> {
         let pick = |record| self.resource(scope, record).map(&pick);
-        Ok(self.api.list(self.request(scope, "GET", "")?, self.records, pick).await?)
+        match self.api.list(self.request(scope, "GET", self.listed)?, self.records, pick).await {
+            Err(failure) if self.optional && is_bare_404(&failure) => Ok(Vec::new()),
+            list => Ok(list?),
+        }
     }
 
-    async fn one(&self, scope: &Scope, item: &Item) -> Result<Option<Resource<D>>, Failure> {
-        let found = self.api.find(self.request(scope, "GET", &below(item))?, self.record).await?;
+    /// Those that have one of these values for one of its `filters`, and with no other filter.
+    pub async fn matching(&self, scope: &Scope, filter: &str, values: &[&str]) -> Result<Vec<Resource<D>>> {
+        let list = async |values: &[&str]| {
+            let request = self.request(scope, "GET", self.below_list())?;
+            let request = values.iter().fold(request, |request, value| request.query(filter, value));
+            self.api.list(request, self.records, |record| self.resource(scope, record).map(Some)).await
+        };
+        Ok(try_join_all(values.chunks(MOST_FILTERED).map(list)).await?.into_iter().flatten().collect())
+    }
+
+    /// None if the API says that it is gone.
+    pub async fn one(&self, scope: &Scope, id: &str) -> Result<Option<Resource<D>>, Failure> {
+        let found = self.api.find(self.request(scope, "GET", &format!("/{}", escape(id)))?, self.record).await?;
         Ok(found.map(|record| self.resource(scope, record)).transpose()?)
     }
 
@@ -103,7 +142,7 @@ impl<D: Default> Collection<D> {
     }
 
     async fn remove(&self, scope: &Scope, item: &Item) -> Result<Progress> {
-        let needs_a_look = self.cuts_off || item.incarnation.is_some();
+        let needs_a_look = self.cuts_off || self.bonds.is_some() || item.incarnation.is_some();
         if needs_a_look && let Err(instead) = self.recheck(scope, item).await {
             return Ok(instead);
         }
@@ -112,7 +151,9 @@ impl<D: Default> Collection<D> {
         {
             return Ok(instead);
         }
-        Ok(match self.api.send(self.request(scope, "DELETE", &below(item))?).await {
+        let request = self.request(scope, "DELETE", &below(item))?;
+        let request = self.options.iter().fold(request, |request, (name, value)| request.query(name, value));
+        Ok(match self.api.send(request).await {
             Ok(response) => self.wait.started(&response),
             Err(failure) if is_bare_404(&failure) && self.in_list(scope, &[item]).await?.is_empty() => Progress::Gone,
             Err(failure) if failure.cause == Cause::Blocked => {
@@ -124,14 +165,26 @@ impl<D: Default> Collection<D> {
 
     /// Its record as it is now, or the answer if it must not be touched.
     async fn recheck(&self, scope: &Scope, item: &Item) -> Result<Record, Progress> {
-        let found = self.look(scope, &[item]).await.map_err(Progress::Failed)?.pop();
-        let Resource { fact, handle } = found.filter(|found| found.handle.is_of(item)).ok_or(Progress::Gone)?;
+        let found = self.look(scope, &[item]).await.map_err(Progress::Failed)?;
+        let found = found.into_iter().find(|found| found.id() == item.key.id && found.handle.is_of(item));
+        let Resource { fact, handle } = found.ok_or(Progress::Gone)?;
+        if fact.life != Life::Live {
+            return Err(Progress::Pending(String::new()));
+        }
         if let Some(protection) = &fact.protection {
             return Err(Progress::Failed(Error::Protected(protection.reason.clone())));
         }
+        let record = Record(handle.raw);
+        if let Some(bonds) = self.bonds {
+            let known: Vec<String> = item.state().unwrap_or_default();
+            return match bonds(&record).into_iter().find(|id| !known.contains(id)) {
+                Some(newcomer) => Err(Progress::Blocked(format!("{newcomer} has joined it since it was listed"))),
+                None => Ok(record),
+            };
+        }
         match fact.related(Relation::UsedBy).find(|user| !item.blocked_by.contains(&key(user))) {
             Some(newcomer) => Err(Progress::Blocked(format!("{newcomer} uses it"))),
-            None => Ok(Record(handle.raw)),
+            None => Ok(record),
         }
     }
 
@@ -146,6 +199,10 @@ impl<D: Default> Collection<D> {
             _ => Ok(()),
         }
     }
+}
+
+fn placeholders(template: &str) -> impl Iterator<Item = &str> {
+    template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
 }
 
 fn below(item: &Item) -> String {
@@ -168,10 +225,14 @@ impl<D: Default> Kind<D> for Collection<D> {
             self.placeholders().fold(operation(method, below).subject("id", "id"), |it, name| it.parent(name, name))
         };
         let release = self.release.iter().map(|it| permit("POST", &format!("/{{id}}/{}", it.action)).allow(it.fields));
-        let permits = [permit("DELETE", "/{id}")].into_iter().chain(release);
+        let deletion = self.options.iter().fold(permit("DELETE", "/{id}"), |it, (name, value)| it.fix(name, value));
+        let permits = [deletion].into_iter().chain(release);
         let permits = permits.chain(self.first.iter().flat_map(|step| (step.permits)())).collect();
         let manifest = self.first.iter().flat_map(|step| (step.reads)()).fold(manifest, Description::read);
-        let manifest = manifest.read(operation("GET", "")).read(operation("GET", "/{id}"));
+        let mut manifest = manifest.read(operation("GET", self.below_list()).repeating(self.filters));
+        if !self.filters.contains(&"id") {
+            manifest = manifest.read(operation("GET", "/{id}"));
+        }
         self.wait.describe(self.api, manifest).kind(self.kind, BATCH, permits)
     }
 
@@ -181,8 +242,13 @@ impl<D: Default> Kind<D> for Collection<D> {
 
     fn look<'a>(&'a self, scope: &'a Scope, items: &'a [&'a Item]) -> Task<'a, Result<Vec<Resource<D>>>> {
         Box::pin(async move {
+            if self.filters.contains(&"id") {
+                let ids: Vec<_> = items.iter().map(|item| item.key.id.as_str()).collect();
+                return self.matching(scope, "id", &ids).await;
+            }
             let (mut found, mut unsure) = (Vec::new(), Vec::new());
-            for (item, answer) in items.iter().zip(join_all(items.iter().map(|item| self.one(scope, item))).await) {
+            let answers = join_all(items.iter().map(|item| self.one(scope, &item.key.id))).await;
+            for (item, answer) in items.iter().zip(answers) {
                 match answer {
                     Err(failure) if is_bare_404(&failure) => unsure.push(*item),
                     answer => found.extend(answer?),

@@ -31,6 +31,16 @@ pub enum Paging {
     Link {
         told: &'static str,
     },
+    /// As `Link`, in a field whose name ends in `told`. Only the parameter `asked` is taken from the link, since that may
+    /// name another host or drop the list's filters.
+    TokenInLink {
+        told: &'static str,
+        asked: &'static str,
+    },
+    /// The next page skips as many entries as have been read. The last page is empty.
+    Offset {
+        asked: &'static str,
+    },
     /// The next page starts after the `id` of this one's last entry. The last page is empty.
     Marker {
         asked: &'static str,
@@ -99,6 +109,9 @@ impl Paging {
             Self::None => return Ok(None),
             Self::Link { told } => return Ok(link(field(page, told))?.map(|path| Request { path, ..first.clone() })),
             Self::Token { told, asked } => (asked, token(field(page, told))?),
+            Self::TokenInLink { told, asked } => return after_link(first, page, told, asked),
+            Self::Offset { .. } if is_repeat => return Err(damaged("its pages go in a circle")),
+            Self::Offset { asked } => (asked, (!listed.is_empty()).then(|| place.entries.to_string())),
             Self::Marker { .. } if place.last_id.is_none() && !listed.is_empty() => {
                 return Err(damaged("an entry has no `id`"));
             }
@@ -116,6 +129,17 @@ impl Paging {
         };
         Ok(value.map(|value| first.clone().query(asked, &value)))
     }
+}
+
+fn after_link(first: &Request, page: &Value, told: &str, asked: &str) -> Result<Option<Request>> {
+    let links = page.as_object().into_iter().flatten().find(|(name, _)| name.ends_with(told));
+    let Some(link) = link(links.map(|(_, links)| links))? else { return Ok(None) };
+    let token = link.split(['?', '&']).find_map(|pair| pair.strip_prefix(asked)?.strip_prefix('='));
+    let token = token.ok_or_else(|| damaged(&format!("the link to its next page has no `{asked}`")))?;
+    // The token is escaped already.
+    let mut next = first.clone().query(asked, "");
+    next.path.push_str(token);
+    Ok(Some(next))
 }
 
 fn token(told: Option<&Value>) -> Result<Option<String>> {

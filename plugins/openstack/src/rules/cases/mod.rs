@@ -1,0 +1,3 @@
+mod controllers;
+mod installers;
+mod strangers;
