@@ -1,19 +1,17 @@
-//! The commands of the AWS CLI that give a resource the tag `khost-keep`.
+//! The commands of the AWS CLI that give a resource the tag that keeps it.
 
 use crate::rules::kind;
 use khost_sdk::{Item, Scope, json};
 
 use crate::resource::ARN;
 
-const KEY: &str = "khost-keep";
-const VALUE: &str = "true";
-
 /// None for what takes no tags, and for stacks and buckets, where the command replaces every tag.
 pub fn command(scope: &Scope, item: &Item) -> Option<Vec<String>> {
     let id = item.key.id.as_str();
     let arn = item.selected(ARN).unwrap_or(id);
-    let (pair, entry) = (&format!("Key={KEY},Value={VALUE}"), &format!("{KEY}={VALUE}"));
-    let group_tag = json!([{"ResourceId": id, "ResourceType": "auto-scaling-group", "Key": KEY, "Value": VALUE, "PropagateAtLaunch": false}]);
+    let (key, value) = scope.keep_tag();
+    let (pair, entry) = (&format!("Key={key},Value={value}"), &format!("{key}={value}"));
+    let group_tag = json!([{"ResourceId": id, "ResourceType": "auto-scaling-group", "Key": key, "Value": value, "PropagateAtLaunch": false}]);
     let (command, values): (&str, &[&str]) = match item.key.kind.as_str() {
         kind::LAUNCH_CONFIG if item.selected("template").is_none() => return None,
         kind::BUCKET | kind::MOUNT_TARGET | kind::RECORD | kind::STACK | kind::STACK_MEMBER => return None,
