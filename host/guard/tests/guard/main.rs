@@ -3,6 +3,7 @@
 mod floor;
 mod google;
 mod json;
+mod openstack;
 mod paths;
 mod query;
 mod redact;
@@ -14,7 +15,7 @@ mod sent;
 mod subjects;
 mod unprotect;
 
-use Cloud::{Aws, Google, Hetzner, Rest};
+use Cloud::{Aws, Google, Hetzner, OpenStack, Rest};
 use khost_guard::{Approved, Field, Guard, Operation, Permit, Profile, Purpose, Refusal, Request, Writes};
 
 #[derive(Clone, Copy)]
@@ -22,12 +23,13 @@ enum Cloud {
     Aws,
     Google,
     Hetzner,
+    OpenStack,
     Rest,
 }
 
 impl Cloud {
     fn profile(self) -> &'static Profile {
-        Profile::of(["aws", "google", "hetzner", "any other"][self as usize])
+        Profile::of(["aws", "google", "hetzner", "openstack", "any other"][self as usize])
     }
 }
 

@@ -61,10 +61,6 @@ fn folder_of(file: &Path) -> Option<PathBuf> {
     Some(file.canonicalize().ok()?.parent()?.into())
 }
 
-fn is_within(file: &Path, folder: &Path) -> bool {
-    folder_of(file).is_some_and(|its| its.starts_with(folder))
-}
-
 impl Files {
     fn find() -> Self {
         let configuration = etcetera::choose_base_strategy().ok().map(|folders| folders.config_dir());
@@ -73,8 +69,9 @@ impl Files {
         let first = |folders: &[PathBuf]| candidates(folders, "clouds").find(|path| path.exists());
 
         if let Some(named) = variable("OS_CLIENT_CONFIG_FILE").map(|path| from_home(Path::new(&path))) {
-            // The working folder's secure.yaml could send this file's password elsewhere.
-            folders.splice(..0, folder_of(&named).filter(|_| named.is_file()));
+            // The working folder's secure.yaml could send another folder's password elsewhere.
+            let here = Path::new(".").canonicalize().ok();
+            folders.splice(..0, here.filter(|here| folder_of(&named).as_ref() == Some(here)));
             return Self { clouds: Some(named), folders, confined_to: None };
         }
         let Some(found) = first(&[".".into()]) else {
@@ -92,7 +89,7 @@ impl Files {
     fn beside(&self, stem: &str, named: Option<String>) -> Result<Document> {
         let found = candidates(&self.folders, stem).filter(|path| File::open(path).is_ok());
         let mut paths = named.map(|path| from_home(Path::new(&path))).into_iter().chain(found);
-        let counts = |path: &PathBuf| self.confined_to.as_ref().is_none_or(|folder| is_within(path, folder));
+        let counts = |path: &PathBuf| self.confined_to.is_none() || folder_of(path) == self.confined_to;
         Document::read(paths.find(counts).as_deref())
     }
 
@@ -164,7 +161,7 @@ fn resolve(
         projects.extend(entry.get(key).map(|given| (given.to_owned(), format!("{key} in {source}"))));
         projects.extend(variables.get(key).map(|given| (given.to_owned(), format!("OS_{}", key.to_uppercase()))));
     }
-    let mut entry = variables.under(entry);
+    let mut entry = entry.filled_from(variables);
     if let Some(project) = choice.project.as_ref().filter(|project| !project.is_empty()) {
         choose_project(&mut entry, project);
         projects = vec![(project.clone(), "--project".into())];
@@ -173,7 +170,8 @@ fn resolve(
         *url = url.replace("{region_name}", region);
     }
     if let Some(folder) = &confined_to {
-        let is_outside = |key: &&str| entry.get(key).is_some_and(|it| !is_within(&from_home(Path::new(it)), folder));
+        let is_within = |path| folder_of(&from_home(Path::new(path))).is_some_and(|its| its.starts_with(folder));
+        let is_outside = |key: &&str| entry.get(key).is_some_and(|path| !is_within(path));
         if let Some(key) = ["cert", "key"].into_iter().find(is_outside) {
             return Err(bad_input!("the {key} of {source} is no file in that folder. {ONLY_FOUND}"));
         }

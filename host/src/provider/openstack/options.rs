@@ -54,32 +54,44 @@ impl Region {
     }
 }
 
-fn usual_key(key: &str) -> String {
-    let key = key.trim().to_lowercase().replace('-', "_");
-    let renamed = |(old, new): &(&str, &str)| Some(format!("{}{new}", key.strip_suffix(old)?));
-    RENAMED.iter().find_map(renamed).unwrap_or(key)
+fn plain(key: &str) -> String {
+    key.trim().to_lowercase().replace('-', "_")
+}
+
+fn renamed(key: &str) -> Option<String> {
+    RENAMED.iter().find_map(|(old, new)| Some(format!("{}{new}", key.strip_suffix(old)?)))
+}
+
+fn is_text(key: &str) -> bool {
+    SECRETS.contains(&key) || WHOLE_KEYS.contains(&key) || KEY_ENDS.iter().any(|end| key.ends_with(end))
 }
 
 impl Entry {
     pub fn of_variables() -> Self {
         let mut entry = Self::default();
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        // In reverse, so that OS_PROJECT_NAME comes after OS_TENANT_NAME, and counts.
-        for (name, value) in BTreeMap::from_iter(variables).iter().rev() {
-            if let Some(key) = name.strip_prefix("OS_") {
-                entry.set(usual_key(key), value);
+        for (name, value) in std::env::vars_os() {
+            if let (Some(key), Some(value)) = (name.to_str().and_then(|name| name.strip_prefix("OS_")), value.to_str())
+            {
+                entry.set(plain(key), value);
             }
         }
         entry
     }
 
-    /// An empty value is none.
+    /// An empty value is none, and an older key gives way to today's.
     fn set(&mut self, key: String, value: &str) {
         let value = if key == "password" { value.trim_end_matches(['\r', '\n']) } else { value.trim() };
-        if !value.is_empty() {
-            self.values.insert(key, value.into());
+        let newer = renamed(&key);
+        if !value.is_empty() && newer.as_ref().is_none_or(|newer| self.get(newer).is_none()) {
+            self.values.insert(newer.unwrap_or(key), value.into());
         }
+    }
+
+    /// Takes from `variables` what it does not say itself. An id would win over its own name for the thing.
+    pub fn filled_from(self, mut variables: Self) -> Self {
+        let is_named = |stem: &str| ["_name", "name"].iter().any(|end| self.get(&format!("{stem}{end}")).is_some());
+        variables.values.retain(|key, _| !key.strip_suffix("_id").is_some_and(is_named));
+        variables.under(self)
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -109,19 +121,15 @@ impl<'de> Visitor<'de> for Entry {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         let mut auth = Self::default();
-        while let Some(key) = map.next_key::<String>()?.as_deref().map(usual_key) {
-            let is_text =
-                [SECRETS, WHOLE_KEYS].concat().contains(&&*key) || KEY_ENDS.iter().any(|it| key.ends_with(it));
-            if key == "auth" {
-                auth = map.next_value::<Option<_>>()?.unwrap_or_default();
-            } else if key == "regions" {
-                self.regions = map.next_value::<Option<_>>()?.unwrap_or_default();
-            } else if key == "region_name" || key.ends_with("interface") {
-                self.set(key, &joined(&map.next_value()?));
-            } else if is_text {
-                self.set(key, &map.next_value::<Option<String>>()?.unwrap_or_default());
-            } else {
-                map.next_value::<IgnoredAny>()?;
+        while let Some(key) = map.next_key::<String>()?.as_deref().map(plain) {
+            match renamed(&key).as_deref().unwrap_or(&key) {
+                "auth" => auth = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                "regions" => self.regions = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                name if name == "region_name" || name.ends_with("interface") => {
+                    self.set(key, &joined(&map.next_value()?))
+                }
+                name if is_text(name) => self.set(key, &map.next_value::<Option<String>>()?.unwrap_or_default()),
+                _ => map.next_value::<IgnoredAny>().map(drop)?,
             }
         }
         Ok(self.under(auth))
