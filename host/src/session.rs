@@ -2,6 +2,7 @@
 
 mod cluster;
 mod region;
+mod role;
 mod turns;
 
 use std::collections::HashMap;
@@ -12,19 +13,20 @@ use futures::future::try_join_all;
 
 pub use self::cluster::Cluster;
 pub use self::region::{Blind, Session, failure};
+pub use self::role::Role;
 use crate::cli::{CloudOptions, Global};
 use crate::config::Config;
 use crate::exit::{BadInput, bad_input};
 pub use crate::gateway::Wire;
 use crate::gateway::recording::{Recorder, Replay};
-use crate::gateway::{Audit, Gateway, Logs, Transport};
+use crate::gateway::{Audit, Caller, Gateway, Logs, Transport};
 use crate::item::Settings;
 use crate::manifest::{Manifest, Setting};
 use crate::plugin::source::Grants;
 use crate::plugin::{Connected, Plugin};
 use crate::provider::Setup;
 pub use crate::scope::Accounts;
-use crate::scope::Choice;
+use crate::scope::{Choice, tidy};
 use crate::stop::Stop;
 use crate::{provider, text};
 
@@ -33,18 +35,16 @@ pub const HOST_SETTINGS: [&str; 4] = ["account", "partition", "project", "region
 
 /// The part of a run that is the same in every region.
 pub struct Host {
-    pub config: Config,
+    pub config: Arc<Config>,
     pub plugins: Vec<Arc<Plugin>>,
     pub logs: Arc<Logs>,
     pub wire: Wire,
-    accounts: Accounts,
+    pub accounts: Arc<Accounts>,
+    pub role: Option<Arc<Role>>,
+    /// The account to assume it in, where `--account` does not tell.
+    member: Option<String>,
     choice: Choice,
     chosen: Settings,
-}
-
-/// Regions and projects have no capitals.
-fn tidy(value: &str) -> String {
-    value.trim().to_lowercase()
 }
 
 fn any_region(plugin: &Plugin) -> Option<&'static str> {
@@ -55,10 +55,10 @@ impl Host {
     /// Loads and vets every plugin. No request is made yet.
     pub async fn load(global: &Global, sources: &[String], options: &CloudOptions, stop: &Stop) -> Result<Self> {
         let config = Config::load(global.config.as_deref())?;
-        let (replay, request_time, stop) = (options.replay.clone(), config.limits.request_time(), stop.clone());
+        let (replay, request_time, halt) = (options.replay.clone(), config.limits.request_time(), stop.clone());
         let wire = tokio::task::spawn_blocking(move || match replay {
             Some(path) => Ok(Wire::Replay(Arc::new(Replay::load(&path)?))),
-            None => Transport::new(request_time, stop).map(|transport| Wire::Live(Arc::new(transport))),
+            None => Transport::new(request_time, halt).map(|transport| Wire::Live(Arc::new(transport))),
         });
         // A replay reaches no cloud, so there is nothing to grant.
         let lock =
@@ -83,19 +83,59 @@ impl Host {
         }
         let audit = options.audit.as_deref().map(Audit::open).transpose()?;
         let recorder = options.record.as_deref().map(Recorder::create).transpose()?;
+        // The caller's credentials may fail while those that it has obtained are still good.
+        let own = if let Wire::Live(transport) = &wire { Some(Arc::new(transport.apart(stop.child()))) } else { None };
+        let role = options.role.as_deref().map(|name| Role::new(name, &plugins, own)).transpose()?;
         Ok(Self {
-            accounts: Accounts::new(&options.accounts, &config),
-            config,
+            accounts: Arc::new(Accounts::new(&options.accounts, &config)),
+            role: role.map(Arc::new),
+            member: options.member.clone(),
+            config: Arc::new(config),
             plugins: plugins.into_iter().map(Arc::new).collect(),
             logs: Arc::new(Logs::new(audit, recorder)),
             wire,
             choice: Choice {
                 region: None,
-                project: options.project.as_deref().map(tidy),
+                project: options.projects.first().map(|project| tidy(project)),
                 profile: options.profile.as_deref().map(|profile| profile.trim().into()),
             },
             chosen: options.settings.iter().cloned().collect(),
         })
+    }
+
+    /// The same in one of many accounts or projects. It shares nothing that is read, paced or signed with.
+    pub fn in_account(&self, id: &str, stop: &Stop) -> Self {
+        let choice = match &self.role {
+            Some(role) => Choice { region: role.region(), ..self.choice.clone() },
+            None => Choice { project: Some(id.into()), ..self.choice.clone() },
+        };
+        Self {
+            config: self.config.clone(),
+            plugins: self.plugins.clone(),
+            logs: self.logs.clone(),
+            wire: self.wire.apart(stop.clone()),
+            accounts: self.accounts.clone(),
+            role: self.role.clone(),
+            member: Some(id.into()),
+            choice,
+            chosen: self.chosen.clone(),
+        }
+    }
+
+    /// Signs in as the user, in order to assume the role. The lists of accounts do not apply, since nothing is deleted so.
+    pub async fn caller(&self, role: &Role, region: Option<&str>) -> Result<Arc<Caller>> {
+        let (name, choice) = (&role.provider, &Choice { region: region.map(tidy), ..self.choice.clone() });
+        let config = &self.config.provider(name, self.is_live());
+        role.caller(&Setup { name, choice, config, accounts: &self.accounts }).await.cloned()
+    }
+
+    /// The one account that the role is assumed in.
+    fn member(&self, role: &Role) -> Result<String> {
+        let is_alone = self.plugins.iter().all(|plugin| plugin.manifest.provider == role.provider);
+        match (&self.member, &role.named(&self.accounts, is_alone)?[..]) {
+            (Some(id), _) | (None, [id]) => Ok(id.clone()),
+            _ => Err(bad_input!("--role needs to know where. Name one account with --account")),
+        }
     }
 
     /// Finds each provider's credentials. `cluster` only heads a recording.
@@ -108,7 +148,7 @@ impl Host {
         if let Some(region) = region.as_ref().filter(|_| self.plugins.iter().all(has_no_regions)) {
             return Err(bad_input!("--region {region}: this plugin covers all locations at once. Leave the flag out"));
         }
-        let mut choice = Choice { region, ..self.choice.clone() };
+        let mut choice = Choice { region: region.or(self.choice.region.clone()), ..self.choice.clone() };
         let mut gateways: HashMap<&str, Arc<Gateway>> = HashMap::new();
         let mut plugins = Vec::new();
         // Those with regions of their own first: one that they find by their conventions then holds for the others.
@@ -130,14 +170,18 @@ impl Host {
             let settings = plugins.iter().map(|it| (it.plugin.manifest.name.clone(), it.settings.clone()));
             recorder.begin(cluster, settings.collect())?;
         }
-        Session::new(plugins, self.is_live())
+        Session::new(plugins, self.is_live(), self.role.as_ref().map(|role| role.name.clone()))
     }
 
     async fn gateway(&self, manifest: &Manifest, choice: &Choice) -> Result<Arc<Gateway>> {
         let name = &manifest.provider;
         let config = &self.config.provider(name, self.is_live());
         let setup = Setup { name, choice, config, accounts: &self.accounts };
-        let gateway = Gateway::open(&self.wire, manifest, &setup, self.logs.clone()).await;
+        let entrance = match self.role.as_ref().filter(|role| role.provider == *name && self.is_live()) {
+            Some(role) => Some(role.entrance(&self.member(role)?, &setup).await?),
+            None => None,
+        };
+        let gateway = Gateway::open(&self.wire, manifest, &setup, entrance, self.logs.clone()).await;
         let gateway = gateway.map_err(|error| self.with_hint(manifest, error))?;
         self.accounts.admit(name, gateway.account_names())?;
         Ok(Arc::new(gateway))

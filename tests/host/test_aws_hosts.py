@@ -14,13 +14,13 @@ LOADER = Loader()
 PARTITIONS = LOADER.load_data("partitions")
 SERVICES = (
     "acm autoscaling cloudformation cloudwatch dynamodb ec2 ecr ecs efs eks elasticache elb elbv2 events iam kms logs "
-    "rds route53 s3 secretsmanager sns sqs ssm sts tagging"
+    "organizations rds route53 s3 secretsmanager sns sqs ssm sts tagging"
 )
 
 
 def ours(service, prefix, partition, region, **variant):
     """The host and the region that signs, as the file's comments say to read it."""
-    names = {service, "GLOBAL"} if service in ("iam", "route53") else {service}
+    names = {service, "GLOBAL"} if service in ("iam", "organizations", "route53") else {service}
     if "GLOBAL" in names:
         region = partition.get(f"{service}_home", partition["home"])
     rule = next(

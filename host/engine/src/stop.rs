@@ -10,9 +10,15 @@ use tokio_util::sync::CancellationToken;
 pub struct Stop {
     token: CancellationToken,
     reason: Arc<OnceLock<String>>,
+    parent: Option<Arc<Stop>>,
 }
 
 impl Stop {
+    /// For a part of the run that ends with the rest, and can also end alone.
+    pub fn child(&self) -> Self {
+        Self { token: self.token.child_token(), reason: Arc::default(), parent: Some(Arc::new(self.clone())) }
+    }
+
     pub fn fire(&self, reason: String) {
         self.reason.get_or_init(|| reason);
         self.token.cancel();
@@ -20,7 +26,7 @@ impl Stop {
 
     /// Why the run must stop, if it must.
     pub fn reason(&self) -> Option<&str> {
-        self.reason.get().map(String::as_str)
+        self.reason.get().map(String::as_str).or_else(|| self.parent.as_ref()?.reason())
     }
 
     pub async fn fired(&self) {

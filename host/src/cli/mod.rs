@@ -86,15 +86,21 @@ pub enum Command {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cloud options")]
 pub struct CloudOptions {
-    /// Google Cloud project, or Azure subscription [default: the provider's own variable]
-    #[arg(long, visible_alias = "subscription")]
-    pub project: Option<String>,
-    /// AWS profile [default: AWS_PROFILE]
+    /// Google Cloud or OpenStack project, or Azure subscription. Repeats in `clusters` and `sweep` [default: the provider's own variable]
+    #[arg(long = "project", visible_alias = "subscription", value_name = "PROJECT")]
+    pub projects: Vec<String>,
+    /// AWS profile, or a cloud of OpenStack's clouds.yaml [default: AWS_PROFILE, OS_CLOUD]
     #[arg(long)]
     pub profile: Option<String>,
     /// Refuse any other account or project, of every provider. Repeats
     #[arg(long = "account", value_name = "ID", value_delimiter = ',')]
     pub accounts: Vec<String>,
+    /// Assume this AWS role in each account that --account names, or with --org in every one
+    #[arg(long, value_name = "NAME")]
+    pub role: Option<String>,
+    /// The account to assume it in, if a saved plan or a cluster's ARN tells.
+    #[arg(skip)]
+    pub member: Option<String>,
     /// A plugin's own setting, such as vpc=vpc-0abc. Repeats
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,

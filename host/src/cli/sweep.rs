@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::{CloudOptions, Format, Safety, duration, plugin_choices};
+use crate::plan::selection::TagTest;
 
 /// Every cluster of some regions.
 #[derive(Args)]
@@ -18,6 +19,12 @@ pub struct Area {
     /// Look in every region that the account has enabled
     #[arg(long, conflicts_with = "regions")]
     pub all_regions: bool,
+    /// Leave out the regions that match this pattern, with * and ?. Repeats
+    #[arg(long = "exclude-region", value_name = "GLOB", value_delimiter = ',')]
+    pub excluded_regions: Vec<String>,
+    /// Look in every active account of the AWS organisation, or in those of it that --account names
+    #[arg(long, requires = "role")]
+    pub org: bool,
 }
 
 #[derive(Args)]
@@ -44,9 +51,21 @@ pub struct Sweep {
     /// Leave out clusters whose whole name matches this pattern. Repeats
     #[arg(long = "exclude", value_name = "GLOB")]
     pub excluded: Vec<String>,
-    /// Only clusters in which nothing was made for this long, such as 6h. One of unknown age stays and fails the sweep, unless this is 0s
+    /// Only clusters in which nothing was made for this long, such as 6h. One of unknown age stays and fails the sweep, unless this is 0s or there is a --ledger. Required, except with --state gone --leftovers
     #[arg(long, value_name = "DURATION", value_parser = duration)]
-    pub older_than: Duration,
+    pub older_than: Option<Duration>,
+    /// Only clusters that run, or only those whose control plane is gone. One of unknown state stays and fails the sweep
+    #[arg(long, value_enum, ignore_case = true)]
+    pub state: Option<SweepState>,
+    /// Only clusters with this tag on the control plane, or on any resource if there is none. Repeats, and all must hold
+    #[arg(long = "tag", value_name = "KEY[=VALUE]")]
+    pub tags: Vec<TagTest>,
+    /// Delete only what controllers made from inside each cluster, and leave the cluster and its network
+    #[arg(long)]
+    pub leftovers: bool,
+    /// With --leftovers: go on though a cluster still runs
+    #[arg(long, requires = "leftovers")]
+    pub live: bool,
     /// Delete. Without this, nothing is changed
     #[arg(long, short)]
     pub yes: bool,
@@ -60,9 +79,31 @@ pub struct Sweep {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     #[command(flatten)]
+    pub history: HistoryOptions,
+    #[command(flatten)]
     pub safety: Safety,
     #[command(flatten)]
     pub cloud: CloudOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Ledger options")]
+pub struct HistoryOptions {
+    /// Append to this file when each cluster was first seen, each notice and each deletion. A cluster of unknown age is then as old as its first sight
+    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
+    pub ledger: Option<PathBuf>,
+    /// Delete a cluster only once the ledger shows that its owner was told this long ago, such as 3d
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub grace: Option<Duration>,
+    /// Tell a cluster's owner with this shell command, which gets the notice as JSON on standard input. A preview never runs it
+    #[arg(long, value_name = "COMMAND")]
+    pub notify_command: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum SweepState {
+    Running,
+    Gone,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

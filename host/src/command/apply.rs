@@ -22,7 +22,7 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     let destination = destination(&args)?;
     let stop = stop::watch(args.cloud.timeout)?;
     let job = Job::new(stop, global, std::slice::from_ref(&args.plugin), &args.cloud, &Safety::default()).await?;
-    let Job { host, policy, stop } = &job;
+    let Job { host, policy, stop, .. } = &job;
     let plugin = &host.plugins[0];
     let kinds = kinds(plugin)?;
     let Some(path) = &args.file else {

@@ -87,7 +87,7 @@ pub async fn run(global: &Global, mut args: Run) -> Result<Exit> {
         text::note(format_args!("{}: deleting {}", context.heading(&origin), text::count(free, "resource")));
     }
     let progress = Progress::new();
-    cluster.tear_down(&job.policy, &job.stop, plan, &mut ledger, |event| progress.observe(event)).await;
+    cluster.tear_down(&job.policy, &job.stop, plan, &mut ledger, |event| progress.observe("", event)).await;
     progress.finish();
     if job.policy.leftovers && ledger.problems.is_empty() {
         match holders::after_leftovers(&job, &cluster, &ledger).await {

@@ -1,113 +1,122 @@
 //! `khost sweep`: preview or delete many clusters at once.
 
+mod account;
 mod namesakes;
+mod neighbours;
+mod patterns;
 mod plans;
+mod removal;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeSet;
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use futures::future::join_all;
+use anyhow::Result;
 use jiff::Timestamp;
-use wildmatch::WildMatch;
 
-use crate::cli::{Global, Sweep};
+use self::account::{Pass, Swept};
+use self::patterns::Patterns;
+use self::plans::Plans;
+use crate::cli::{Global, Sweep, SweepState};
 use crate::exit::{Exit, bad_input};
-use crate::fleet::{self, Found, Regions};
-use crate::job::{Job, advice, cluster_name, surroundings};
-use crate::plan::age::{AgeLimit, Spared};
+use crate::fleet::Fleet;
+use crate::job::Job;
+use crate::plan::Policy;
+use crate::plan::age::AgeLimit;
+use crate::plan::selection::{Selection, Wanted};
+use crate::report::Context;
 use crate::report::progress::Progress;
-use crate::report::sweep::{Row, SweepView};
-use crate::report::{Context, Report};
+use crate::report::sweep::{Standing, SweepView};
 use crate::{stop, text};
 
 pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
-    let is_wanted = selection(&args)?;
-    args.out.as_deref().map_or(Ok(()), plans::prepare)?;
+    let (patterns, now) = (Patterns::new(&args)?, Timestamp::now());
+    let age = AgeLimit { older_than: older_than(&args)?, now };
+    let plans = args.out.as_deref().map(Plans::prepare).transpose()?;
     args.report.as_deref().map_or(Ok(()), text::check_writable)?;
     let stop = stop::watch(args.cloud.timeout)?;
-    let mut job = Job::new(stop, global, &args.area.plugins, &args.cloud, &args.safety).await?;
-    let now = Timestamp::now();
-    job.policy.age = Some(AgeLimit { older_than: args.older_than, now });
-    let Job { policy, stop, .. } = &job;
+    let mut job = Job::for_fleet(stop, global, &args.area.plugins, &args.cloud, &args.safety).await?;
+    let (leftovers, live, selection) = (args.leftovers, args.live, selection(&args));
+    job.policy = Policy { age: Some(age), selection, leftovers, live, ..job.policy };
+    let fleet = Fleet::gather(&job, &args.area, &args.cloud).await?;
 
-    let regions = Regions::connect(&job, &args.area).await?;
-    let first = regions.sessions.first().ok_or_else(|| anyhow!("{}", regions.unreached.join("; ")))?;
-    let (taken, context) = surroundings::alongside(&job, first, fleet::take(&job, &regions, is_wanted)).await?;
-    let (mut found, mut problems) = taken?;
-    if found.iter().any(|it| it.ledger.problems.is_empty()) {
-        policy.check_matches(found.iter().flat_map(|it| it.plan.items()))?;
-    }
-
-    // IAM and DNS are global, so a reason to spare a name in one region of an account spares it in all.
-    let mut spared = HashMap::new();
-    for namesakes in found.chunk_by_mut(|a, b| a.name_in_account() == b.name_in_account()) {
-        stop.or(namesakes::keep_global_resources(namesakes, policy)).await??;
-        let reason = namesakes.iter().filter_map(reason_to_spare).min();
-        spared.extend(reason.map(|reason| (namesakes[0].name_in_account(), reason)));
-    }
-    let is_doomed = |it: &Found| !spared.contains_key(&it.name_in_account());
-    let refusal = found.iter_mut().filter(|it| is_doomed(it)).fold(None, |last, it| it.ledger.admit(policy).or(last));
-    if let Some(folder) = args.out.as_ref().filter(|_| refusal.is_none()) {
-        plans::save(folder, found.iter().filter(|it| is_doomed(it)), policy, &context)?;
-    }
-
-    let (progress, deleting) = (Progress::new(), args.yes && refusal.is_none());
-    let settle = async |group: Vec<Found>| {
-        let summaries = Vec::from_iter(group.iter().map(|it| it.summary(now)));
-        if let Some(why) = spared.get(&group[0].name_in_account()) {
-            let row = |(summary, it): (_, &Found)| Row::spared(summary, why, &it.ledger, args.yes);
-            return summaries.into_iter().zip(&group).map(row).collect();
-        }
-        let mut torn = join_all(group.into_iter().map(async |Found { cluster, plan, mut ledger, .. }| {
-            if deleting {
-                cluster.tear_down(policy, stop, plan, &mut ledger, |event| progress.observe(event)).await;
-            }
-            (cluster, ledger)
-        }))
-        .await;
-        if deleting && let Err(error) = namesakes::delete_global_resources(&job, &mut torn, &progress).await {
-            torn[0].1.problems.push(format!("{error:#}"));
-        }
-        let mut rows = Vec::new();
-        for (summary, (cluster, ledger)) in summaries.into_iter().zip(&torn) {
-            let (origin, mut advice) =
-                (cluster.origin(), Vec::from_iter(advice::on_tagging(&job, cluster, ledger).await));
-            advice.extend(advice::on_data(&global.typed, &origin, policy, ledger));
-            let context = Context { advice, ..context.clone() };
-            rows.push(Row::taken(summary, Report { origin: &origin, ledger, context: &context }));
-        }
-        rows
+    let progress = Progress::new();
+    let pass = Pass {
+        global,
+        args: &args,
+        patterns: &patterns,
+        now,
+        progress: &progress,
+        yes: args.yes,
+        plans: plans.as_ref(),
     };
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    found.into_iter().for_each(|it| groups.entry(it.name_in_account()).or_default().push(it));
-    let rows = Vec::from_iter(join_all(groups.into_values().map(settle)).await.into_iter().flatten());
+    let view = match rehearse(&job, &fleet, pass).await? {
+        Some(refused) => refused,
+        None => sweep(&job, &fleet, pass).await?,
+    };
     progress.finish();
-
-    problems.extend(refusal);
-    let is_done = problems.is_empty() && rows.iter().all(Row::is_fine);
-    let heading = context.sweep_heading(first.cluster("").origin(), regions.sessions.len());
-    SweepView::new(heading, &context, rows, problems).publish(args.output, args.report.as_deref(), args.yes)?;
-    stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
-    Ok(Exit::done_if(is_done))
+    plans.iter().try_for_each(Plans::warn_of_others)?;
+    view.publish(args.output, args.report.as_deref(), args.yes)?;
+    job.stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
+    Ok(Exit::done_if(view.is_fine()))
 }
 
-/// Whether `--match` and `--exclude` choose a name. Both err toward keeping: only an exclusion ignores letter case.
-fn selection(args: &Sweep) -> Result<impl Fn(&str) -> bool + use<>> {
-    let is_sound = |letter: char| cluster_name::is_allowed(letter) || "*?".contains(letter);
-    if let Some(pattern) = args.excluded.iter().find(|pattern| !pattern.trim().chars().all(is_sound)) {
-        return Err(bad_input!(
-            "--exclude {pattern}: no cluster has such a name. Only * and ? are special; repeat the flag for several \
-             patterns"
-        ));
-    }
-    let parse = |pattern: &str| WildMatch::new(pattern.trim().trim_end_matches('.'));
-    let matching: Vec<_> = args.patterns.iter().map(|it| parse(it)).collect();
-    let excluded: Vec<_> = args.excluded.iter().map(|it| parse(&it.to_lowercase())).collect();
-    Ok(move |name: &str| {
-        matching.iter().any(|it| it.matches(name)) && !excluded.iter().any(|it| it.matches(&name.to_lowercase()))
+fn older_than(args: &Sweep) -> Result<Duration> {
+    // Only a control plane makes leftovers, so a cluster that is still being made has none.
+    let is_needless = args.leftovers && args.state == Some(SweepState::Gone);
+    args.older_than.or(is_needless.then_some(Duration::ZERO)).ok_or_else(|| {
+        bad_input!("--older-than is required, such as --older-than 6h. Only --state gone --leftovers can do without it")
     })
 }
 
-fn reason_to_spare(found: &Found) -> Option<Spared> {
-    if found.ledger.problems.is_empty() { found.plan.spared.clone() } else { Some(Spared::Unlisted) }
+fn selection(args: &Sweep) -> Selection {
+    let state = args.state.map(|state| match state {
+        SweepState::Running => Wanted::Running,
+        SweepState::Gone => Wanted::Gone,
+    });
+    Selection { state, tags: args.tags.clone(), is_settled: false }
+}
+
+/// `--max-deletes` and `--protect` speak of the whole sweep, and accounts are not all held in memory at once. So with
+/// either, every account is previewed before any is changed. Gives that preview if it is over the limit.
+async fn rehearse(job: &Job, fleet: &Fleet, pass: Pass<'_>) -> Result<Option<SweepView>> {
+    let policy = &job.policy;
+    let has_guards = policy.max_deletes.is_some() || !policy.protect.is_empty();
+    if !(fleet.is_many() && has_guards && pass.has_effects()) {
+        return Ok(None);
+    }
+    let preview = sweep(job, fleet, Pass { yes: false, plans: None, ..pass }).await?;
+    let refused = policy.objection().map(|_| preview);
+    policy.withdraw(usize::MAX);
+    Ok(refused)
+}
+
+/// One pass over every account.
+async fn sweep(job: &Job, fleet: &Fleet, pass: Pass<'_>) -> Result<SweepView> {
+    let visited = fleet.visit(job, async |job, turn| pass.sweep(job, turn).await).await?;
+    let (swept, standings) = (visited.results, visited.standings);
+    if !pass.has_effects() {
+        check_rules(&job.policy, &swept)?;
+    }
+    let heading = match &swept[..] {
+        [only] if !fleet.is_many() => only.heading.clone(),
+        _ => format!("Sweep, {}", text::count(swept.len(), "account")),
+    };
+    let refusal = job.policy.objection().filter(|_| swept.iter().any(|it| it.is_refused));
+    let (mut rows, mut problems) = (Vec::new(), Standing::problems(&standings));
+    for account in swept {
+        rows.extend(account.rows);
+        problems.extend(account.unread);
+    }
+    problems.extend(refusal);
+    let context = Context { configuration: job.host.config.files.clone(), ..Context::default() };
+    Ok(SweepView::new(heading, pass.now, &context, rows, standings, problems))
+}
+
+/// Each rule of the command line must match in some account.
+fn check_rules(policy: &Policy, swept: &[Swept]) -> Result<()> {
+    let mut judged = swept.iter().filter_map(|account| account.matched_rules.as_ref()).peekable();
+    if judged.peek().is_none() {
+        return Ok(());
+    }
+    policy.check_matched(&BTreeSet::from_iter(judged.flatten().copied()))
 }

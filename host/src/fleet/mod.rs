@@ -1,5 +1,7 @@
-//! Finds the clusters of some regions, for `clusters` and `sweep`.
+//! Finds the clusters of some accounts and regions, for `clusters` and `sweep`.
 
+mod accounts;
+mod found;
 mod regions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,91 +10,105 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
-use khost_engine::listing::{self, Gap, Listing};
+use khost_engine::listing::{self, Listing};
 
+pub use self::accounts::{Fleet, Turn};
+pub use self::found::Found;
 pub use self::regions::Regions;
 use crate::discovery::Sought;
 use crate::gateway::SharedReads;
 use crate::job::{Job, cluster_name};
-use crate::plan::{Plan, Policy};
-use crate::report::sweep::Summary;
 use crate::scope::Place;
-use crate::session::{Blind, Cluster, Session};
+use crate::session::{Blind, Session};
 use crate::teardown::Memory;
-use crate::teardown::ledger::Ledger;
-use crate::{teardown, text};
 
 /// Clusters whose journals are being checked against the cloud.
 const SURVEYS_AT_ONCE: usize = 16;
 
-/// One cluster in one region.
-pub struct Found<'a> {
-    pub cluster: Cluster<'a>,
-    pub plan: Plan,
-    pub ledger: Ledger,
-    /// What the plan was made from.
-    listing: Listing,
-    memory: Memory,
+/// What one account holds.
+#[derive(Default)]
+pub struct Stock<'a> {
+    /// In order of name.
+    pub found: Vec<Found<'a>>,
+    /// For each region that was read: the name of every cluster there, wanted or not.
+    pub names: BTreeMap<Place, BTreeSet<String>>,
+    /// A line for each region that was not.
+    pub unread: Vec<String>,
 }
 
-/// Plans each `wanted` cluster that has anything of its own left, in order of name. The plans are fit to be carried
-/// out only if the job is a sweep. Also gives a line for each region that could not be read.
-pub async fn take<'a>(
-    Job { policy, stop, .. }: &Job,
-    regions: &'a Regions,
-    wanted: impl Fn(&str) -> bool,
-) -> Result<(Vec<Found<'a>>, Vec<String>)> {
+/// Plans each `wanted` cluster that has anything of its own left. The plans are fit to be carried out only if the
+/// job is a sweep.
+pub async fn take<'a>(job: &Job, regions: &'a Regions, wanted: impl Fn(&str) -> bool) -> Result<Stock<'a>> {
+    let (stop, is_sweep) = (&job.stop, job.policy.age.is_some());
     // One store for all regions, so that what is global is read once.
     let reads = Arc::default();
-    let answers = stop.or(join_all(regions.sessions.iter().map(|it| take_region(it, policy, &wanted, &reads)))).await?;
+    let answers = stop.or(join_all(regions.sessions.iter().map(|it| take_region(job, it, &wanted, &reads)))).await?;
     // Expired keys or a full disk fail every kind, and skipping kinds would not help.
     if let Some(cause) = stop.reason() {
         bail!("{cause}");
     }
-    let (mut found, mut unread) = (Vec::new(), regions.unreached.clone());
+    let mut stock = Stock { unread: regions.unreached.clone(), ..Stock::default() };
     for (session, answer) in regions.sessions.iter().zip(answers) {
         // A region that is only failing may run a namesake, which needs the IAM and DNS that a sweep would delete.
-        let is_bearable = |blind: &Blind| regions.are_all && (blind.is_denied || policy.age.is_none());
+        let is_bearable = |blind: &Blind| regions.are_all && (blind.is_denied || !is_sweep);
         let region = session.setting("region").unwrap_or_default();
         match answer {
-            Ok(mut clusters) => found.append(&mut clusters),
-            Err(error) if error.downcast_ref().is_some_and(is_bearable) => {
-                unread.push(format!("the region {region} was not read: {error}"));
+            Ok((mut found, names)) => {
+                stock.found.append(&mut found);
+                stock.names.insert(session.place().clone(), names);
             }
-            Err(error) if regions.sessions.len() > 1 => return Err(error.context(format!("in {region}"))),
+            Err(error) if error.downcast_ref().is_some_and(is_bearable) => {
+                stock.unread.push(format!("the region {region} was not read: {error}"));
+            }
+            Err(error) if (regions.sessions.len() > 1 || job.account.is_some()) && !region.is_empty() => {
+                return Err(error.context(format!("in {region}")));
+            }
             Err(error) => return Err(error),
         }
     }
-    if policy.age.is_some() && !regions.unreached.is_empty() {
-        bail!("{}. Name the regions with --region", regions.unreached.join("; "));
+    if is_sweep && !regions.unreached.is_empty() {
+        bail!(
+            "{}. Name the regions with --region, or leave one out with --exclude-region",
+            regions.unreached.join("; ")
+        );
     }
-    found.sort_by_cached_key(Found::name_in_account);
-    drop_echoes(&mut found, policy.age.is_some());
-    let warnings: BTreeSet<_> = found.iter().flat_map(|it| &it.ledger.warnings).collect();
-    warnings.into_iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
-    Ok((found, unread))
+    stock.found.sort_by_cached_key(Found::name_in_account);
+    drop_echoes(&mut stock.found, is_sweep);
+    drop_empty_names(&mut stock.found);
+    for Found { cluster, ledger, .. } in &stock.found {
+        ledger.warnings.iter().for_each(|warning| job.warn(cluster.session, warning));
+    }
+    stock.unread = stock.unread.iter().map(|line| job.placed(line)).collect();
+    Ok(stock)
 }
 
 /// A cluster's IAM and DNS show in every region. They are listed where the cluster is, or else once.
 fn drop_echoes(found: &mut Vec<Found>, is_sweep: bool) {
-    let mut listed: BTreeSet<_> =
-        found.iter().filter(|it| it.has_regional_resources()).map(Found::name_in_account).collect();
+    let is_here = |it: &Found| it.whole().has_regional_resources();
+    let mut listed: BTreeSet<_> = found.iter().filter(|it| is_here(it)).map(Found::name_in_account).collect();
     // A sweep that was to take a cluster, and looked in the wrong regions, must not pass for done.
-    found.retain(|it| !it.is_elsewhere() || is_sweep && !listed.contains(&it.name_in_account()));
-    found.retain(|it| it.has_regional_resources() || !it.plan.gaps.is_empty() || listed.insert(it.name_in_account()));
+    found.retain(|it| !it.whole().is_elsewhere() || is_sweep && !listed.contains(&it.name_in_account()));
+    found.retain(|it| is_here(it) || !it.plan.gaps.is_empty() || listed.insert(it.name_in_account()));
 }
 
+/// A cluster with no leftovers matters only as the namesake of one that has some.
+fn drop_empty_names(found: &mut Vec<Found>) {
+    let filled: BTreeSet<_> = found.iter().filter(|it| !it.is_empty()).map(Found::name_in_account).collect();
+    found.retain(|it| filled.contains(&it.name_in_account()) && (!it.is_empty() || it.plan.spared.is_some()));
+}
+
+/// Also gives the name of every cluster there.
 async fn take_region<'a>(
+    job: &Job,
     session: &'a Session,
-    policy: &Policy,
     wanted: impl Fn(&str) -> bool,
     reads: &Arc<SharedReads>,
-) -> Result<Vec<Found<'a>>> {
-    let mut census = session.census(reads).await?;
-    census.listings.retain(|name, _| wanted(name) && is_sound(name));
+) -> Result<(Vec<Found<'a>>, BTreeSet<String>)> {
+    let (policy, mut census) = (&job.policy, session.census(reads).await?);
+    let names = census.listings.keys().cloned().collect();
+    census.listings.retain(|name, _| wanted(name) && is_sound(job, session, name));
     if census.listings.is_empty() {
-        listing::describe(&census.gaps).iter().for_each(|warning| text::note(format_args!("warning: {warning}")));
+        listing::describe(&census.gaps).iter().for_each(|warning| job.warn(session, warning));
     }
 
     // The first pass was brief, and knew neither the names nor their journals.
@@ -105,67 +121,23 @@ async fn take_region<'a>(
         }
         memories.push(memory);
     }
+    let mut wholes = if policy.leftovers { session.list_whole(&again, reads).await.listings } else { BTreeMap::new() };
     census.listings.append(&mut session.list(&again, brief, reads).await.listings);
 
-    let plan = async |((name, listing), memory): ((String, Listing), Memory)| {
-        let cluster = session.cluster(&name);
-        let (plan, ledger) = teardown::survey(&cluster, listing.clone(), policy, &memory).await?;
-        anyhow::Ok(Found { cluster, plan, ledger, listing, memory })
+    let survey = |((name, listing), memory): ((String, Listing), Memory)| {
+        Found::survey(session.cluster(&name), listing, wholes.remove(&name), policy, memory)
     };
-    let plans = stream::iter(census.listings.into_iter().zip(memories)).map(plan);
-    let mut found: Vec<_> = plans.buffered(SURVEYS_AT_ONCE).try_collect().await?;
-    found.retain(|it| it.plan.owned().next().is_some() || !it.ledger.problems.is_empty());
-    Ok(found)
+    let surveys = stream::iter(census.listings.into_iter().zip(memories)).map(survey);
+    let mut found: Vec<_> = surveys.buffered(SURVEYS_AT_ONCE).try_collect().await?;
+    found.retain(|it| !it.is_empty() || it.whole().owned().next().is_some());
+    Ok((found, names))
 }
 
 /// Names come from tags, which anyone can write.
-fn is_sound(name: &str) -> bool {
+fn is_sound(job: &Job, session: &Session, name: &str) -> bool {
     let sound = cluster_name::parse(name).is_ok_and(|parsed| parsed == name);
     if !sound {
-        text::note(format_args!("warning: passing over {name:?}, which is not a cluster's name"));
+        job.warn(session, &format!("passing over {name:?}, which is not a cluster's name"));
     }
     sound
-}
-
-impl Found<'_> {
-    /// What the clusters have in common that share their global resources.
-    pub fn name_in_account(&self) -> (String, Place) {
-        (self.cluster.name.clone(), self.cluster.session.place().in_region(""))
-    }
-
-    /// Judges the same listing under another policy.
-    pub async fn plan_again(&mut self, policy: &Policy) -> Result<()> {
-        (self.plan, self.ledger) = teardown::survey(&self.cluster, self.listing.clone(), policy, &self.memory).await?;
-        Ok(())
-    }
-
-    /// Whether all that is known of it here is that it runs in another region.
-    fn is_elsewhere(&self) -> bool {
-        !self.has_regional_resources() && self.plan.gaps.iter().any(Gap::is_wrong_place)
-    }
-
-    fn has_regional_resources(&self) -> bool {
-        self.plan.owned().any(|item| !item.traits.global)
-    }
-
-    pub fn summary(&self, now: Timestamp) -> Summary {
-        let mut kinds = BTreeMap::new();
-        for item in self.plan.owned() {
-            *kinds.entry(item.key.kind.clone()).or_default() += 1;
-        }
-        Summary {
-            name: self.cluster.name.clone(),
-            account: ["account", "project"].into_iter().find_map(|name| self.cluster.session.setting(name)),
-            owner: self.plan.owner.clone(),
-            region: self.cluster.session.setting("region"),
-            installers: self.plan.installers.clone(),
-            state: self.plan.outline.state.word(),
-            networks: self.plan.outline.networks.clone(),
-            age_seconds: self.plan.age_seconds(now),
-            idle_seconds: self.plan.idle_seconds(now),
-            resources: self.plan.owned().count(),
-            kinds,
-            problems: self.ledger.problems.clone(),
-        }
-    }
 }

@@ -1,13 +1,15 @@
-//! The regions that `clusters` and `sweep` look in.
+//! The regions of one account that `clusters` and `sweep` look in.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use futures::future::{join_all, try_join_all};
+use wildmatch::WildMatch;
 
 use crate::cli::Area;
 use crate::exit::{BadInput, bad_input};
 use crate::job::Job;
+use crate::scope::{self, Barred};
 use crate::session::{self, Session};
 
 /// A session for each region.
@@ -19,27 +21,74 @@ pub struct Regions {
     pub unreached: Vec<String>,
 }
 
+/// `--exclude-region`.
+pub(super) struct Exclusions(Vec<WildMatch>);
+
+impl Exclusions {
+    pub fn new(area: &Area) -> Result<Self> {
+        let patterns = area.excluded_regions.iter().map(|pattern| pattern.trim());
+        if let Some(pattern) = patterns.clone().find(|it| !it.chars().all(|c| is_in_names(c) || "*?".contains(c))) {
+            return Err(bad_input!("--exclude-region {pattern}: no region has such a name. Only * and ? are special"));
+        }
+        Ok(Self(patterns.map(WildMatch::new_case_insensitive).collect()))
+    }
+
+    fn admits(&self, region: &str) -> bool {
+        !self.0.iter().any(|pattern| pattern.matches(region))
+    }
+
+    fn admits_session(&self, session: &Session) -> bool {
+        session.setting("region").is_none_or(|region| self.admits(&region))
+    }
+}
+
+fn is_in_names(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "-_.".contains(letter)
+}
+
+fn none_left() -> anyhow::Error {
+    bad_input!("--exclude-region leaves no region to look in. Check its patterns, or add --all-regions")
+}
+
+/// Those that the user named and did not exclude.
+fn named(area: &Area, exclusions: &Exclusions) -> Result<BTreeSet<String>> {
+    let named: BTreeSet<_> = area.regions.iter().map(|it| scope::tidy(it)).filter(|it| exclusions.admits(it)).collect();
+    if named.is_empty() && !area.regions.is_empty() { Err(none_left()) } else { Ok(named) }
+}
+
 impl Regions {
     pub async fn connect(job: &Job, area: &Area) -> Result<Self> {
-        let named: BTreeSet<_> = area.regions.iter().map(|region| region.trim().to_lowercase()).collect();
+        let exclusions = Exclusions::new(area)?;
+        let named = named(area, &exclusions)?;
         if (named.len() > 1 || area.all_regions) && job.host.logs.recorder.is_some() {
             return Err(bad_input!("a recording holds one region. Give --region once"));
         }
-        let (sessions, unreached) = if area.all_regions {
-            job.stop.or(connect_all(job)).await??
+        let (mut sessions, unreached) = if area.all_regions {
+            job.stop.or(connect_all(job, area, &exclusions)).await??
         } else if named.is_empty() {
             (vec![job.connect(None, "").await?], Vec::new())
         } else {
             (try_join_all(named.iter().map(|region| job.connect(Some(region), ""))).await?, Vec::new())
         };
+        sessions.retain(|session| exclusions.admits_session(session));
+        if sessions.is_empty() && unreached.is_empty() {
+            return Err(none_left());
+        }
         Ok(Self { sessions, are_all: area.all_regions, unreached })
     }
 }
 
-async fn connect_all(job: &Job) -> Result<(Vec<Session>, Vec<String>)> {
-    let first = connect_anywhere(job).await?;
+async fn connect_all(job: &Job, area: &Area, exclusions: &Exclusions) -> Result<(Vec<Session>, Vec<String>)> {
+    let mut first = somewhere(job, area, async |region| job.connect(region, "").await).await?;
+    // The policy that forbids a region also refuses to name the others there.
+    if let Some(usual) =
+        job.host.usual_region().filter(|it| !exclusions.admits_session(&first) && exclusions.admits(it))
+    {
+        first = job.connect(Some(usual), "").await.unwrap_or(first);
+    }
     let Some(own) = first.setting("region") else { return Ok((vec![first], Vec::new())) };
     let mut others = enabled(&first).await?;
+    others.retain(|region| exclusions.admits(region));
     let mut sessions = Vec::from_iter(others.remove(&own).then_some(first));
     let mut unreached = Vec::new();
     for (region, connected) in others.iter().zip(join_all(others.iter().map(|it| job.connect(Some(it), ""))).await) {
@@ -52,19 +101,25 @@ async fn connect_all(job: &Job) -> Result<(Vec<Session>, Vec<String>)> {
     Ok((sessions, unreached))
 }
 
-/// Some region has to be asked for the others. It is the user's usual one, or else one that every account has.
-async fn connect_anywhere(job: &Job) -> Result<Session> {
-    let fallback = job.host.usual_region();
-    match job.connect(None, "").await {
+/// Signs in where a question about the whole account can be asked: in a region that was named, or the user's usual
+/// one, or else one that every account has.
+pub(super) async fn somewhere<T>(
+    job: &Job,
+    area: &Area,
+    sign_in: impl AsyncFn(Option<&str>) -> Result<T>,
+) -> Result<T> {
+    let named = named(area, &Exclusions::new(area)?)?;
+    let fallback = job.host.usual_region().filter(|_| area.all_regions);
+    match sign_in(named.first().map(String::as_str)).await {
         // A fault that is not the region's shows again.
-        Err(error) if fallback.is_some() && error.is::<BadInput>() => job.connect(fallback, "").await,
+        Err(error) if fallback.is_some() && error.is::<BadInput>() && !error.is::<Barred>() => sign_in(fallback).await,
         connected => connected,
     }
 }
 
 async fn enabled(session: &Session) -> Result<BTreeSet<String>> {
     // A region's name ends up in host names and in the names of saved plans.
-    let is_name = |region: &String| !region.is_empty() && region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let is_name = |region: &String| region.starts_with(char::is_alphanumeric) && region.chars().all(is_in_names);
     for plugin in &session.plugins {
         let regions = plugin.regions().await.map_err(|fault| session::failure("cannot list the regions", &fault))?;
         let regions: BTreeSet<_> = regions.into_iter().filter(is_name).collect();

@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::{Answer, SendError, lock};
 use crate::exit::bad_input;
+use crate::scope::Place;
 use crate::text::clean;
 
 const UNANSWERED: &str = "sent, and no answer yet";
@@ -29,6 +30,7 @@ pub struct Audit {
 
 /// Who asked for what.
 pub struct Entry<'a> {
+    pub place: &'a Place,
     pub plugin: &'a str,
     pub service: &'a str,
     pub operation: &'a str,
@@ -43,9 +45,13 @@ pub struct Announced {
 
 impl Entry<'_> {
     fn line(&self, verdict: &str, status: Option<u16>, reason: Option<&str>) -> String {
+        let region = self.service.split_once('@').map_or(&*self.place.region, |(_, other)| other);
+        let [account, region] = [&*self.place.account, region].map(|it| (!it.is_empty()).then(|| clean(it)));
         let line = json!({
             "version": 1,
             "time": jiff::Timestamp::now().to_string(),
+            "account": account,
+            "region": region,
             "plugin": self.plugin,
             "service": clean(self.service),
             "operation": self.operation,
@@ -141,7 +147,8 @@ mod tests {
         let lines = || -> Vec<Value> {
             std::fs::read_to_string(&file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
         };
-        let entry = |operation| Entry { plugin: "p", service: "s", operation, items: vec!["k/i".into()] };
+        let place = &Place::default();
+        let entry = |operation| Entry { place, plugin: "p", service: "s", operation, items: vec!["k/i".into()] };
         let [first, second, third] = ["A", "B", "C"].map(|name| audit.announce(&entry(name)).unwrap());
         assert_eq!(lines()[1]["reason"], UNANSWERED);
 

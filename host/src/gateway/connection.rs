@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures::FutureExt;
 
 use super::transport::{ACCOUNT_READ, GivenUp, Repeat, Sender};
-use super::{Answer, SendError, Transport};
+use super::{Answer, Entrance, SendError, Transport};
 use crate::exit::bad_input;
 use crate::provider::{self, Account, Call, Credential, Issued, Received, Setup, Verdict};
 use crate::text::{self, clean};
@@ -14,17 +14,26 @@ use crate::text::{self, clean};
 pub struct Connection {
     pub sender: Sender,
     pub account: Account,
+    /// Where its credentials come from, if not from the provider.
+    entrance: Option<Arc<Entrance>>,
     /// The last credential that is known to be the account's.
     checked: tokio::sync::Mutex<Arc<Credential>>,
 }
 
 impl Connection {
-    pub async fn open(transport: Arc<Transport>, setup: &Setup<'_>) -> Result<Self> {
+    pub async fn open(transport: Arc<Transport>, setup: &Setup<'_>, entrance: Option<Arc<Entrance>>) -> Result<Self> {
         let provider = (provider::vendor(setup.name).open)(setup).await?;
         let sender = Sender::new(transport, provider, setup.name, setup.choice);
-        let mut connection = Self { sender, account: Account::default(), checked: Default::default() };
+        let mut connection = Self { sender, account: Account::default(), entrance, checked: Default::default() };
         connection.fetch().await.map_err(|error| bad_input!("{}", clean(&format!("{error:#}"))))?;
         let (account, credential) = connection.identify().await?;
+        if let Some(meant) = connection.entrance.as_ref().map(|it| &it.account).filter(|it| !account.names.contains(it))
+        {
+            bail!(
+                "the role led to the account {}, and not to {meant}. Nothing was done there",
+                account.place("").account
+            );
+        }
         connection.sender.place = account.place(setup.name);
         Ok(Self { account, checked: credential.into(), ..connection })
     }
@@ -83,7 +92,7 @@ impl Connection {
     }
 
     /// The present credential, once it is known to be the account's. Its source may have moved on to another.
-    async fn checked(&self) -> Result<Arc<Credential>, String> {
+    pub async fn checked(&self) -> Result<Arc<Credential>, String> {
         let current = self.current().await?;
         let mut checked = self.checked.lock().await;
         if *checked == current {
@@ -108,9 +117,17 @@ impl Connection {
 
     async fn fetch(&self) -> Result<Arc<Credential>> {
         let fresh = async {
-            let Issued { value, lasts } = self.sender.provider.fetch().await?;
-            self.sender.keys.note(&value);
-            Ok(Issued { value: Arc::new(value), lasts })
+            let issued = match &self.entrance {
+                Some(entrance) => entrance.fetch().await?,
+                None => self
+                    .sender
+                    .provider
+                    .fetch()
+                    .await
+                    .map(|it| Issued { value: Arc::new(it.value), lasts: it.lasts })?,
+            };
+            self.sender.keys.note(&issued.value);
+            Ok(issued)
         };
         self.sender.keys.credential.get(fresh).await
     }

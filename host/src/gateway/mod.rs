@@ -2,6 +2,7 @@
 
 mod audit;
 mod connection;
+mod entrance;
 mod logs;
 mod pace;
 mod port;
@@ -19,6 +20,7 @@ use khost_guard::Guard;
 
 pub use self::audit::Audit;
 use self::connection::Connection;
+pub use self::entrance::{Caller, Entrance};
 pub use self::logs::Logs;
 pub use self::port::{Access, Port};
 use self::recording::Replay;
@@ -30,6 +32,7 @@ use crate::manifest::Manifest;
 pub use crate::provider::Response;
 use crate::provider::{self, Account, Setup};
 use crate::scope::Place;
+use crate::stop::Stop;
 use crate::teardown::Cadence;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -48,6 +51,16 @@ pub enum Wire {
     Replay(Arc<Replay>),
 }
 
+impl Wire {
+    /// The same way to the cloud for another account, which `stop` alone ends.
+    pub fn apart(&self, stop: Stop) -> Self {
+        match self {
+            Self::Live(transport) => Self::Live(Arc::new(transport.apart(stop))),
+            Self::Replay(replay) => Self::Replay(replay.clone()),
+        }
+    }
+}
+
 enum Upstream {
     Live(Box<Connection>),
     Replay(Arc<Replay>),
@@ -64,12 +77,18 @@ pub struct Gateway {
 
 impl Gateway {
     /// Signs in to the provider that `manifest` names, or takes the account from the recording.
-    pub async fn open(wire: &Wire, manifest: &Manifest, setup: &Setup<'_>, logs: Arc<Logs>) -> Result<Self> {
+    pub async fn open(
+        wire: &Wire,
+        manifest: &Manifest,
+        setup: &Setup<'_>,
+        entrance: Option<Arc<Entrance>>,
+        logs: Arc<Logs>,
+    ) -> Result<Self> {
         let Setup { name, config, .. } = *setup;
         let (upstream, account) = match wire {
             Wire::Replay(replay) => (Upstream::Replay(replay.clone()), replay.account(&manifest.name)?),
             Wire::Live(transport) => {
-                let connection = Connection::open(transport.clone(), setup).await?;
+                let connection = Connection::open(transport.clone(), setup, entrance).await?;
                 let account = connection.account.clone();
                 (Upstream::Live(Box::new(connection)), account)
             }

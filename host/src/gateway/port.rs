@@ -126,16 +126,26 @@ impl Port {
                 connection.send(call, if creates { Repeat::IfThrottled } else { Repeat::Freely }).await
             }
         };
-        let Entry { plugin, service, operation, items } = &entry;
+        let Entry { place: Place { account, region, .. }, plugin, service, operation, items } = &entry;
         let took = start.elapsed();
         match &answer {
             Ok(response) => {
-                tracing::info!(plugin, service, operation, ?items, status = response.status, ?took, "request");
+                tracing::info!(
+                    account,
+                    region,
+                    plugin,
+                    service,
+                    operation,
+                    ?items,
+                    status = response.status,
+                    ?took,
+                    "request"
+                );
                 logs.record(call, items, response);
             }
             Err(error) => {
                 let cause = clean(&error.to_string());
-                tracing::warn!(plugin, service, operation, ?items, ?took, "request failed: {cause}");
+                tracing::warn!(account, region, plugin, service, operation, ?items, ?took, "request failed: {cause}");
             }
         }
         logs.conclude(&entry, announced, &answer);
@@ -146,6 +156,6 @@ impl Port {
     fn entry<'a>(&'a self, service: &'a str, operation: &'a str, items: &[usize]) -> Entry<'a> {
         let keys = if let Access::Delete { keys, .. } = &self.access { &keys[..] } else { &[] };
         let items = items.iter().filter_map(|&at| keys.get(at)).map(Key::to_string).collect();
-        Entry { plugin: &self.manifest.name, service, operation, items }
+        Entry { place: &self.gateway.place, plugin: &self.manifest.name, service, operation, items }
     }
 }

@@ -89,6 +89,12 @@ impl Transport {
         Ok(Self { client, stop, request_time, pacers, keys, reached })
     }
 
+    /// For one account among several: it shares the sockets, and no pacer, credential or stop.
+    pub fn apart(&self, stop: Stop) -> Self {
+        let (pacers, keys, reached) = Default::default();
+        Self { client: self.client.clone(), stop, request_time: self.request_time, pacers, keys, reached }
+    }
+
     fn pacer(&self, place: Place, queue: String, quota: Quota) -> Arc<Pacer> {
         lock(&self.pacers).entry((place, queue)).or_insert_with(|| Arc::new(Pacer::new(quota))).clone()
     }

@@ -1,6 +1,6 @@
 //! The commands that a report offers as the next step.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::Job;
 use crate::cli::{self, Typed};
@@ -15,7 +15,8 @@ use crate::text;
 
 /// Flags that are for one command only, and those that a variable or a saved plan can stand in for.
 const NOT_REPEATED: &str = "ID --yes --confirm --plan --output --out --report --record --keep-data \
-    --match --exclude --older-than --all-regions --kubeconfig --context \
+    --match --exclude --older-than --all-regions --exclude-region --org --role --state --tag \
+    --ledger --grace --notify-command --kubeconfig --context \
     --plugin --cluster --region --project --set --protect --skip-kind --unprotect --also --leftovers --live";
 const WITNESS: [&str; 2] = ["--kubeconfig", "--context"];
 
@@ -23,14 +24,20 @@ const WITNESS: [&str; 2] = ["--kubeconfig", "--context"];
 pub fn run_on(typed: &Typed, origin: &Origin) -> Vec<String> {
     let settings = origin.plugins.iter().flat_map(|plugin| &plugin.settings);
     let chosen = settings.filter(|(name, _)| !HOST_SETTINGS.contains(&name.as_str()));
+    // With a role, --account says where to assume it.
+    let accounts = origin.plugins.iter().filter_map(|plugin| plugin.settings.get("account"));
+    let accounts: BTreeSet<_> = accounts.filter(|_| origin.role.is_some()).collect();
+    let is_replaced = |name: &str| name == "--account" && !accounts.is_empty();
     let place = [
         each("--plugin", origin.plugins.iter().map(|plugin| &plugin.source)),
         each("--cluster", [&origin.cluster]),
         each("--region", &origin.region),
         each("--project", &origin.project),
+        each("--account", &accounts),
+        each("--role", &origin.role),
         each("--set", chosen.map(|(name, value)| format!("{name}={value}"))),
     ];
-    let others = typed.words(|name| !NOT_REPEATED.split_whitespace().any(|it| it == name));
+    let others = typed.words(|name| !is_replaced(name) && !NOT_REPEATED.split_whitespace().any(|it| it == name));
     [vec!["khost".into(), "run".into()], place.concat(), others].concat()
 }
 
@@ -89,12 +96,13 @@ pub async fn on_tagging(Job { host, policy, .. }: &Job, cluster: &Cluster<'_>, l
     let fleeting: Vec<_> = kept.filter(|item| is_protected(item) && !lasts(item)).collect();
 
     let mut lines = Vec::new();
-    // The user will paste these into a shell, outside any sandbox.
-    for plugin in cluster.session.plugins.iter().filter(|plugin| plugin.author.built_in) {
+    // The user will paste these into a shell, outside any sandbox. That shell has not assumed the role, and they
+    // would tag the namesakes in its own account.
+    for plugin in cluster.session.plugins.iter().filter(|plugin| plugin.author.built_in && host.role.is_none()) {
         let own = fleeting.iter().filter(|item| item.author == plugin.author);
         let items: Vec<_> = own.map(|&item| item.clone()).collect();
         if !items.is_empty() {
-            let commands = plugin.keep_commands(&cluster.name, items).await.unwrap_or_default();
+            let commands = plugin.keep_commands(&cluster.name, items, None).await.unwrap_or_default();
             lines.extend(commands.iter().filter_map(|words| shell_line(words.iter().map(String::as_str))));
         }
     }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Job, context_name};
+use super::Job;
 use crate::cli::{self, CloudOptions, Target};
 use crate::exit::bad_input;
 use crate::item::Claim;
 use crate::plugin::source::built_in;
+use crate::provider::context_name;
 use crate::session::{Cluster, Session};
 use crate::text;
 
@@ -25,7 +26,7 @@ pub struct Named {
 /// From `--cluster`, or else kOps' variable. A context's name fills in the flags that it implies.
 pub fn typed(target: &mut Target, cloud: &mut CloudOptions) -> Result<Named> {
     let typed = target.cluster.clone().or_else(|| text::variable("KOPS_CLUSTER_NAME"));
-    let Some(place) = typed.as_deref().and_then(|typed| context_name::parse(typed.trim())) else {
+    let Some((own, place)) = typed.as_deref().and_then(|typed| context_name::parse(typed.trim())) else {
         if target.plugins.is_empty() {
             return Err(bad_input!("no plugin is named. Give --plugin with {}", cli::plugin_choices()));
         }
@@ -33,13 +34,14 @@ pub fn typed(target: &mut Target, cloud: &mut CloudOptions) -> Result<Named> {
         return Ok(Named { name: parse(&typed.ok_or_else(absent)?)?, account: None });
     };
     let is_rival = |name: &&String| {
-        context_name::PLUGINS.iter().any(|known| *known != place.plugin && known.eq_ignore_ascii_case(name))
+        context_name::all().any(|known| known.plugin != own && known.plugin.eq_ignore_ascii_case(name))
     };
     let mut plugin = target.plugins.iter().find(is_rival).cloned();
+    let mut project = cloud.projects.pop();
     for (name, flag, implied) in [
-        ("--plugin", &mut plugin, Some(place.plugin)),
+        ("--plugin", &mut plugin, Some(own)),
         ("--region", &mut target.region, Some(place.region)),
-        ("--project", &mut cloud.project, place.project),
+        ("--project", &mut project, place.project),
     ] {
         let Some(implied) = implied else { continue };
         let given = flag.get_or_insert_with(|| implied.into());
@@ -47,9 +49,11 @@ pub fn typed(target: &mut Target, cloud: &mut CloudOptions) -> Result<Named> {
             return Err(bad_input!("--cluster implies {name} {implied}, and not `{given}`. Leave {name} out"));
         }
     }
+    cloud.projects.extend(project);
+    cloud.member = place.account.map(String::from).or(cloud.member.take());
     // A file or an address may stand in for the built-in plugin.
     if target.plugins.iter().all(|name| built_in(name).is_ok()) {
-        target.plugins.insert(0, place.plugin.into());
+        target.plugins.insert(0, own.into());
     }
     Ok(Named { name: parse(place.cluster)?, account: place.account.map(String::from) })
 }

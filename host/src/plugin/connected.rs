@@ -107,8 +107,16 @@ impl Connected {
         self.plugin.component.alias(self.port(Access::Read), self.scope("")).await
     }
 
-    pub async fn keep_commands(&self, cluster: &str, items: Vec<Arc<Item>>) -> Result<Vec<Vec<String>>, Fault> {
-        self.plugin.component.keep_commands(self.scope(cluster), items).await
+    /// With `until`, the commands keep the items through that day, and not for good.
+    pub async fn keep_commands(
+        &self,
+        cluster: &str,
+        items: Vec<Arc<Item>>,
+        until: Option<&str>,
+    ) -> Result<Vec<Vec<String>>, Fault> {
+        let mut scope = self.scope(cluster);
+        scope.settings.extend(until.map(|day| ("keep-until".into(), day.into())));
+        self.plugin.component.keep_commands(scope, items).await
     }
 
     pub async fn dump(

@@ -1,8 +1,10 @@
 //! AWS: endpoints, Signature Version 4, and whose account it is.
 
+mod context_names;
 mod credentials;
 mod errors;
 mod mfa;
+mod organisation;
 mod regions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,7 +23,7 @@ use aws_sigv4::sign::v4;
 use aws_smithy_types::base64;
 use aws_types::service_config::ServiceConfigKey;
 use http::HeaderValue;
-use khost_guard::{Field, Profile, Protocol, Request, Service};
+use khost_guard::{Profile, Protocol, Request, Service};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use url::Url;
@@ -38,6 +40,8 @@ pub const VENDOR: Vendor = Vendor {
     open: |setup| Box::pin(open(setup)),
     declare: declared,
     any_region: Some("us-east-1"),
+    context_names: Some(context_names::EKS),
+    organisation: Some(&organisation::Organizations),
     policy: Some(policy),
     // Each operation has a code of its own.
     not_found: None,
@@ -131,12 +135,8 @@ impl Provider for Aws {
 
     /// It also proves the credentials and the endpoint before any plugin runs.
     fn account_request(&self) -> Option<Request> {
-        Some(Request {
-            method: "POST".into(),
-            headers: vec![Field { name: "content-type".into(), value: "application/x-www-form-urlencoded".into() }],
-            body: b"Action=GetCallerIdentity&Version=2011-06-15".into(),
-            ..super::get("sts", "/")
-        })
+        let form = "Action=GetCallerIdentity&Version=2011-06-15".into();
+        Some(organisation::post("sts", "application/x-www-form-urlencoded", form))
     }
 
     fn account(&self, answer: Option<&Received>) -> Result<Account> {
@@ -189,6 +189,7 @@ impl Aws {
 
     fn service(&self, name: &str) -> Result<&Service> {
         let found = Profile::of("aws").service(name).or_else(|| self.declared.iter().find(|it| it.name == name));
+        let found = found.or(Some(&*organisation::SERVICE).filter(|it| it.name == name));
         found.with_context(|| format!("khost does not know the AWS service {name:?}"))
     }
 

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use self::credentials::Credentials;
+use super::context_name::{ContextNames, Located};
 use super::{
     Account, Call, Credential, Issued, Provider, Quota, Received, Response, Route, Setup, Syntax, Vendor, Verdict,
     rest, urls,
@@ -29,11 +30,13 @@ pub const VENDOR: Vendor = Vendor {
     any_region: Some("us-central1"),
     // Every deletion is an operation, so delays add up along a chain.
     cadence: Cadence { share: 0.1, longest: Duration::from_millis(700), always_pending: true, ..rest::VENDOR.cadence },
+    context_names: Some(ContextNames { plugin: "gce", parse: gke }),
     policy: Some(role),
     not_found: Some(
         r#"{"error": {"code": 404, "status": "NOT_FOUND", "message": "The resource was not found",
             "errors": [{"domain": "global", "reason": "notFound", "message": "The resource was not found"}]}}"#,
     ),
+    ..rest::VENDOR
 };
 
 /// The library keeps the token and renews it, so asking often costs nothing.
@@ -75,6 +78,14 @@ async fn open(setup: &Setup<'_>) -> Result<Box<dyn Provider>> {
     first.context("no token came in time").flatten().map_err(unusable)?;
     let needs_both_names = setup.accounts.need_both_forms(&project);
     Ok(Box::new(Google { credentials, project, region, needs_both_names, endpoints }))
+}
+
+/// `gke_PROJECT_LOCATION_NAME`, where the location is a region such as `us-central1` or one of its zones.
+fn gke(name: &str) -> Option<Located<'_>> {
+    let ["gke", project, location, cluster] = Vec::from_iter(name.split('_'))[..] else { return None };
+    let is_region = |text: &&str| text.contains('-') && text.ends_with(|letter: char| letter.is_ascii_digit());
+    let region = [location, location.rsplit_once('-')?.0].into_iter().find(is_region)?;
+    (!project.is_empty()).then_some(Located { cluster, region, account: None, project: Some(project) })
 }
 
 fn unusable(error: anyhow::Error) -> anyhow::Error {

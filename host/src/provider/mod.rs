@@ -4,12 +4,14 @@
 mod aws;
 #[cfg(feature = "azure")]
 mod azure;
+pub mod context_name;
 mod google;
 mod hetzner;
 pub mod https;
 mod message;
 #[cfg(feature = "openstack")]
 mod openstack;
+pub mod organisation;
 mod rest;
 mod spotinst;
 mod token;
@@ -23,7 +25,9 @@ use futures::future::BoxFuture;
 use khost_guard::{Request, Service};
 use serde_json::Value;
 
+use self::context_name::ContextNames;
 pub use self::message::*;
+use self::organisation::Organisation;
 use crate::config::ProviderConfig;
 use crate::item::Settings;
 use crate::scope::{Accounts, Choice, Place};
@@ -55,6 +59,9 @@ pub struct Vendor {
     pub declare: fn(&ProviderConfig) -> Result<Vec<Service>>,
     /// A region that every account has, in which to ask for the others.
     pub any_region: Option<&'static str>,
+    /// For `--role` and `--org`.
+    pub organisation: Option<&'static dyn Organisation>,
+    pub context_names: Option<ContextNames>,
     pub cadence: Cadence,
     pub policy: Option<WritePolicy>,
     /// The body of its 404 for what is gone, where one fits every operation. Only `khost plugin check` uses it.

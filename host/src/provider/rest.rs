@@ -23,6 +23,8 @@ pub const VENDOR: Vendor = Vendor {
     open: |setup| Box::pin(open(setup)),
     declare: |_| Ok(Vec::new()),
     any_region: None,
+    organisation: None,
+    context_names: None,
     cadence: Cadence {
         share: 0.5,
         shortest: Duration::from_millis(200),

@@ -19,9 +19,15 @@ fn escape(text: &str) -> String {
     escaped
 }
 
-pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let mut out = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(N));
-    out.extend(rows.map(|row| format!("| {} |\n", row.map(|cell| escape(&cell)).join(" | "))));
+pub fn table<'a>(
+    header: impl IntoIterator<Item = &'a str>,
+    rows: impl Iterator<Item = impl AsRef<[String]>>,
+) -> String {
+    let header = Vec::from_iter(header);
+    let mut out = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
+    out.extend(
+        rows.map(|row| format!("| {} |\n", crate::text::join(row.as_ref().iter().map(|cell| escape(cell)), " | "))),
+    );
     out + "\n"
 }
 

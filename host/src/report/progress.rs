@@ -16,23 +16,29 @@ const TEMPLATE: &str = "{spinner} {elapsed:>3} [{bar:24}] {pos}/{len}  {wide_msg
 const MOST_AWAITED: usize = 5;
 const LONGEST_STATUS: usize = 60;
 
-type Life = (Key, Option<String>, Option<u64>);
+/// A resource with its place, since ids repeat between accounts and regions.
+type Spot = (String, Key);
+type Life = (Spot, Option<String>, Option<u64>);
 
 pub struct Progress {
     /// Hidden where standard error is no terminal.
     bar: ProgressBar,
     start: Instant,
-    planned: RefCell<HashSet<Key>>,
+    planned: RefCell<HashSet<Spot>>,
     /// What was said to be gone, with what tells it from a namesake. A read that lags can make one end twice.
     ended: RefCell<HashSet<Life>>,
-    /// Ids by kind.
-    under_way: RefCell<BTreeMap<String, HashSet<String>>>,
+    /// By kind.
+    under_way: RefCell<BTreeMap<String, HashSet<Spot>>>,
 }
 
 /// A ticket may end in the cloud's own status: `DELETING`, or `operation-12#RUNNING`.
 fn status_in(ticket: &str) -> Option<&str> {
     let is_word = |text: &&str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphabetic() || " _-".contains(c));
     ticket.rsplit('#').next().filter(is_word).filter(|status| status.len() <= LONGEST_STATUS)
+}
+
+fn spot(place: &str, item: &Item) -> Spot {
+    (place.into(), item.key.clone())
 }
 
 impl Progress {
@@ -48,26 +54,27 @@ impl Progress {
         }
     }
 
-    pub fn observe(&self, event: &Event) {
+    /// `place` heads each line, unless it is empty.
+    pub fn observe(&self, place: &str, event: &Event) {
         match *event {
             Event::Round(items) => {
-                self.planned.borrow_mut().extend(items.iter().map(|item| item.key.clone()));
+                self.planned.borrow_mut().extend(items.iter().map(|item| spot(place, item)));
                 self.bar.set_length(self.bar.position() + self.planned.borrow().len() as u64);
                 self.bar.enable_steady_tick(Duration::from_millis(120));
             }
             Event::Starting(items) => {
-                for Key { kind, id } in items.iter().map(|item| item.key.clone()) {
-                    self.under_way.borrow_mut().entry(kind).or_default().insert(id);
+                for item in items {
+                    self.under_way.borrow_mut().entry(item.key.kind.clone()).or_default().insert(spot(place, item));
                 }
                 self.show_under_way();
             }
-            Event::Gone(item) | Event::AlreadyGone(item) if !self.is_first_end(item) => self.count(item),
-            Event::Gone(item) => self.end(item, "deleted", ""),
-            Event::AlreadyGone(item) => self.end(item, "gone   ", " already"),
+            Event::Gone(item) | Event::AlreadyGone(item) if !self.is_first_end(place, item) => self.count(place, item),
+            Event::Gone(item) => self.end(place, item, "deleted", ""),
+            Event::AlreadyGone(item) => self.end(place, item, "gone   ", " already"),
             Event::Proved(_) | Event::Released(_) | Event::Carrying(_) | Event::Refused(_) => {}
-            Event::Awaiting(awaited) => self.name_waits(awaited),
-            Event::Failed(item, fault) => self.end(item, "failed ", &format!(": {fault}")),
-            Event::Checking if self.bar.is_hidden() => self.line("checking by id, and listing again"),
+            Event::Awaiting(awaited) => self.name_waits(place, awaited),
+            Event::Failed(item, fault) => self.end(place, item, "failed ", &format!(": {fault}")),
+            Event::Checking if self.bar.is_hidden() => self.line(place, "checking by id, and listing again"),
             Event::Checking => self.bar.set_message("checking by id, and listing again"),
         }
     }
@@ -77,7 +84,7 @@ impl Progress {
     }
 
     /// Refusals first, and then the longest waits.
-    fn name_waits(&self, awaited: &[Awaited]) {
+    fn name_waits(&self, place: &str, awaited: &[Awaited]) {
         let mut awaited = Vec::from_iter(awaited);
         awaited.sort_by_key(|it| Reverse((it.refusal.is_some(), it.item.traits.control_plane, it.waited)));
         for Awaited { item, refusal, ticket, waited } in awaited.iter().take(MOST_AWAITED) {
@@ -85,32 +92,34 @@ impl Progress {
                 Some(reason) => format!("refused, and tried again until --timeout: {reason}"),
                 None => ticket.and_then(status_in).unwrap_or("being deleted").into(),
             };
-            self.line(&format!("waiting for {} for {}: {status}", item.key, text::age(Some(waited.as_secs()))));
+            self.line(place, &format!("waiting for {} for {}: {status}", item.key, text::age(Some(waited.as_secs()))));
         }
         if awaited.len() > MOST_AWAITED {
-            self.line(&format!("waiting for {} more", awaited.len() - MOST_AWAITED));
+            self.line(place, &format!("waiting for {} more", awaited.len() - MOST_AWAITED));
         }
     }
 
-    fn is_first_end(&self, item: &Item) -> bool {
-        self.ended.borrow_mut().insert((item.key.clone(), item.incarnation.clone(), item.created))
+    fn is_first_end(&self, place: &str, item: &Item) -> bool {
+        self.ended.borrow_mut().insert((spot(place, item), item.incarnation.clone(), item.created))
     }
 
-    fn count(&self, item: &Item) {
-        self.planned.borrow_mut().remove(&item.key);
-        self.under_way.borrow_mut().get_mut(&item.key.kind).map(|ids| ids.remove(&item.key.id));
+    fn count(&self, place: &str, item: &Item) {
+        self.planned.borrow_mut().remove(&spot(place, item));
+        self.under_way.borrow_mut().get_mut(&item.key.kind).map(|ids| ids.remove(&spot(place, item)));
         self.bar.inc(1);
         self.show_under_way();
     }
 
-    fn end(&self, item: &Item, verb: &str, detail: &str) {
-        self.count(item);
+    fn end(&self, place: &str, item: &Item, verb: &str, detail: &str) {
+        self.count(place, item);
         let name = if item.key.id.contains(&item.name) { String::new() } else { format!(" ({})", item.name) };
-        self.line(&format!("{verb} {}{name}{detail}", item.key));
+        self.line(place, &format!("{verb} {}{name}{detail}", item.key));
     }
 
-    fn line(&self, line: &str) {
-        self.bar.suspend(|| text::note(format_args!("{:6.1} s  {line}", self.start.elapsed().as_secs_f64())));
+    fn line(&self, place: &str, line: &str) {
+        let gap = if place.is_empty() { "" } else { "  " };
+        self.bar
+            .suspend(|| text::note(format_args!("{:6.1} s  {place}{gap}{line}", self.start.elapsed().as_secs_f64())));
     }
 
     fn show_under_way(&self) {

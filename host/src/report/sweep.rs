@@ -1,49 +1,38 @@
 //! A sweep's plan or result: one line for each cluster, and totals.
 
 mod row;
+mod standing;
+mod totals;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use maud::html;
-use serde::Serialize;
 use serde_json::json;
 
-pub use self::row::{Row, Summary};
+pub use self::row::{Dates, Row, Summary};
+pub use self::standing::Standing;
+use self::totals::Totals;
 use super::table::{self, Page};
-use super::view::{Section, View};
 use super::{Advice, Context, html, json, markdown, units, write_page, yaml};
 use crate::cli::SweepFormat;
 use crate::text::{self, count};
 
 const HEADER: [&str; 8] = ["CLUSTER", "REGION", "RESOURCES", "ACTION", "STATE", "OWNER", "NETWORKS", "WHY"];
+/// The position of STATE.
+const FIRST_DETAIL: usize = 4;
 /// Lines for one cluster. One blocker can hold hundreds of resources.
 const MOST_TROUBLES: usize = 8;
-
-/// Sums over all clusters.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Totals {
-    /// By status.
-    clusters: BTreeMap<&'static str, usize>,
-    /// How many are to be deleted, or after a teardown were.
-    resources: usize,
-    already_gone: usize,
-    remaining: usize,
-    /// How many stay as users' data.
-    kept_data: usize,
-    /// `resources` by kind, and those of them that store data.
-    kinds: BTreeMap<String, usize>,
-    data_kinds: BTreeMap<String, usize>,
-    /// The sizes that are known.
-    data_bytes: u64,
-}
 
 /// A whole sweep.
 pub struct SweepView {
     heading: String,
+    /// When it began.
+    time: Timestamp,
     about: Vec<String>,
+    /// Empty unless it was asked for many.
+    accounts: Vec<Standing>,
     rows: Vec<Row>,
     totals: Totals,
     /// What concerns no one cluster, such as a region that could not be read.
@@ -51,46 +40,53 @@ pub struct SweepView {
     advice: Vec<Advice>,
 }
 
-impl Totals {
-    fn add(&mut self, view: &View) {
-        for row in &view.rows {
-            match row.section {
-                Section::Data | Section::Delete => {
-                    self.resources += 1;
-                    *self.kinds.entry(row.kind.clone()).or_default() += 1;
-                    if let Some(data) = &row.data {
-                        *self.data_kinds.entry(row.kind.clone()).or_default() += 1;
-                        self.data_bytes = self.data_bytes.saturating_add(data.bytes.unwrap_or(0));
-                    }
-                }
-                Section::AlreadyGone => self.already_gone += 1,
-                Section::Held => self.remaining += 1,
-                Section::KeptData => self.kept_data += 1,
-                Section::Keep | Section::Doubtful | Section::Unsupported => {}
-            }
-        }
-    }
-}
-
 impl SweepView {
-    pub fn new(heading: String, context: &Context, rows: Vec<Row>, problems: Vec<String>) -> Self {
+    pub fn new(
+        heading: String,
+        time: Timestamp,
+        context: &Context,
+        rows: Vec<Row>,
+        accounts: Vec<Standing>,
+        problems: Vec<String>,
+    ) -> Self {
         let (mut totals, mut advice) = (Totals::default(), Vec::<Advice>::new());
-        rows.iter().for_each(|row| *totals.clusters.entry(row.status()).or_default() += 1);
-        for view in rows.iter().flat_map(|row| &row.view) {
-            totals.add(view);
-            for more in &view.advice {
+        for row in &rows {
+            *totals.clusters.entry(row.status()).or_default() += 1;
+            totals.add(&row.totals);
+            for more in &row.advice {
                 match advice.iter_mut().find(|known| known.text == more.text) {
                     Some(known) => known.commands.extend(more.commands.clone()),
                     None => advice.push(more.clone()),
                 }
             }
         }
-        Self { heading, about: context.sources(), rows, totals, problems, advice }
+        let about = [context.sources(), Standing::omissions(&accounts)].concat();
+        Self { heading, time, about, accounts, rows, totals, problems, advice }
+    }
+
+    pub fn is_fine(&self) -> bool {
+        self.problems.is_empty() && self.rows.iter().all(Row::is_fine)
+    }
+
+    fn is_many(&self) -> bool {
+        !self.accounts.is_empty()
+    }
+
+    fn header(&self) -> impl Iterator<Item = &'static str> {
+        self.is_many().then_some("ACCOUNT").into_iter().chain(HEADER)
+    }
+
+    fn cells(&self) -> impl Iterator<Item = Vec<String>> {
+        self.rows.iter().map(|row| row.cells(self.is_many()))
     }
 
     pub fn publish(&self, format: SweepFormat, page: Option<&Path>, yes: bool) -> Result<()> {
-        let document =
-            || json!({"version": 1, "clusters": self.rows, "totals": self.totals, "problems": self.problems});
+        let document = || {
+            json!({
+                "version": 1, "time": format!("{:.0}", self.time), "accounts": self.accounts,
+                "clusters": self.rows, "totals": self.totals, "problems": self.problems,
+            })
+        };
         text::print(match format {
             SweepFormat::Json => json(&document())?,
             SweepFormat::Yaml => yaml(&document())?,
@@ -101,6 +97,7 @@ impl SweepView {
         })?;
         if matches!(format, SweepFormat::Json | SweepFormat::Yaml) {
             self.advice.iter().for_each(Advice::note);
+            Standing::omissions(&self.accounts).iter().for_each(|line| text::note(format_args!("note: {line}")));
         }
         self.problems.iter().for_each(|problem| text::note(format_args!("error: {problem}")));
         page.map_or(Ok(()), |path| write_page(path, self.html()))
@@ -108,10 +105,11 @@ impl SweepView {
 
     fn trouble(&self) -> Vec<String> {
         let of_row = |row: &Row| {
+            let title = row.summary.title(self.is_many());
             let mut lines = [&row.summary.problems[..], &row.remaining].concat();
             let more = lines.split_off(MOST_TROUBLES.min(lines.len())).len();
             lines.extend((more > 0).then(|| format!("and {more} more; -o json lists each")));
-            Vec::from_iter(lines.iter().chain(&row.notes).map(|line| format!("{}: {line}", row.summary.name)))
+            Vec::from_iter(lines.iter().chain(&row.notes).map(|line| format!("{title}: {line}")))
         };
         self.problems.iter().cloned().chain(self.rows.iter().flat_map(of_row)).collect()
     }
@@ -140,16 +138,19 @@ impl SweepView {
         let totals = &self.totals;
         let clusters = |status| totals.clusters.get(status).copied().unwrap_or(0);
         let (resources, kept) = (count(totals.resources, "resource"), clusters("keep"));
+        let waiting = if clusters("wait") > 0 { format!(", {} waiting", clusters("wait")) } else { String::new() };
         if self.rows.is_empty() {
             return "No cluster matches.".into();
         }
         if self.rows.iter().all(|row| row.outcome.is_none()) {
             let doomed = count(clusters("delete"), "cluster");
             let held = if totals.remaining > 0 { format!(" ({} more held)", totals.remaining) } else { String::new() };
-            return format!("Total: {doomed} with {resources} to delete{held}, {kept} to keep. Nothing was changed.");
+            return format!(
+                "Total: {doomed} with {resources} to delete{held}, {kept} to keep{waiting}. Nothing was changed."
+            );
         }
         let mut summary =
-            format!("Total: deleted {} and {resources}, kept {kept}", count(clusters("deleted"), "cluster"));
+            format!("Total: deleted {} and {resources}, kept {kept}{waiting}", count(clusters("deleted"), "cluster"));
         if totals.already_gone > 0 {
             summary += &format!("; {} already gone", count(totals.already_gone, "resource"));
         }
@@ -173,20 +174,13 @@ impl SweepView {
         foot.advice(&self.advice);
         foot.lines(0, &self.kinds());
         foot.line(0, &format!("{} {hint}", self.summary()));
-        let rows = if self.rows.is_empty() {
-            String::new()
-        } else {
-            table::columns(HEADER, self.rows.iter().map(Row::cells)) + "\n"
-        };
+        let rows =
+            if self.rows.is_empty() { String::new() } else { table::columns(self.header(), self.cells()) + "\n" };
         head.finish() + &rows + &foot.finish()
     }
 
     fn markdown(&self) -> String {
-        let rows = if self.rows.is_empty() {
-            String::new()
-        } else {
-            markdown::table(HEADER, self.rows.iter().map(Row::cells))
-        };
+        let rows = if self.rows.is_empty() { String::new() } else { markdown::table(self.header(), self.cells()) };
         let notes = markdown::paragraph(&[self.trouble(), self.kinds(), self.about.clone()].concat());
         markdown::title(&self.heading, &self.summary()) + &rows + &notes + &markdown::advice(&self.advice)
     }
@@ -199,11 +193,15 @@ impl SweepView {
             (html::filter())
             h2 { "Clusters" }
             table.clusters {
-                thead { tr { @for name in ["Status", "Cluster", "Region", "Size", "State", "Owner", "Networks", "Why"] { th { (name) } } } }
+                thead { tr { @for name in ["Status", "Cluster", "Account", "Region", "Size", "State", "Owner", "Networks", "Why"] { th { (name) } } } }
                 tbody { @for row in &self.rows {
-                    @let [name, region, _, status, rest @ ..] = row.cells();
-                    @let size = count(row.summary.resources, "resource");
-                    tr { td { (html::badge(&status)) } td { (name) } td { (region) } td { (size) } @for cell in rest { td { (cell) } } }
+                    @let Summary { name, account, region, resources, .. } = &row.summary;
+                    tr {
+                        td { (html::badge(row.status())) } td { (name) }
+                        @for place in [account, region] { td { (place.as_deref().unwrap_or_default()) } }
+                        td { (count(*resources, "resource")) }
+                        @for cell in &row.cells(false)[FIRST_DETAIL..] { td { (cell) } }
+                    }
                 } }
             }
             @for (number, view) in self.rows.iter().flat_map(|row| &row.view).enumerate() {

@@ -27,9 +27,13 @@ pub fn width() -> Option<usize> {
     chosen.or_else(measured).map(|width| width.max(NARROWEST_TERMINAL))
 }
 
-pub fn columns<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+pub fn columns<'a>(
+    header: impl IntoIterator<Item = &'a str>,
+    rows: impl Iterator<Item = impl AsRef<[String]>>,
+) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(header).add_rows(rows.map(|row| row.map(|cell| printable(&cell))));
+    let shown = rows.map(|row| Vec::from_iter(row.as_ref().iter().map(|cell| printable(cell))));
+    table.load_preset(presets::NOTHING).set_header(Vec::from_iter(header)).add_rows(shown);
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     let mut page = Page::new(width());
     table.trim_fmt().lines().for_each(|line| page.line(0, line));

@@ -7,9 +7,15 @@ use crate::exit::bad_input;
 
 /// The rules of `--account` and of the configuration.
 pub struct Accounts {
+    named: Vec<String>,
     allowed: Vec<AccountList>,
     forbidden: Vec<AccountList>,
 }
+
+/// Why the lists keep a run out of an account. Among many accounts, that is no failure.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Barred(String);
 
 /// The form in which ids are compared. AWS's console writes an account as 1234-5678-9012.
 fn plain(id: &str) -> String {
@@ -29,7 +35,25 @@ impl Accounts {
             source: list.source.clone(),
         };
         let allowed = [&flag].into_iter().filter(|_| !named.is_empty()).chain(&config.allowed_accounts);
-        Self { allowed: allowed.map(tidy).collect(), forbidden: config.forbidden_accounts.iter().map(tidy).collect() }
+        let forbidden = config.forbidden_accounts.iter().map(tidy).collect();
+        Self { named: tidy(&flag).ids, allowed: allowed.map(tidy).collect(), forbidden }
+    }
+
+    /// Those of `--account`.
+    pub fn named(&self) -> impl Iterator<Item = &String> {
+        self.named.iter()
+    }
+
+    /// Why not, if a list forbids this id.
+    pub fn forbids(&self, id: &str) -> Option<String> {
+        let list = self.forbidden.iter().find(|list| list.ids.contains(&plain(id)))?;
+        Some(format!("it is among the {}", list.source))
+    }
+
+    /// Why not, if a list of the allowed lacks this id.
+    pub fn omits(&self, id: &str) -> Option<String> {
+        let list = self.allowed.iter().find(|list| !list.ids.contains(&plain(id)))?;
+        Some(format!("it is not among the {}", list.source))
     }
 
     /// For an account that has both a name and a number: whether the lists cannot be judged by this one alone.
@@ -42,8 +66,9 @@ impl Accounts {
     pub fn admit(&self, provider: &str, names: &[String]) -> Result<()> {
         let is_in = |list: &AccountList| names.iter().any(|name| list.ids.contains(&plain(name)));
         let account = names.join(", also known as ");
+        let barred = |why| Err(bad_input!("check your credentials").context(Barred(why)));
         if let Some(list) = self.forbidden.iter().find(|list| is_in(list)) {
-            return Err(bad_input!("{account} is among the {}. Check your credentials", list.source));
+            return barred(format!("{account} is among the {}", list.source));
         }
         let Some(AccountList { ids, source }) = self.allowed.iter().find(|list| !is_in(list)) else { return Ok(()) };
         if names.is_empty() {
@@ -52,7 +77,7 @@ impl Accounts {
                  plugin apart, without that"
             ));
         }
-        Err(bad_input!("this is {account}, and {source} allows only `{}`. Check your credentials", ids.join("`, `")))
+        barred(format!("this is {account}, and {source} allows only `{}`", ids.join("`, `")))
     }
 
     /// Checks the accounts and projects that a saved plan names.

@@ -2,7 +2,12 @@
 
 mod accounts;
 
-pub use self::accounts::Accounts;
+pub use self::accounts::{Accounts, Barred};
+
+/// Regions and projects have no capitals.
+pub fn tidy(value: &str) -> String {
+    value.trim().to_lowercase()
+}
 
 /// Where the user asked to work. Each provider has its own fallbacks.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -44,6 +44,7 @@ impl Cluster<'_> {
             account,
             project,
             region,
+            role: self.session.role.clone(),
             plugins: self.session.plugins.iter().map(used).collect(),
         }
     }

@@ -14,6 +14,7 @@ use crate::item::{Fault, Item};
 use crate::plan::Policy;
 use crate::plugin::Connected;
 use crate::scope::Place;
+use crate::text;
 
 /// A region's clusters could not be listed.
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +29,8 @@ pub struct Session {
     pub plugins: Vec<Arc<Connected>>,
     /// Not a replay.
     pub(super) live: bool,
+    /// The one that was assumed.
+    pub(super) role: Option<String>,
     pub(super) turns: Turns,
     sources: Sources,
     owners: HashMap<String, Arc<Connected>>,
@@ -37,12 +40,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(mut plugins: Vec<Connected>, live: bool) -> Result<Self> {
+    pub(super) fn new(mut plugins: Vec<Connected>, live: bool, role: Option<String>) -> Result<Self> {
         let notes = settle_kinds(&mut plugins)?;
         let plugins: Vec<_> = plugins.into_iter().map(Arc::new).collect();
         let owners = plugins.iter().flat_map(|plugin| plugin.kinds().map(|kind| (kind.clone(), plugin.clone())));
         let (owners, sources) = (owners.collect(), Sources::new(&plugins)?);
-        Ok(Self { plugins, live, turns: Turns::default(), sources, owners, focus: Focus::default(), notes })
+        Ok(Self { plugins, live, role, turns: Turns::default(), sources, owners, focus: Focus::default(), notes })
     }
 
     /// Tells every later listing what the user leaves alone, and what witnesses said.
@@ -59,6 +62,16 @@ impl Session {
     /// The first plugin's value of a setting.
     pub fn setting(&self, name: &str) -> Option<String> {
         self.plugins.iter().find_map(|plugin| plugin.settings.get(name).cloned())
+    }
+
+    /// On Google Cloud and Azure, the project.
+    pub fn account(&self) -> Option<String> {
+        self.setting("account").or_else(|| self.setting("project"))
+    }
+
+    /// Its account and its region.
+    pub fn label(&self) -> String {
+        text::join([self.account(), self.setting("region")].into_iter().flatten(), " ")
     }
 
     /// The plugin that deletes a kind.
@@ -80,9 +93,14 @@ impl Session {
         census
     }
 
+    /// The same with all of each cluster, in a run for leftovers too.
+    pub async fn list_whole(&self, sought: &Sought, reads: &Arc<SharedReads>) -> Census {
+        self.sources.list(sought, false, &Focus { leftovers: false, ..self.focus.clone() }, reads).await
+    }
+
     /// Every cluster that a plugin sees a trace of, briefly.
     pub async fn census(&self, reads: &Arc<SharedReads>) -> Result<Census> {
-        let focus = Focus { brief: true, ..self.focus.clone() };
+        let focus = Focus { brief: true, leftovers: false, ..self.focus.clone() };
         let mut census = self.sources.list(&Sought::new(), true, &focus, reads).await;
         census.gaps.retain(|gap| !gap.is_waived(&focus.skipped_kinds));
         let blind: Vec<Gap> = census.gaps.extract_if(.., |gap| !gap.tolerated).collect();

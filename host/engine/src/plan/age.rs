@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::{Timestamp, civil};
 
 use super::graph::Link;
+use super::selection::Selection;
 use super::{Action, History, Plan};
 use crate::item::{Claim, Field, Item};
 use crate::words;
@@ -16,12 +17,20 @@ const KEEP_UNTIL_TAGS: [&str; 3] = ["keep-until", "khost-keep-until", "khost/kee
 /// Why a sweep leaves a cluster alone. The least is the best reason.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Spared {
+    /// `--state` or `--tag` is not after it.
+    #[error("{0}")]
+    Unchosen(String),
     #[error("{0}")]
     InUse(String),
     #[error("it could not be listed whole")]
     Unlisted,
+    #[error("whether it runs is unknown")]
+    UnknownState,
     #[error("its age is unknown")]
     UnknownAge,
+    /// Its owner's time to object has not run out.
+    #[error("{0}")]
+    Waiting(String),
 }
 
 /// How long a cluster must have been idle for a sweep to take it.
@@ -66,11 +75,12 @@ impl Plan {
 }
 
 impl AgeLimit {
-    pub(super) fn apply(&self, plan: &mut Plan, history: &History) {
+    pub(super) fn apply(&self, plan: &mut Plan, history: &History, selection: &Selection) {
         let is_marked = |item: &&Item| item.speaks_for_cluster() || item.claim == Claim::Unsupported;
         let claim_on = |item: &Item| Some(Spared::InUse(format!("{} has {}", item.key, kept_until(item, self.now)?)));
         let claimed = plan.items().filter(is_marked).find_map(claim_on);
-        plan.spared = history.spared.clone().or(claimed).or_else(|| self.youth(plan, history));
+        let reasons = [selection.objection(plan, history), claimed.or_else(|| self.youth(plan, history))];
+        plan.spared = history.spared.clone().or(reasons.into_iter().flatten().min());
         if history.is_first_listing() {
             return;
         }
@@ -108,7 +118,7 @@ pub(super) fn kept_until(item: &Item, now: Timestamp) -> Option<String> {
     })
 }
 
-pub(super) fn keep_until_tags(item: &Item) -> impl Iterator<Item = &Field> {
+pub fn keep_until_tags(item: &Item) -> impl Iterator<Item = &Field> {
     item.tags.iter().filter(|tag| KEEP_UNTIL_TAGS.iter().any(|known| known.eq_ignore_ascii_case(&tag.name)))
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::selection::Wanted;
 use super::{Action, Cause, DataRule, Entry, History, Hold, Plan, Policy};
 use crate::item::{Claim, Item, Key};
 use crate::listing::{self, Listing, Outline, State};
@@ -24,6 +25,9 @@ pub struct Origin {
     pub account: Option<String>,
     pub project: Option<String>,
     pub region: Option<String>,
+    /// The one that was assumed to enter the account.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
     pub plugins: Vec<PluginUsed>,
 }
 
@@ -74,6 +78,8 @@ pub struct PlanFile {
     account: Option<String>,
     project: Option<String>,
     region: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    role: Option<String>,
     plugins: Vec<PluginUsed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created: Option<String>,
@@ -101,6 +107,9 @@ pub struct PlanFile {
     leftovers: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     live: bool,
+    /// Saved by `sweep --state gone`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    only_if_gone: bool,
     /// Absent in plans from before users' data stayed. Nobody asked for its deletion in those either.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     delete_data: bool,
@@ -144,7 +153,7 @@ impl Plan {
 
 impl PlanFile {
     pub fn new(origin: &Origin, stamp: Stamp, policy: &Policy, plan: &Plan) -> Result<Self> {
-        let Origin { cluster, account, project, region, plugins } = origin.clone();
+        let Origin { cluster, account, project, region, role, plugins } = origin.clone();
         let resource = |(entry, hold): (&Entry, Option<Hold>)| {
             let mut resource = Resource::from(entry);
             resource.held = hold.map(|hold| hold.reason);
@@ -156,6 +165,7 @@ impl PlanFile {
             account,
             project,
             region,
+            role,
             plugins,
             created: stamp.created,
             identity: stamp.identity,
@@ -171,6 +181,7 @@ impl PlanFile {
             owner: Some(plan.owner.clone()),
             leftovers: policy.leftovers,
             live: policy.live,
+            only_if_gone: policy.selection.wants_gone(),
             delete_data: policy.data == DataRule::Delete,
             keep_data: policy.data == DataRule::Keep,
             unprotect: policy.unprotect.clone(),
@@ -214,7 +225,8 @@ impl PlanFile {
 
     pub fn origin(&self) -> Origin {
         let (account, project, region) = (self.account.clone(), self.project.clone(), self.region.clone());
-        Origin { cluster: self.cluster.clone(), account, project, region, plugins: self.plugins.clone() }
+        let (role, plugins) = (self.role.clone(), self.plugins.clone());
+        Origin { cluster: self.cluster.clone(), account, project, region, role, plugins }
     }
 
     /// `name` is the file's, for errors.
@@ -288,6 +300,7 @@ impl PlanFile {
             typed => typed,
         };
         policy.live |= self.live;
+        policy.selection.state = self.only_if_gone.then_some(Wanted::Gone);
         policy.digest.get_or_insert_with(|| self.digest.clone());
         for rule in &self.protect {
             policy.standing.push(rule.parse().map_err(|error| bad_input!("{error}"))?);

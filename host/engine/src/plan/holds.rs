@@ -54,7 +54,8 @@ impl Plan {
         // Breadth first, so that the nearest cause is named first.
         let is_root = |at: usize| !goes(at) || trouble(at) == Some(Trouble::Failed) || holds[at].is_some();
         let is_root: Vec<bool> = (0..entries.len()).map(is_root).collect();
-        let mut queue: VecDeque<_> = (0..entries.len()).filter(|&at| is_root[at]).map(|at| (at, at)).collect();
+        let stays = |at: &usize| is_root[*at] && !self.going_elsewhere.contains(&entries[*at].item.key);
+        let mut queue: VecDeque<_> = (0..entries.len()).filter(stays).map(|at| (at, at)).collect();
         let (mut seen, mut steps) = (HashSet::new(), SEARCH_STEPS);
         while let Some((at, holder)) = queue.pop_front() {
             for (other, how) in self.held_directly(at, &trouble).filter(|(other, _)| !is_root[*other]) {

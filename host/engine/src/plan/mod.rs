@@ -9,6 +9,7 @@ mod keeping;
 mod policy;
 pub mod protect;
 mod reach;
+pub mod selection;
 #[cfg(test)]
 mod tests;
 
@@ -113,6 +114,8 @@ pub struct Plan {
     /// The kinds whose protection is to be lifted.
     pub unprotect: BTreeSet<String>,
     pub data: DataRule,
+    /// Others' resources that hold nothing, since the same sweep deletes them.
+    going_elsewhere: HashSet<Key>,
     /// When it was last known to be true.
     pub made: Instant,
 }
@@ -147,9 +150,15 @@ pub struct History {
 }
 
 impl History {
+    /// Before the first listing, of a cluster whose journal has these.
+    pub fn resuming<'a>(keys: impl Iterator<Item = &'a Key>) -> Self {
+        Self { resumed: keys.cloned().collect(), ..Self::default() }
+    }
+
     pub fn learn(&mut self, plan: &Plan) {
         self.listings += 1;
-        self.spared = self.spared.take().or_else(|| plan.spared.clone());
+        // A sweep may know an age that the listing does not.
+        self.spared = self.spared.take().or_else(|| plan.spared.clone().filter(|it| *it != Spared::UnknownAge));
         for entry in &plan.entries {
             if entry.cause.is_some() {
                 self.kept.entry(entry.item.key.clone()).or_insert_with(|| entry.clone());

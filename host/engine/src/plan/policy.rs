@@ -11,9 +11,10 @@ use tokio::time::Instant;
 use super::age::{self, AgeLimit};
 use super::graph::Graph;
 use super::protect::Rule;
+use super::selection::Selection;
 use super::{Action, Cause, Entry, History, Plan, approval};
 use crate::item::{Claim, EVERY, Fault, Item, Key};
-use crate::listing::{self, Gap, Listing, State};
+use crate::listing::{self, Gap, Listing, Outline, State};
 use crate::testimony::Testimony;
 use crate::{bad_input, words};
 
@@ -59,19 +60,30 @@ pub struct Policy {
     pub age: Option<AgeLimit>,
     /// In a sweep: the global resources that stay in another region, each with the reason.
     pub kept_elsewhere: HashMap<Key, String>,
+    /// In a sweep's preview: the holders that go with other clusters, each with that cluster's name.
+    pub going_elsewhere: HashMap<Key, String>,
+    /// In a sweep, or under a plan that one saved: which clusters it is after.
+    pub selection: Selection,
 }
 
 impl Policy {
     pub fn plan(&self, listing: Listing, history: &History) -> Result<Plan> {
-        let Listing { mut items, mut gaps, installers, mut notes, outline } = listing;
+        let Listing { mut items, mut gaps, installers, mut notes, mut outline } = listing;
         let is_passed_over = |gap: &&Gap| gap.tolerated || gap.is_waived(&self.skip_kinds);
         let unchecked = gaps.iter().filter(is_passed_over).flat_map(|gap| gap.kinds.clone()).collect();
         gaps.retain(|gap| !gap.is_waived(&self.skip_kinds));
-        if self.leftovers && !self.live {
+        if self.selection.wants_gone() {
+            // A sweep spares such a cluster, and fails nothing.
+            gaps.extend(self.approved.as_ref().and_then(|_| refusal_of_revived(outline.as_ref()?)));
+        } else if self.leftovers && !self.live {
             match &outline {
                 Some(outline) => gaps.extend(refusal_of_leftovers(&outline.state)),
                 None => notes.push("no plugin of this run can tell whether the cluster still runs".into()),
             }
+        }
+        // That it has nothing here says nothing of the region where it is.
+        if let Some(outline) = outline.as_mut().filter(|_| gaps.iter().any(Gap::is_wrong_place)) {
+            outline.state = outline.state.clone().max(State::Unknown);
         }
         let (tolerated, gaps) = gaps.into_iter().partition(|gap| gap.tolerated);
 
@@ -97,6 +109,7 @@ impl Policy {
             spared: None,
             unprotect: self.unprotect.clone(),
             data: if self.leftovers && self.data == DataRule::Undecided { DataRule::Keep } else { self.data },
+            going_elsewhere: self.going_elsewhere.keys().cloned().collect(),
             made: Instant::now(),
         };
         self.add_what_is_only_taken_along(&mut plan, history);
@@ -109,9 +122,14 @@ impl Policy {
             approval::confine(&mut plan, approved, history);
         }
         if let Some(limit) = &self.age {
-            limit.apply(&mut plan, history);
+            limit.apply(&mut plan, history, &self.selection);
         }
         note_disagreements(&mut plan);
+        for entry in &mut plan.entries {
+            if let Some(cluster) = self.going_elsewhere.get(&entry.item.key) {
+                entry.reason = Some(format!("this sweep deletes it with the cluster {cluster}"));
+            }
+        }
         for Entry { item, action, reason, .. } in &plan.entries {
             tracing::debug!(item = %item.key, claim = ?item.claim, ?action, ?reason, "decided");
         }
@@ -238,21 +256,41 @@ impl Policy {
 
     /// Counts `more` deletions toward the limit, and gives the objection if that passes it.
     pub fn admit(&self, more: usize) -> Option<String> {
-        let deletions = self.admitted.fetch_add(more, Ordering::Relaxed) + more;
-        let most = self.max_deletes.filter(|&most| deletions > most && more > 0)?;
+        self.admitted.fetch_add(more, Ordering::Relaxed);
+        self.objection().filter(|_| more > 0)
+    }
+
+    /// Takes back up to so many deletions, which are about to be counted again.
+    pub fn withdraw(&self, most: usize) {
+        self.admitted.fetch_sub(most.min(self.admitted.load(Ordering::Relaxed)), Ordering::Relaxed);
+    }
+
+    /// If the deletions so far are over the limit.
+    pub fn objection(&self) -> Option<String> {
+        let deletions = self.admitted.load(Ordering::Relaxed);
+        let most = self.max_deletes.filter(|&most| deletions > most)?;
         Some(format!("{deletions} deletions are more than --max-deletes {most}. Review them, and raise the limit"))
     }
 
     /// Refuses a rule that does nothing, since a typo in it would cost what it was meant to save.
     pub fn check_matches<'a>(&self, items: impl Iterator<Item = &'a Item> + Clone) -> Result<()> {
+        self.check_matched(&self.matched(items))
+    }
+
+    /// The positions of the command line's rules that match any of these.
+    pub fn matched<'a>(&self, items: impl Iterator<Item = &'a Item> + Clone) -> BTreeSet<usize> {
         // A state may well manage nothing of the cluster.
-        let mut rules = self.protect.iter().filter(|rule| rule.state_file().is_none());
-        if let Some(rule) = rules.find(|rule| !items.clone().any(|item| rule.reaches(item))) {
-            return Err(bad_input!(
+        let matches = |rule: &Rule| rule.state_file().is_some() || items.clone().any(|item| rule.reaches(item));
+        (0..self.protect.len()).filter(|&at| matches(&self.protect[at])).collect()
+    }
+
+    pub fn check_matched(&self, matched: &BTreeSet<usize>) -> Result<()> {
+        match self.protect.iter().enumerate().find(|(at, _)| !matched.contains(at)) {
+            Some((_, rule)) => Err(bad_input!(
                 "the protection rule `{rule}` matches nothing. Check it against a preview, or remove it"
-            ));
+            )),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Refuses an `--also` that cannot be obeyed, and gives a warning for each that matches nothing.
@@ -294,6 +332,16 @@ fn refusal_of_leftovers(state: &State) -> Option<Gap> {
     };
     let advice = "--leftovers would delete balancers, nodes and more that it uses. If you mean that, add --live";
     Some(Gap { kinds: Vec::new(), fault: Fault::Other(format!("{cause}, and {advice}")), tolerated: false })
+}
+
+fn refusal_of_revived(outline: &Outline) -> Option<Gap> {
+    let now = match &outline.state {
+        State::Gone => return None,
+        State::Unknown => "whether it runs now could not be read".into(),
+        State::Running(sign) => format!("it runs again ({sign})"),
+    };
+    let fault = Fault::Other(format!("the plan was saved with --state gone, and {now}"));
+    Some(Gap { kinds: Vec::new(), fault, tolerated: false })
 }
 
 fn note_disagreements(plan: &mut Plan) {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Action::{Delete, Keep, Skip};
 use super::age::{AgeLimit, Spared};
+use super::selection::{Selection, Wanted};
 use super::{Action, DataRule, History, Plan, Policy};
 use crate::item::sample::{add_on, item, key, tag, tie};
 use crate::item::{Claim, Data, Item, Protection, Subject};
@@ -356,5 +357,75 @@ fn what_a_built_in_plugin_knows_for_keeping_counts_whatever_a_file_says_of_its_k
         assert!(overruled(&sweeping(), said, |it| it.created = Some(NOW)).spared.is_some());
         assert_eq!(actions(&overruled(&run, said, |it| it.takes_along = vec![key("table/1")]))[..2], [Keep; 2]);
         assert_eq!(actions(&overruled(&run, said, |_| {}))[2], Delete);
+    }
+}
+
+fn choosing(state: Option<Wanted>, tags: &[&str]) -> Policy {
+    let tags = tags.iter().map(|tag| tag.parse().unwrap()).collect();
+    Policy { selection: Selection { state, tags, is_settled: false }, ..sweeping() }
+}
+
+fn plan_in(state: State, history: &History, policy: &Policy, items: &[Arc<Item>]) -> Plan {
+    let outline = Some(Outline { state, networks: [].into() });
+    policy.plan(Listing { items: items.to_vec(), outline, ..Listing::default() }, history).unwrap()
+}
+
+#[test]
+fn a_state_chooses_at_first_and_only_a_return_to_life_stops_a_teardown() {
+    let (items, running) = ([item("disk/1", |it| it.created = OLD)], State::Running("plane/1".into()));
+    // What is wanted, what is found, and whether the cluster goes at the first listing and at a later one.
+    for (wanted, state, at_first, later) in [
+        (Wanted::Gone, State::Gone, true, true),
+        (Wanted::Gone, State::Unknown, false, false),
+        (Wanted::Gone, running.clone(), false, false),
+        (Wanted::Running, running, true, true),
+        (Wanted::Running, State::Unknown, false, true),
+        (Wanted::Running, State::Gone, false, true),
+    ] {
+        let (policy, mut history) = (choosing(Some(wanted), &[]), History::default());
+        assert_eq!(
+            plan_in(state.clone(), &history, &policy, &items).spared.is_none(),
+            at_first,
+            "{wanted:?} {state:?}"
+        );
+        history.learn(&plan(&sweeping(), &items));
+        let expected = if later { Delete } else { Skip };
+        assert_eq!(actions(&plan_in(state.clone(), &history, &policy, &items)), [expected], "{wanted:?} {state:?}");
+    }
+}
+
+#[test]
+fn controllers_work_that_is_global_or_in_use_is_no_proof_of_a_gone_cluster() {
+    let leftover =
+        |name, global| item(name, |it| (it.created, it.traits.leftover, it.traits.global) = (OLD, true, global));
+    let user = |used, claim| item("vm/1", |it| (it.claim, it.blocks) = (claim, vec![key(used)]));
+    let (disk, subnet) = (leftover("disk/1", false), item("subnet/1", |it| it.created = OLD));
+    for (items, goes) in [
+        (vec![leftover("record/1", true)], false),
+        (vec![leftover("record/1", true), disk.clone()], true),
+        (vec![item("role/1", |it| (it.created, it.traits.global) = (OLD, true))], true),
+        (vec![disk.clone(), user("disk/1", Claim::Foreign)], false),
+        (vec![disk, subnet, user("subnet/1", Claim::Foreign)], true),
+    ] {
+        let plan = plan_in(State::Gone, &History::default(), &choosing(Some(Wanted::Gone), &[]), &items);
+        assert_eq!(plan.spared.is_none(), goes, "{:?}", plan.spared);
+    }
+}
+
+#[test]
+fn a_tag_counts_on_the_control_plane_or_else_on_anything_owned() {
+    let tagged =
+        |name, claim| item(name, |it| (it.created, it.claim, it.tags) = (OLD, claim, vec![tag("env", "test")]));
+    let plane =
+        item("plane/1", |it| (it.created, it.traits.control_plane, it.tags) = (OLD, true, vec![tag("env", "prod")]));
+    let (disk, bare) = (tagged("disk/1", Claim::Owned), item("disk/2", |it| it.created = OLD));
+    for (wanted, items, goes) in [
+        ("env=test", vec![disk.clone(), bare.clone()], true),
+        ("env=TEST", vec![disk.clone()], false),
+        ("env=test", vec![disk.clone(), plane.clone()], false),
+        ("env", vec![disk, plane], true),
+        ("env", vec![tagged("vpc/1", Claim::Shared), bare], false),
+    ] {
+        assert_eq!(plan(&choosing(None, &[wanted]), &items).spared.is_none(), goes, "{wanted}");
     }
 }

@@ -75,9 +75,13 @@ pub fn default_to(saved: &PlanFile, args: &mut Run) {
         target.plugins = origin.plugins.iter().map(|plugin| plugin.source.clone()).collect();
     }
     target.cluster.get_or_insert_with(|| origin.cluster.clone());
-    for (flag, saved) in [(&mut target.region, &origin.region), (&mut args.cloud.project, &origin.project)] {
+    for (flag, saved) in [(&mut target.region, &origin.region), (&mut args.cloud.role, &origin.role)] {
         *flag = flag.take().or_else(|| saved.clone());
     }
+    if args.cloud.projects.is_empty() {
+        args.cloud.projects.extend(origin.project.clone());
+    }
+    args.cloud.member.clone_from(&origin.account);
     let chosen = origin.plugins.iter().flat_map(|plugin| plugin.settings.clone());
     args.cloud.settings.splice(..0, chosen.filter(|(name, _)| !session::HOST_SETTINGS.contains(&name.as_str())));
 }

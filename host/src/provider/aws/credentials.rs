@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
@@ -42,6 +43,10 @@ pub async fn fetch(config: &SdkConfig, roles: Option<&Chain>) -> Result<Issued<C
         Some(roles) => roles.assume(config).await?,
         None => chain.provide_credentials().await.context("found no usable AWS credentials")?,
     };
+    issued(&fresh)
+}
+
+pub fn issued(fresh: &Credentials) -> Result<Issued<Credential>> {
     // The signer panics on what cannot go in a header.
     let in_headers = [fresh.access_key_id(), fresh.session_token().unwrap_or_default()].concat();
     ensure!(

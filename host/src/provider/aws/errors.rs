@@ -20,7 +20,7 @@ pub fn element(response: &Response, name: &str) -> Option<String> {
     document.descendants().find(|node| node.tag_name().name() == name)?.text().map(clean)
 }
 
-fn code(response: &Response) -> Option<String> {
+pub fn code(response: &Response) -> Option<String> {
     let from_json = || Some(response.json()["__type"].as_str()?.rsplit('#').next()?.to_owned());
     let from_header = || Some(response.header("x-amzn-errortype")?.split(':').next()?.to_owned());
     element(response, "Code").or_else(from_json).or_else(from_header)

@@ -1,0 +1,3 @@
+from members import moto_server, organisation
+
+__all__ = ["moto_server", "organisation"]
