@@ -76,7 +76,7 @@ class Kube:
         pytest.fail("kube-apiserver did not get ready")
 
     def let_list(self, user):
-        """Exactly the permissions that docs/witnesses.md asks for."""
+        """Exactly the permissions that docs/kubeconfig.md asks for."""
         rbac, resources = "/apis/rbac.authorization.k8s.io/v1", ["nodes", "persistentvolumes", "services", "ingresses"]
         rule = {"apiGroups": ["", "networking.k8s.io"], "resources": resources, "verbs": ["list"]}
         self.call("POST", f"{rbac}/clusterroles", {"metadata": {"name": user}, "rules": [rule]})
