@@ -69,7 +69,9 @@ const fn octavia(kind: &'static str, path: &'static str, records: &'static str) 
 }
 
 const fn cinder(kind: &'static str, path: &'static str, records: &'static str) -> Collection {
-    Collection { listed: "/detail", record: singular(records), ..Collection::new(&CINDER, kind, path, records) }
+    let plain = Collection::new(&CINDER, kind, path, records);
+    // Cinder cuts nothing off. But it answers 400 both to what is worth waiting for and to what never will go.
+    Collection { listed: "/detail", record: singular(records), cuts_off: true, ..plain }
 }
 
 const fn singular(plural: &str) -> &str {

@@ -4,7 +4,7 @@ use khost_kit::judge::Evidence;
 
 use super::controllers::{Controllers, name_of};
 use super::vocabulary::kind::*;
-use super::vocabulary::{Fact, Inquiry, members};
+use super::vocabulary::{Fact, Inquiry, members, parts};
 
 pub fn claim(inquiry: &mut Inquiry, controllers: &Controllers) {
     let inventory = inquiry.inventory;
@@ -21,10 +21,6 @@ pub fn claim(inquiry: &mut Inquiry, controllers: &Controllers) {
             inquiry.claim(pool, Evidence::tie("is the default pool of", listener));
         }
     }
-}
-
-pub fn parts<'a>(inquiry: &Inquiry<'a>, balancer: &Fact) -> Vec<&'a Fact> {
-    [LISTENER, POOL].into_iter().flat_map(|kind| inquiry.inventory.referring(kind, &balancer.key)).collect()
 }
 
 /// Installers and the controller name a listener after its balancer. Another Service's has that Service's tag.

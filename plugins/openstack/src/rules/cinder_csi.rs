@@ -4,14 +4,7 @@ use khost_kit::judge::Evidence;
 
 use super::controllers::{Controllers, name_of};
 use super::vocabulary::kind::*;
-use super::vocabulary::{Fact, Inquiry};
-
-const CLUSTER: &str = "cinder.csi.openstack.org/cluster";
-
-pub fn name_on(fact: &Fact) -> Option<(&str, Evidence)> {
-    let tag = fact.known_tags().iter().find(|tag| tag.name == CLUSTER && (fact.is(VOLUME) || fact.is(SNAPSHOT)))?;
-    Some((&tag.value, Evidence::Tag(tag.clone())))
-}
+use super::vocabulary::Inquiry;
 
 /// Where the driver's name says nothing, attachments decide.
 pub fn claim(inquiry: &mut Inquiry, controllers: &Controllers) {

@@ -2,33 +2,13 @@
 
 use khost_kit::judge::{Evidence, Relation};
 
-use super::controllers::Controllers;
+use super::controllers::{Controllers, in_tag, name_of};
 use super::vocabulary::kind::*;
-use super::vocabulary::{Fact, Inquiry, described, members};
-
-/// A balancer's tags say only which Services share it.
-pub fn name_on(fact: &Fact) -> Option<(&str, Evidence)> {
-    let (start, middle) = match fact.key.kind {
-        BALANCER => ("Kubernetes external service ", " from cluster "),
-        FLOATING_IP => ("Floating IP for Kubernetes external service ", " from cluster "),
-        SECURITY_GROUP => ("Security Group for ", " Service LoadBalancer in cluster "),
-        LISTENER => {
-            return fact.known_tags().iter().find_map(|tag| Some((in_tag(&tag.name)?, Evidence::Tag(tag.clone()))));
-        }
-        _ => return None,
-    };
-    let (_service, name) = fact.detail.description.strip_prefix(start)?.split_once(middle)?;
-    Some((name, described(fact)))
-}
-
-/// Of `kube_service_CLUSTER_NAMESPACE_NAME`. Only the cluster's name may have an underscore.
-fn in_tag(tag: &str) -> Option<&str> {
-    tag.strip_prefix("kube_service_")?.rsplitn(3, '_').nth(2)
-}
+use super::vocabulary::{Fact, Inquiry, members};
 
 /// Whether it is people's balancer, which a Service uses.
 pub fn is_borrowed(fact: &Fact) -> bool {
-    fact.is(BALANCER) && name_on(fact).is_none() && fact.known_tags().iter().any(|tag| in_tag(&tag.name).is_some())
+    fact.is(BALANCER) && name_of(fact).is_none() && fact.known_tags().iter().any(|tag| in_tag(&tag.name).is_some())
 }
 
 /// Where the controller's name says nothing, members decide.
@@ -68,7 +48,7 @@ fn claim_balancer<'a>(inquiry: &mut Inquiry<'a>, balancer: &'a Fact) {
 
 /// Why a balancer at an address in a Service's status may not be that Service's alone.
 pub fn contested(inquiry: &Inquiry, balancer: &Fact) -> Option<String> {
-    if name_on(balancer).is_none() {
+    if name_of(balancer).is_none() {
         return Some("no controller made it".into());
     }
     let mut live = members(balancer).filter(|key| inquiry.inventory.get(key).is_some());

@@ -4,17 +4,36 @@ use std::collections::BTreeMap;
 
 use khost_kit::judge::{Evidence, Key};
 
+use super::kops;
 use super::vocabulary::kind::*;
-use super::vocabulary::{Fact, Inquiry, Inventory, members};
-use super::{cinder_csi, cloud_controller};
+use super::vocabulary::{Fact, Inquiry, Inventory, described, members};
 
 /// No kind. What controllers made refers to their name under it, so that a name's things can be looked up.
 pub const CONTROLLER: &str = "controller";
 /// What they go by unless they are told otherwise.
 const DEFAULT: &str = "kubernetes";
+const CSI: &str = "cinder.csi.openstack.org/cluster";
 
+/// A balancer's tags say only which Services share it.
 pub fn name_on(fact: &Fact) -> Option<(&str, Evidence)> {
-    cloud_controller::name_on(fact).or_else(|| cinder_csi::name_on(fact)).filter(|(name, _)| !name.is_empty())
+    let mut tags = fact.known_tags().iter();
+    let (start, middle) = match fact.key.kind {
+        BALANCER => ("Kubernetes external service ", " from cluster "),
+        FLOATING_IP => ("Floating IP for Kubernetes external service ", " from cluster "),
+        SECURITY_GROUP => ("Security Group for ", " Service LoadBalancer in cluster "),
+        LISTENER => return tags.find_map(|tag| Some((in_tag(&tag.name)?, Evidence::Tag(tag.clone())))),
+        VOLUME | SNAPSHOT => {
+            return tags.find(|tag| tag.name == CSI).map(|tag| (&*tag.value, Evidence::Tag(tag.clone())));
+        }
+        _ => return None,
+    };
+    let (_service, name) = fact.detail.description.strip_prefix(start)?.split_once(middle)?;
+    Some((name, described(fact)))
+}
+
+/// Of `kube_service_CLUSTER_NAMESPACE_NAME`. Only the cluster's name may have an underscore.
+pub fn in_tag(tag: &str) -> Option<&str> {
+    tag.strip_prefix("kube_service_")?.rsplitn(3, '_').nth(2)
 }
 
 pub fn name_of(fact: &Fact) -> Option<&str> {
@@ -45,8 +64,14 @@ impl Controllers {
         let mut names = BTreeMap::new();
         for (fact, name) in inventory.facts().iter().filter_map(|fact| Some((fact, name_of(fact)?))) {
             let other: &mut Option<String> = names.entry(name.to_owned()).or_default();
-            // People move volumes from one cluster to the next, so one of those does not outweigh an installer's word.
-            if other.is_none() && !(fact.is(VOLUME) && is_installed(inventory, name)) {
+            let is_telling = match fact.key.kind {
+                // People move volumes from one cluster to the next, so one does not outweigh an installer's word.
+                VOLUME => !is_installed(inventory, name),
+                // The members of a shared one may be its guests'.
+                BALANCER => inventory.referring(LISTENER, &fact.key).all(|it| it.name.ends_with(&fact.name)),
+                _ => true,
+            };
+            if other.is_none() && is_telling {
                 *other = Self::other_served(inventory, fact, name).map(String::from);
             }
         }
@@ -54,7 +79,7 @@ impl Controllers {
     }
 
     fn other_served<'a>(inventory: &'a Inventory, fact: &'a Fact, name: &str) -> Option<&'a str> {
-        let spellings = super::kops::spellings(name);
+        let spellings = kops::spellings(name);
         let other = |machine: Option<&'a Fact>| {
             cluster_of(inventory, machine?).filter(|cluster| spellings.iter().all(|own| own != cluster))
         };

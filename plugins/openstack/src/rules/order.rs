@@ -5,8 +5,8 @@ use khost_kit::judge::{Evidence, Judgement, Life, Mark, Relation};
 
 use super::controllers::name_of;
 use super::vocabulary::kind::*;
-use super::vocabulary::{Fact, Inquiry, KEEP_TAGS, Report};
-use super::{balancers, cluster_api, kops};
+use super::vocabulary::{Fact, Inquiry, KEEP_TAGS, Report, parts};
+use super::{cluster_api, kops};
 
 /// What can best afford to go last, of the things that may bear a mark.
 const LAST: [&str; 8] = [NETWORK, SECURITY_GROUP, SUBNET, VOLUME, IMAGE, ROUTER, PORT, SERVER];
@@ -39,7 +39,7 @@ impl<'a> Order<'_, 'a> {
             return fact.life == Life::Live;
         }
         let holders = match fact.key.kind {
-            BALANCER => balancers::parts(self.inquiry, fact),
+            BALANCER => parts(self.inquiry, fact),
             INTERFACE => inventory.referred(fact, SUBNET).collect(),
             _ => self.users(fact),
         };
@@ -82,7 +82,7 @@ impl<'a> Order<'_, 'a> {
     }
 
     fn balancer(&self, report: &mut Report<'_, 'a>, balancer: &'a Fact) {
-        let parts = balancers::parts(self.inquiry, balancer);
+        let parts = parts(self.inquiry, balancer);
         let is_shared = parts.iter().any(|part| self.inquiry.is_stranger(part));
         for part in parts {
             // A balancer that a stranger holds still loses the cluster's own listeners.

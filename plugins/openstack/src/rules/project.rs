@@ -92,6 +92,7 @@ impl Judge<Detail> for Project {
     fn judge(&self, question: &Question) -> Judgement {
         let mut inquiry = Inquiry::open(&self.inventory, question, kops::spellings(&question.cluster));
         inquiry.settle(|inquiry| self.apply_rules(inquiry));
+        ties::spare_taken_over(&mut inquiry);
         let leftovers: Vec<_> = inquiry.all_ours().into_iter().filter(|it| self.is_leftover(&inquiry, it)).collect();
         let unmarked_server = controllers::unmarked_server(&inquiry);
         if question.leftovers {

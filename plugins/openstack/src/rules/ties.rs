@@ -1,9 +1,9 @@
 //! What is the cluster's by what it is attached to, whichever installer made it.
 
-use khost_kit::judge::Evidence;
+use khost_kit::judge::{Evidence, Relation};
 
 use super::vocabulary::kind::*;
-use super::vocabulary::{Fact, Inquiry, members};
+use super::vocabulary::{Fact, Inquiry, members, parts};
 
 pub fn claim(inquiry: &mut Inquiry) {
     let inventory = inquiry.inventory;
@@ -33,6 +33,20 @@ fn claim_server<'a>(inquiry: &mut Inquiry<'a>, server: &'a Fact, port: &Fact) {
         Some(mark) => inquiry.doubt(server, format!("it has a port of the cluster {} too", mark.cluster)),
         // The port outlasts the server anyway. A tie would also make it wait for every volume that the server proves.
         None => inquiry.claim(server, Evidence::note(format!("it has the cluster's {}", port.title()))),
+    }
+}
+
+/// Once all is claimed. The host would bring back what lost its proof to khost, though people have since taken it over.
+pub fn spare_taken_over(inquiry: &mut Inquiry) {
+    let inventory = inquiry.inventory;
+    let remembered = inquiry.question.remembered.iter().filter_map(|earlier| inventory.get(&earlier.key));
+    for fact in remembered.filter(|fact| matches!(fact.key.kind, BALANCER | FLOATING_IP | SERVER_GROUP)) {
+        let targets = fact.related(Relation::Names).filter_map(|key| inventory.get(key));
+        let mut served = targets.chain(parts(inquiry, fact));
+        let newcomer = served.find(|other| inquiry.is_stranger(other) && !inquiry.was_ours(&other.key));
+        if let Some(newcomer) = newcomer.filter(|_| !inquiry.is_ours(&fact.key)) {
+            inquiry.spare(fact, format!("it was the cluster's, but now serves the {}", newcomer.title()));
+        }
     }
 }
 

@@ -87,3 +87,8 @@ pub fn named<'a>(inquiry: &Inquiry<'a>, kind: &'static str, name: &str) -> Vec<&
 pub fn members(fact: &Fact) -> impl Iterator<Item = &judge::Key> + Clone {
     fact.related(judge::Relation::Names).filter(|key| matches!(key.kind, kind::PORT | kind::SERVER))
 }
+
+/// A balancer's listeners and pools.
+pub fn parts<'a>(inquiry: &Inquiry<'a>, balancer: &Fact) -> Vec<&'a Fact> {
+    [kind::LISTENER, kind::POOL].into_iter().flat_map(|kind| inquiry.inventory.referring(kind, &balancer.key)).collect()
+}

@@ -145,6 +145,13 @@ cases! {
         edge lb/1 recreates fip/1
         no-edge lb/1 takes listener/1",
 
+    a_guests_members_do_not_make_the_balancer_the_guests: "
+        unseen  port/2      capo:other ip=a@10.0.0.2
+        ours    lb/1        service name=site ip=a@10.0.0.9
+        shared  listener/2  service:other names=lb/1,pool/2
+        blocker pool/2      names=lb/1 ip=@10.0.0.2
+        ours    vol/1       claim",
+
     a_pod_route_goes_with_its_subnet: "
         ours     subnet/1  capo range=10.0.0.0/24
         unseen   subnet/2  range=10.1.0.0/24

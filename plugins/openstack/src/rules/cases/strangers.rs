@@ -96,6 +96,13 @@ cases! {
         protected server/1
         edge server/1 blocks port/1",
 
+    what_people_took_over_does_not_come_back: "
+        remember fip/1
+        remember fip/2
+        unseen   port/1  name=gateway
+        shared   fip/1   service:kubernetes port=1
+        doubtful fip/2   service:kubernetes",
+
     memory_claims_nothing: "
         remember vol/1
         doubtful vol/1  claim:kubernetes",
