@@ -126,7 +126,7 @@ impl Host {
     pub async fn caller(&self, role: &Role, region: Option<&str>) -> Result<Arc<Caller>> {
         let (name, choice) = (&role.provider, &Choice { region: region.map(tidy), ..self.choice.clone() });
         let config = &self.config.provider(name, self.is_live());
-        role.caller(&Setup { name, choice, config, accounts: &self.accounts }).await.cloned()
+        role.sign_in(&Setup { name, choice, config, accounts: &self.accounts }).await
     }
 
     /// The one account that the role is assumed in.

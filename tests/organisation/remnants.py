@@ -47,7 +47,7 @@ def role(iam, cluster):
 
 
 def roles(iam):
-    return {found["RoleName"] for found in iam.list_roles()["Roles"]}
+    return {found["RoleName"] for found in iam.list_roles()["Roles"] if found["RoleName"].startswith("nodes.")}
 
 
 def rows(result, key="name"):

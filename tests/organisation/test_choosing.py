@@ -53,7 +53,8 @@ def test_the_records_of_a_cluster_in_another_account_stay(khost, organisation, c
     dns = client("route53")
     zone = dns.create_hosted_zone(Name="example.com", CallerReference="1")["HostedZone"]["Id"]
     note = '"heritage=external-dns,external-dns/owner=shop,external-dns/resource=ingress/a/b"'
-    sets = [("www.example.com", "A", "203.0.113.7"), ("a-www.example.com", "TXT", note)]
+    balancer = f"k8s-shop-web-0123456789-1234567890.{REGION}.elb.amazonaws.com"
+    sets = [("www.example.com", "CNAME", balancer), ("cname-www.example.com", "TXT", note)]
     records = [{"Name": name, "Type": kind, "TTL": 60, "ResourceRecords": [{"Value": it}]} for name, kind, it in sets]
     changes = [{"Action": "CREATE", "ResourceRecordSet": record} for record in records]
     dns.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={"Changes": changes})
@@ -66,6 +67,19 @@ def test_a_cluster_whose_machines_have_no_tag_is_known_by_what_they_use(khost, o
     attached, _ = claim_volume(ec2, "k3s"), claim_volume(ec2, "k3s")
     ec2.attach_volume(VolumeId=attached, InstanceId=machine(ec2, None), Device="/dev/sdf")
     assert "may still run" in rows(khost(*HERE, "--yes"))["k3s"]["why"] and organisation.writes() == []
+
+
+def test_a_controller_that_calls_a_running_cluster_by_another_name_keeps_its_work(khost, organisation, client):
+    ec2 = client("ec2")
+    nodes = ec2.create_security_group(GroupName="n", Description="n", **tagged("security-group", "prod"))["GroupId"]
+    node = machine(ec2, "prod", SecurityGroupIds=[nodes])
+    marks = [{"ResourceType": "security-group", "Tags": [{"Key": "elbv2.k8s.aws/cluster", "Value": "alias"}]}]
+    front = ec2.create_security_group(GroupName="k8s-traffic", Description="n", TagSpecifications=marks)["GroupId"]
+    rule = {"IpProtocol": "tcp", "FromPort": 80, "ToPort": 80, "UserIdGroupPairs": [{"GroupId": front}]}
+    ec2.authorize_security_group_ingress(GroupId=nodes, IpPermissions=[rule])
+    assert "another name for prod" in rows(khost(*HERE, "--yes"))["alias"]["why"] and organisation.writes() == []
+    ec2.terminate_instances(InstanceIds=[node])
+    assert doomed(khost(*HERE)) == {"alias"}
 
 
 @pytest.mark.parametrize(("action", "kind"), [("ListClusters", "eks-cluster"), ("DescribeInstances", "instance")])
@@ -132,8 +146,11 @@ def test_clusters_that_hold_each_others_subnets_go_as_the_preview_says(khost, cl
     machine(ec2, "a", SubnetId=subnets["b"])
     holder = machine(ec2, "b", SubnetId=subnets["a"])
 
-    for narrowing in (("--exclude", "b"), ("--protect", f"id:{holder}")):
-        assert rows(khost(*SWEEP, *narrowing))["a"]["blockers"] == [f"instance/{holder}"]
+    assert rows(khost(*SWEEP, "--exclude", "b"))["a"]["blockers"] == [f"instance/{holder}"]
+    # Its nodes go only if their cluster does.
+    claim = volume(ec2, "b", **{"keep-until": "2999-01-01"})
+    assert rows(khost(*SWEEP))["a"]["blockers"] == [f"instance/{holder}"]
+    ec2.delete_volume(VolumeId=claim)
     preview = khost(*SWEEP).json()
     assert [row["remaining"] for row in preview["clusters"]] == [[], []] and preview["totals"]["remaining"] == 0
 

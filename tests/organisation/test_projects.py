@@ -11,7 +11,7 @@ sys.path += [str(ROOT / "tests/gce"), str(ROOT / "tests/azure")]
 import fake_azure  # noqa: E402
 from azure_clusters import group, put  # noqa: E402
 from fake_azure import SUBSCRIPTION, azure  # noqa: E402, F401
-from fake_google import PROJECT, REGION, Google  # noqa: E402
+from fake_google import PROJECT, REGION, Google, Refusal  # noqa: E402
 from gce_cluster import Cluster, google  # noqa: E402, F401
 
 SECOND = "other-project"
@@ -29,7 +29,11 @@ def second(google):  # noqa: F811
         if f"/projects/{SECOND}" not in url:
             return own_answer(method, url, headers, body)
         body = body and body.replace(SECOND.encode(), PROJECT.encode())
-        said = other.answer(method, url.replace(SECOND, PROJECT), headers, body)
+        try:
+            said = other.answer(method, url.replace(SECOND, PROJECT), headers, body)
+        except Refusal as refusal:
+            refusal.body = json.loads(json.dumps(refusal.body).replace(PROJECT, SECOND))
+            raise
         return json.loads(json.dumps(said).replace(PROJECT, SECOND))
 
     google.answer = answer

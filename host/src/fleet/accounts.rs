@@ -98,7 +98,8 @@ async fn by_role(job: &Job, area: &Area, role: &Role) -> Result<BTreeMap<String,
     if named.is_empty() && !area.org {
         return Err(bad_input!("--role needs to know where. Give --org, or name the accounts with --account"));
     }
-    let caller = regions::somewhere(job, area, async |region| job.host.caller(role, region).await).await?;
+    let sign_in = async |region: Option<&str>| job.host.caller(role, region).await;
+    let caller = role.adopt(regions::somewhere(job, area, sign_in, |caller| caller.region().cloned()).await?);
     let mut members: BTreeMap<_, _> = named.iter().map(|id| (id.clone(), None)).collect();
     if area.org {
         let listed = caller.members().await?.into_iter().filter(|it| named.is_empty() || named.contains(&it.id));

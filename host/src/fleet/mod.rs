@@ -18,6 +18,8 @@ pub use self::regions::Regions;
 use crate::discovery::Sought;
 use crate::gateway::SharedReads;
 use crate::job::{Job, cluster_name};
+use crate::plan::Policy;
+use crate::plan::selection::Running;
 use crate::scope::Place;
 use crate::session::{Blind, Session};
 use crate::teardown::Memory;
@@ -104,7 +106,9 @@ async fn take_region<'a>(
     wanted: impl Fn(&str) -> bool,
     reads: &Arc<SharedReads>,
 ) -> Result<(Vec<Found<'a>>, BTreeSet<String>)> {
-    let (policy, mut census) = (&job.policy, session.census(reads).await?);
+    let mut census = session.census(reads).await?;
+    let running = job.policy.selection.wants_gone().then(|| Running::among(&census.listings));
+    let policy = &Policy { running: Arc::new(running.unwrap_or_default()), ..job.policy.clone() };
     let names = census.listings.keys().cloned().collect();
     census.listings.retain(|name, _| wanted(name) && is_sound(job, session, name));
     if census.listings.is_empty() {

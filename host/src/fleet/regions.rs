@@ -36,10 +36,6 @@ impl Exclusions {
     fn admits(&self, region: &str) -> bool {
         !self.0.iter().any(|pattern| pattern.matches(region))
     }
-
-    fn admits_session(&self, session: &Session) -> bool {
-        session.setting("region").is_none_or(|region| self.admits(&region))
-    }
 }
 
 fn is_in_names(letter: char) -> bool {
@@ -70,7 +66,7 @@ impl Regions {
         } else {
             (try_join_all(named.iter().map(|region| job.connect(Some(region), ""))).await?, Vec::new())
         };
-        sessions.retain(|session| exclusions.admits_session(session));
+        sessions.retain(|session| session.setting("region").is_none_or(|region| exclusions.admits(&region)));
         if sessions.is_empty() && unreached.is_empty() {
             return Err(none_left());
         }
@@ -79,13 +75,7 @@ impl Regions {
 }
 
 async fn connect_all(job: &Job, area: &Area, exclusions: &Exclusions) -> Result<(Vec<Session>, Vec<String>)> {
-    let mut first = somewhere(job, area, async |region| job.connect(region, "").await).await?;
-    // The policy that forbids a region also refuses to name the others there.
-    if let Some(usual) =
-        job.host.usual_region().filter(|it| !exclusions.admits_session(&first) && exclusions.admits(it))
-    {
-        first = job.connect(Some(usual), "").await.unwrap_or(first);
-    }
+    let first = somewhere(job, area, async |region| job.connect(region, "").await, |it| it.setting("region")).await?;
     let Some(own) = first.setting("region") else { return Ok((vec![first], Vec::new())) };
     let mut others = enabled(&first).await?;
     others.retain(|region| exclusions.admits(region));
@@ -107,13 +97,19 @@ pub(super) async fn somewhere<T>(
     job: &Job,
     area: &Area,
     sign_in: impl AsyncFn(Option<&str>) -> Result<T>,
+    region_of: impl Fn(&T) -> Option<String>,
 ) -> Result<T> {
-    let named = named(area, &Exclusions::new(area)?)?;
-    let fallback = job.host.usual_region().filter(|_| area.all_regions);
-    match sign_in(named.first().map(String::as_str)).await {
+    let exclusions = Exclusions::new(area)?;
+    let first = sign_in(named(area, &exclusions)?.first().map(String::as_str)).await;
+    let is_unfit = match &first {
+        // The policy that forbids a region refuses such questions there too.
+        Ok(signed_in) => region_of(signed_in).is_some_and(|region| !exclusions.admits(&region)),
         // A fault that is not the region's shows again.
-        Err(error) if fallback.is_some() && error.is::<BadInput>() && !error.is::<Barred>() => sign_in(fallback).await,
-        connected => connected,
+        Err(error) => error.is::<BadInput>() && !error.is::<Barred>(),
+    };
+    match job.host.usual_region().filter(|_| is_unfit && area.all_regions) {
+        Some(usual) if first.is_err() || exclusions.admits(usual) => sign_in(Some(usual)).await,
+        _ => first,
     }
 }
 

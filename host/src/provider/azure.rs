@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use http::{HeaderMap, HeaderValue, header};
 use khost_guard::Request;
 use serde_json::{Value, json};
-use url::{Host, Url};
+use url::Url;
 
 use super::{
     Account, Call, Credential, Issued, Provider, Received, Refill, Route, Setup, Syntax, Vendor, Verdict, https, rest,
@@ -48,8 +48,6 @@ const SIGN_IN: &str = "Run `az login`, or set AZURE_TENANT_ID and AZURE_CLIENT_I
 const TOKEN_TIME: Duration = Duration::from_secs(20);
 /// Away from Azure, nothing answers at the metadata address.
 const METADATA_CONNECT_TIME: Duration = Duration::from_secs(2);
-/// Before each try for a token. The servers ask for another after a 429 or a 5xx.
-const PAUSES_MS: [u64; 5] = [0, 200, 500, 1500, 4000];
 /// For a token that does not say. The Azure CLI promises at least this.
 const USUAL_LIFE: Duration = Duration::from_secs(300);
 
@@ -118,12 +116,7 @@ fn cloud(authority: Option<&str>, endpoint: Option<&str>) -> Result<[Url; 2]> {
 fn secure(text: &str, setting: &str) -> Result<Url> {
     let scheme = if text.contains("://") { "" } else { "https://" };
     let url = urls::endpoint(&format!("{scheme}{}", text.trim()), setting)?;
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if url.scheme() == "http" && !is_loopback {
+    if urls::is_in_the_clear(&url) {
         return Err(bad_input!("{setting} is plain HTTP, which only this machine's own address may be. Give https://"));
     }
     Ok(url)
@@ -201,7 +194,7 @@ impl Azure {
 
 async fn exchange(request: reqwest::RequestBuilder) -> Result<Value> {
     let mut cause = String::new();
-    for pause in PAUSES_MS {
+    for pause in super::token::PAUSES_MS {
         tokio::time::sleep(Duration::from_millis(pause)).await;
         let sending = request.try_clone().context("the request cannot be repeated")?.timeout(TOKEN_TIME).send();
         let response = sending.await.map_err(reqwest::Error::without_url)?;

@@ -140,7 +140,8 @@ impl SweepView {
         let (resources, kept) = (count(totals.resources, "resource"), clusters("keep"));
         let waiting = if clusters("wait") > 0 { format!(", {} waiting", clusters("wait")) } else { String::new() };
         if self.rows.is_empty() {
-            return "No cluster matches.".into();
+            let reach = if self.problems.is_empty() { "" } else { " in what could be read" };
+            return format!("No cluster matches{reach}.");
         }
         if self.rows.iter().all(|row| row.outcome.is_none()) {
             let doomed = count(clusters("delete"), "cluster");

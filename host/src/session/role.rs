@@ -42,17 +42,22 @@ impl Role {
         }
     }
 
-    pub async fn caller(&self, setup: &Setup<'_>) -> Result<&Arc<Caller>> {
+    pub async fn sign_in(&self, setup: &Setup<'_>) -> Result<Arc<Caller>> {
         let transport = self.transport.clone().ok_or_else(|| bad_input!("a replay has no organisation"))?;
-        self.caller
-            .get_or_try_init(async || Caller::open(transport, setup, self.organisation).await.map(Arc::new))
-            .await
+        Caller::open(transport, setup, self.organisation).await.map(Arc::new)
+    }
+
+    /// Makes this the sign-in that enters every account. Without one, the first entrance signs in where it is.
+    pub fn adopt(&self, caller: Arc<Caller>) -> Arc<Caller> {
+        let _ = self.caller.set(caller.clone());
+        caller
     }
 
     pub async fn entrance(&self, account: &str, setup: &Setup<'_>) -> Result<Arc<Entrance>> {
         // An account that the lists bar is not even entered.
         setup.accounts.admit(&self.provider, &[account.to_owned()])?;
-        Ok(Arc::new(Entrance::new(self.caller(setup).await?.clone(), account, &self.name)))
+        let caller = self.caller.get_or_try_init(|| self.sign_in(setup)).await?;
+        Ok(Arc::new(Entrance::new(caller.clone(), account, &self.name)))
     }
 
     /// Where the caller signed in, if it has.

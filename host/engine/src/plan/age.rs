@@ -6,7 +6,6 @@ use std::time::Duration;
 use jiff::{Timestamp, civil};
 
 use super::graph::Link;
-use super::selection::Selection;
 use super::{Action, History, Plan};
 use crate::item::{Claim, Field, Item};
 use crate::words;
@@ -75,11 +74,12 @@ impl Plan {
 }
 
 impl AgeLimit {
-    pub(super) fn apply(&self, plan: &mut Plan, history: &History, selection: &Selection) {
+    /// `unchosen` is what the sweep's selection has against the cluster.
+    pub(super) fn apply(&self, plan: &mut Plan, history: &History, unchosen: Option<Spared>) {
         let is_marked = |item: &&Item| item.speaks_for_cluster() || item.claim == Claim::Unsupported;
         let claim_on = |item: &Item| Some(Spared::InUse(format!("{} has {}", item.key, kept_until(item, self.now)?)));
         let claimed = plan.items().filter(is_marked).find_map(claim_on);
-        let reasons = [selection.objection(plan, history), claimed.or_else(|| self.youth(plan, history))];
+        let reasons = [unchosen, claimed.or_else(|| self.youth(plan, history))];
         plan.spared = history.spared.clone().or(reasons.into_iter().flatten().min());
         if history.is_first_listing() {
             return;

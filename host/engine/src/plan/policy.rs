@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::age::{self, AgeLimit};
 use super::graph::Graph;
 use super::protect::Rule;
-use super::selection::Selection;
+use super::selection::{Running, Selection};
 use super::{Action, Cause, Entry, History, Plan, approval};
 use crate::item::{Claim, EVERY, Fault, Item, Key};
 use crate::listing::{self, Gap, Listing, Outline, State};
@@ -64,6 +64,8 @@ pub struct Policy {
     pub going_elsewhere: HashMap<Key, String>,
     /// In a sweep, or under a plan that one saved: which clusters it is after.
     pub selection: Selection,
+    /// In a sweep for clusters that are gone: those beside them that are not.
+    pub running: Arc<Running>,
 }
 
 impl Policy {
@@ -122,7 +124,8 @@ impl Policy {
             approval::confine(&mut plan, approved, history);
         }
         if let Some(limit) = &self.age {
-            limit.apply(&mut plan, history, &self.selection);
+            let unchosen = self.selection.objection(&plan, history, &self.running);
+            limit.apply(&mut plan, history, unchosen);
         }
         note_disagreements(&mut plan);
         for entry in &mut plan.entries {

@@ -1,13 +1,13 @@
 //! Which clusters a sweep is after, by their state and their tags.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
 use super::age::Spared;
 use super::{History, Plan};
 use crate::item::{Claim, Item};
-use crate::listing::{Gap, State};
+use crate::listing::{Gap, Listing, State};
 
 /// The states that can be asked for. Unknown is neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,13 +59,37 @@ pub struct Selection {
     pub is_settled: bool,
 }
 
+/// The id of each resource of the clusters that run in one place, with its cluster's name.
+#[derive(Default)]
+pub struct Running(HashMap<String, String>);
+
+impl Running {
+    pub fn among(clusters: &BTreeMap<String, Listing>) -> Self {
+        let runs = |listing: &Listing| listing.outline.as_ref().is_some_and(|it| matches!(it.state, State::Running(_)));
+        let mut running = HashMap::new();
+        for (name, listing) in clusters.iter().filter(|(_, listing)| runs(listing)) {
+            let owned = listing.items.iter().filter(|item| item.claim == Claim::Owned);
+            running.extend(owned.map(|item| (item.key.id.clone(), name.clone())));
+        }
+        Self(running)
+    }
+
+    /// A controller that was given another name for its cluster still writes into that cluster's resources.
+    fn alias(&self, plan: &Plan) -> Option<String> {
+        plan.owned().filter(|item| item.traits.leftover).find_map(|item| {
+            let (id, cluster) = item.selector.iter().find_map(|field| self.0.get_key_value(&field.value))?;
+            Some(format!("it may be another name for {cluster}, which runs, since {} is in that one's {id}", item.key))
+        })
+    }
+}
+
 impl Selection {
     pub fn wants_gone(&self) -> bool {
         self.state == Some(Wanted::Gone)
     }
 
     /// Why the cluster is not one of these. After the first listing, only a return to life counts.
-    pub(super) fn objection(&self, plan: &Plan, history: &History) -> Option<Spared> {
+    pub(super) fn objection(&self, plan: &Plan, history: &History, running: &Running) -> Option<Spared> {
         let is_choosing = history.is_first_listing() && !self.is_settled;
         // With a gap nothing is deleted, and the gap says more than a guess would.
         let is_whole = plan.gaps.is_empty();
@@ -80,7 +104,9 @@ impl Selection {
             _ if let Some(reason) = self.missing_tag(plan) => Some(Spared::Unchosen(reason)),
             (Some(_), State::Unknown) => Some(Spared::UnknownState),
             (Some(Wanted::Running), State::Gone) => Some(Spared::Unchosen("its control plane is gone".into())),
-            (Some(Wanted::Gone), State::Gone) => sign_of_life(plan, history).map(Spared::Unchosen),
+            (Some(Wanted::Gone), State::Gone) => {
+                sign_of_life(plan, history).or_else(|| running.alias(plan)).map(Spared::Unchosen)
+            }
             _ => None,
         }
     }
