@@ -109,6 +109,12 @@ async fn take_region<'a>(
     let mut census = session.census(reads).await?;
     let running = job.policy.selection.wants_gone().then(|| Running::among(&census.listings));
     let policy = &Policy { running: Arc::new(running.unwrap_or_default()), ..job.policy.clone() };
+    // Data that an earlier run kept may name no cluster, and then only the journal leads to it.
+    for name in session.journalled().into_iter().filter(|name| wanted(name)) {
+        if session.cluster(&name).recall(policy)?.items.values().any(|item| item.data.is_some()) {
+            census.listings.entry(name).or_default();
+        }
+    }
     let names = census.listings.keys().cloned().collect();
     census.listings.retain(|name, _| wanted(name) && is_sound(job, session, name));
     if census.listings.is_empty() {

@@ -1,6 +1,7 @@
 //! One cluster of a session, as the engine sees it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
 use anyhow::Result;
@@ -27,6 +28,16 @@ pub struct Cluster<'a> {
 impl Session {
     pub fn cluster(&self, name: &str) -> Cluster<'_> {
         Cluster { session: self, name: name.into() }
+    }
+
+    /// The clusters that have a journal here.
+    pub fn journalled(&self) -> BTreeSet<String> {
+        let Some(folder) = self.journal_folder() else { return BTreeSet::new() };
+        self.plugins.iter().flat_map(|plugin| Journal::clusters(&folder, &journal_place(plugin))).collect()
+    }
+
+    fn journal_folder(&self) -> Option<PathBuf> {
+        config::state_folder().filter(|_| self.live)
     }
 }
 
@@ -103,26 +114,24 @@ impl Cluster<'_> {
     }
 
     fn journals(&self) -> Vec<Journal> {
-        // Any file can take any name, and must not leave items for other code to delete.
-        let journal = |it: &Arc<Connected>| match it.author.built_in {
-            true => self.journal(it, &it.author.name),
-            false => self.journal(it, &format!("{}:{}", it.author.name, it.author.sha256)),
+        let Some(folder) = self.session.journal_folder() else { return Vec::new() };
+        let journal = |it: &Arc<Connected>| {
+            Journal::new(&folder, &[journal_place(it), vec![self.name.clone()]].concat(), it.kinds().cloned().collect())
         };
-        self.session.plugins.iter().filter_map(journal).collect()
-    }
-
-    fn journal(&self, plugin: &Connected, author: &str) -> Option<Journal> {
-        let folder = config::state_folder().filter(|_| self.session.live)?;
-        // Every setting counts, since one may choose between two clusters of a name.
-        let settings = plugin.settings.values().map(String::as_str);
-        let place = Vec::from_iter([author].into_iter().chain(settings).chain([self.name.as_str()]));
-        Some(Journal::new(&folder, &place, plugin.kinds().cloned().collect()))
+        self.session.plugins.iter().map(journal).collect()
     }
 
     fn owner(&self, item: Option<&Arc<Item>>) -> Result<&Connected, Fault> {
         let owner = item.and_then(|item| self.session.owner(&item.key.kind));
         owner.ok_or_else(|| Fault::Other("no plugin declares this kind".into()))
     }
+}
+
+fn journal_place(Connected { author, settings, .. }: &Connected) -> Vec<String> {
+    // Any file can take any name, and must not leave items for other code to delete.
+    let writer = if author.built_in { author.name.clone() } else { format!("{}:{}", author.name, author.sha256) };
+    // Every setting counts, since one may choose between two clusters of a name.
+    [writer].into_iter().chain(settings.values().cloned()).collect()
 }
 
 /// The order of deletion keeps evidence to the last, so a teardown can do without a journal.

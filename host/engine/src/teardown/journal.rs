@@ -2,6 +2,7 @@
 //!
 //! Dated JSON lines. They are appended, so two runs can share a file and a crash can tear only one line.
 
+use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
@@ -57,12 +58,19 @@ pub struct Journal {
 
 impl Journal {
     /// `place` is the plugin, account, project, region and cluster.
-    pub fn new(folder: &Path, place: &[&str], kinds: Vec<String>) -> Self {
-        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
-        let name: String = place.join("-").chars().map(plain).take(160).collect();
-        let hash = hex::encode(&Sha256::digest(place.join("\0"))[..8]);
-        let path = folder.join(format!("{name}-{hash}.jsonl"));
-        Self { path, kinds, begun: Cell::new(false), unwritten: RefCell::default() }
+    pub fn new(folder: &Path, place: &[impl Borrow<str>], kinds: Vec<String>) -> Self {
+        Self { path: folder.join(file_name(place)), kinds, begun: Cell::new(false), unwritten: RefCell::default() }
+    }
+
+    /// The clusters that have a journal in `place`, if its file's name spells theirs in full.
+    pub fn clusters(folder: &Path, place: &[String]) -> Vec<String> {
+        let prefix = plain(place) + "-";
+        let cluster = |file: String| {
+            let (name, _hash) = file.strip_prefix(&prefix)?.rsplit_once('-')?;
+            (file_name(&[place, &[name.into()]].concat()) == file).then(|| name.to_owned())
+        };
+        let files = fs::read_dir(folder).into_iter().flatten().flatten();
+        files.filter_map(|file| cluster(file.file_name().into_string().ok()?)).collect()
     }
 
     pub fn path(&self) -> &Path {
@@ -189,6 +197,15 @@ impl Line {
     fn now(fact: Fact) -> Self {
         Self { at: Some(seconds(SystemTime::now())), fact }
     }
+}
+
+fn file_name(place: &[impl Borrow<str>]) -> String {
+    format!("{}-{}.jsonl", plain(place), hex::encode(&Sha256::digest(place.join("\0"))[..8]))
+}
+
+fn plain(place: &[impl Borrow<str>]) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
+    place.join("-").chars().map(plain).take(160).collect()
 }
 
 fn encode(lines: impl IntoIterator<Item = Line>) -> io::Result<Vec<u8>> {
