@@ -10,6 +10,7 @@ mod discovery;
 mod exit;
 mod fleet;
 mod gateway;
+mod history;
 mod job;
 mod log;
 mod manifest;

@@ -19,6 +19,7 @@ use self::plans::Plans;
 use crate::cli::{Global, Sweep, SweepState};
 use crate::exit::{Exit, bad_input};
 use crate::fleet::Fleet;
+use crate::history::Chronicle;
 use crate::job::Job;
 use crate::plan::Policy;
 use crate::plan::age::AgeLimit;
@@ -37,6 +38,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     let mut job = Job::for_fleet(stop, global, &args.area.plugins, &args.cloud, &args.safety).await?;
     let (leftovers, live, selection) = (args.leftovers, args.live, selection(&args));
     job.policy = Policy { age: Some(age), selection, leftovers, live, ..job.policy };
+    let history = Chronicle::open(&args, now, &job.stop)?;
     let fleet = Fleet::gather(&job, &args.area, &args.cloud).await?;
 
     let progress = Progress::new();
@@ -46,6 +48,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
         patterns: &patterns,
         now,
         progress: &progress,
+        history: history.as_ref(),
         yes: args.yes,
         plans: plans.as_ref(),
     };
@@ -57,6 +60,7 @@ pub async fn run(global: &Global, args: Sweep) -> Result<Exit> {
     plans.iter().try_for_each(Plans::warn_of_others)?;
     view.publish(args.output, args.report.as_deref(), args.yes)?;
     job.stop.reason().iter().for_each(|reason| text::note(format_args!("Stopped: {reason}")));
+    history.map_or(Ok(()), Chronicle::close)?;
     Ok(Exit::done_if(view.is_fine()))
 }
 

@@ -1,6 +1,6 @@
-//! The sweep of one account, step by step: find, choose, admit, save, delete, report.
+//! The sweep of one account, step by step: find, choose, warn, admit, save, delete, report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow};
 use futures::future::join_all;
@@ -13,11 +13,13 @@ use super::plans::Plans;
 use super::removal::{Removal, Taken};
 use crate::cli::{Global, Sweep};
 use crate::fleet::{self, Found, Regions, Stock, Turn};
+use crate::history::Chronicle;
 use crate::job::{Job, advice, surroundings};
 use crate::plan::Policy;
 use crate::report::progress::Progress;
 use crate::report::sweep::Row;
 use crate::report::{Context, Report};
+use crate::scope::Place;
 use crate::session::Cluster;
 use crate::teardown::Event;
 
@@ -30,6 +32,7 @@ pub struct Pass<'a> {
     /// When the sweep began.
     pub now: Timestamp,
     pub progress: &'a Progress,
+    pub history: Option<&'a Chronicle>,
     /// These two are off in the preview that may precede the real pass.
     pub yes: bool,
     pub plans: Option<&'a Plans>,
@@ -56,7 +59,7 @@ impl Pass<'_> {
         let first = regions.sessions.first().ok_or_else(|| anyhow!("{}", regions.unreached.join("; ")))?;
         let finding = fleet::take(job, &regions, |name| self.patterns.choose(name));
         let (stock, context) = surroundings::alongside(job, first, finding).await?;
-        let Stock { found, unread, .. } = stock?;
+        let Stock { found, mut names, unread } = stock?;
         drop(turn);
 
         let matched_rules = matched_rules(&job.policy, &found);
@@ -64,7 +67,9 @@ impl Pass<'_> {
         if let Some(matched) = matched_rules.as_ref().filter(|_| job.account.is_none()) {
             job.policy.check_matched(matched)?;
         }
-        let mut groups = job.stop.or(self.choose(found)).await??;
+        // A cluster may be there unseen, if all that it has is of a kind that is skipped.
+        names.retain(|_, _| job.policy.skip_kinds.is_empty());
+        let mut groups = job.stop.or(self.choose(found, &names)).await??;
         let is_refused = admit(&job.policy, &mut groups);
         if let Some(plans) = self.plans.filter(|_| !is_refused) {
             doomed(&mut groups).try_for_each(|found| plans.save(job, found, &context))?;
@@ -75,11 +80,23 @@ impl Pass<'_> {
     }
 
     /// Decides for each name whether it goes.
-    async fn choose<'a>(&self, found: Vec<Found<'a>>) -> Result<Vec<Namesakes<'a>>> {
+    async fn choose<'a>(
+        &self,
+        found: Vec<Found<'a>>,
+        names: &BTreeMap<Place, BTreeSet<String>>,
+    ) -> Result<Vec<Namesakes<'a>>> {
         let mut groups = Namesakes::group(found);
         for group in &mut groups {
             group.keep_global_resources().await?;
+        }
+        if let Some(history) = self.history {
+            history.review(groups.iter_mut().flat_map(|group| &mut group.found), names, self.yes).await?;
+        }
+        for group in &mut groups {
             group.decide();
+            if let (None, Some(history)) = (&group.spared, self.history) {
+                group.spared = history.warn(&mut group.found, self.yes).await?;
+            }
         }
         Ok(groups)
     }
@@ -96,7 +113,10 @@ impl Pass<'_> {
             job.stop.or(neighbours::foresee(doomed(&mut groups).collect())).await??;
         }
         let neighbours = Neighbours::new(doomed(&mut groups).map(|found| &*found));
-        let observe = |cluster: &Cluster, event: &Event| self.progress.observe(&cluster.session.label(), event);
+        let observe = |cluster: &Cluster, event: &Event| {
+            self.history.iter().for_each(|history| history.observe(cluster, event));
+            self.progress.observe(&cluster.session.label(), event);
+        };
         let removal = Removal { stop: &job.stop, neighbours: &neighbours, observe: &observe };
         let settle_one = async |group: Namesakes| {
             if group.spared.is_some() {
