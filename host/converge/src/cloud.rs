@@ -1,5 +1,8 @@
 //! What converging asks of a plugin. `wit/converge/converger.wit` gives the contract of each call.
 
+use std::sync::Arc;
+
+use khost_engine::item::{Fault, Item};
 use serde_json::{Map, Value};
 
 use crate::Lifecycle;
@@ -44,26 +47,9 @@ pub struct Flaw {
     pub message: String,
 }
 
-/// Something that is left over once a resource matches.
-#[derive(Clone, Debug)]
-pub struct Leftover<I> {
-    /// Its teardown kind.
-    pub kind: String,
-    /// Its id.
-    pub id: String,
-    /// The name that people know it by.
-    pub name: String,
-    /// Whether it is the cluster's to delete.
-    pub owned: bool,
-    /// Why it goes, or stays.
-    pub why: Vec<String>,
-    /// What [`Cloud::delete`] takes.
-    pub item: I,
-}
-
 /// A resource as it is, and as it should be.
 #[derive(Clone, Debug)]
-pub struct Observation<I> {
+pub struct Observation {
     /// A field that is absent is left alone, and one that is null must not be set.
     pub wanted: Map<String, Value>,
     /// None if the resource does not exist.
@@ -72,15 +58,15 @@ pub struct Observation<I> {
     pub outputs: Map<String, Value>,
     /// False while the cloud is still provisioning.
     pub ready: bool,
-    /// What is left over once it matches.
-    pub obsolete: Vec<Leftover<I>>,
+    /// What is left over once it matches. Only what is owned gets deleted.
+    pub obsolete: Vec<Arc<Item>>,
     /// What the user should know of it.
     pub notes: Vec<String>,
     /// Handed back to the plugin.
     pub state: String,
 }
 
-impl<I> Observation<I> {
+impl Observation {
     /// Adds to the wanted tags each one that the resource has and that `protects` it, so that no step takes it off.
     pub fn keep_tags(&mut self, protects: impl Fn(&str, &str) -> bool) {
         for (field, wanted) in self.wanted.iter_mut().filter(|(field, _)| *field == "tags" || field.ends_with("Tags")) {
@@ -95,7 +81,7 @@ impl<I> Observation<I> {
 
 /// What it takes to make a resource match.
 #[derive(Clone, Debug)]
-pub enum Action<I> {
+pub enum Action {
     /// It does not exist.
     Create,
     /// It can be changed where it is.
@@ -105,15 +91,15 @@ pub enum Action<I> {
         /// Why it cannot be changed.
         reason: String,
         /// What must be gone before its successor is made.
-        delete_first: Vec<Leftover<I>>,
+        delete_first: Vec<Arc<Item>>,
     },
 }
 
 /// One step, the same each time that it is tried.
 #[derive(Clone, Debug)]
-pub struct Intent<I> {
+pub struct Intent {
     /// What to do.
-    pub action: Action<I>,
+    pub action: Action,
     /// The top-level fields that differ.
     pub changed: Vec<String>,
     /// For the cloud's idempotency tokens.
@@ -162,49 +148,19 @@ pub struct Rendering {
     pub notes: Vec<String>,
 }
 
-/// Why a call failed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
-    /// The same call may succeed later. A write may have taken effect.
-    #[error("{0}")]
-    Transient(String),
-    /// The spec is wrong.
-    #[error("{0}")]
-    Invalid(String),
-    /// The caller lacks a permission.
-    #[error("{0}")]
-    Denied(String),
-    /// Anything else. It is not tried again.
-    #[error("{0}")]
-    Other(String),
-}
-
 /// A converging plugin, bound to one cluster and region.
 #[allow(async_fn_in_trait)] // Calls are joined within one task, so they need not be `Send`.
 pub trait Cloud {
-    /// A resource in the form that teardown takes.
-    type Item: Clone;
-
     /// Reads the resource.
-    async fn find(&self, task: &Task) -> Result<Observation<Self::Item>, Failure>;
+    async fn find(&self, task: &Task) -> Result<Observation, Fault>;
     /// Decides how to mend the `changed` fields.
-    async fn check(
-        &self,
-        task: &Task,
-        seen: &Observation<Self::Item>,
-        changed: &[String],
-    ) -> Result<Action<Self::Item>, Failure>;
+    async fn check(&self, task: &Task, seen: &Observation, changed: &[String]) -> Result<Action, Fault>;
     /// Takes one step.
-    async fn apply(
-        &self,
-        task: &Task,
-        seen: &Observation<Self::Item>,
-        intent: &Intent<Self::Item>,
-    ) -> Result<Step, Failure>;
+    async fn apply(&self, task: &Task, seen: &Observation, intent: &Intent) -> Result<Step, Fault>;
     /// Describes the resource for another tool.
-    async fn render(&self, task: &Task, format: Format) -> Result<Rendering, Failure>;
+    async fn render(&self, task: &Task, format: Format) -> Result<Rendering, Fault>;
     /// Deletes the items and waits until they are gone. Answers for each in order, with why it remains.
-    async fn delete(&self, items: Vec<Self::Item>) -> Vec<Result<(), String>>;
+    async fn delete(&self, items: Vec<Arc<Item>>) -> Vec<Result<(), String>>;
     /// Waits until the run must stop, and says why.
     async fn stopped(&self) -> String;
     /// Tells the user what is going on.

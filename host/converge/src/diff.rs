@@ -31,7 +31,7 @@ impl Change {
     }
 }
 
-pub(crate) fn changes<I>(seen: &Observation<I>) -> Vec<Change> {
+pub(crate) fn changes(seen: &Observation) -> Vec<Change> {
     let mut changes = Vec::new();
     for (name, wanted) in &seen.wanted {
         compare(vec![name.clone()], field(seen.actual.as_ref(), name), wanted, &mut changes);

@@ -13,9 +13,7 @@ mod schedule;
 mod settle;
 mod spec;
 
-pub use cloud::{
-    Action, Block, Cloud, Failure, Flaw, Format, Intent, Kind, Leftover, Observation, Rendering, Step, Task,
-};
+pub use cloud::{Action, Block, Cloud, Flaw, Format, Intent, Kind, Observation, Rendering, Step, Task};
 pub use lifecycle::Lifecycle;
 pub use render::{Rendered, Target, render};
 pub use report::{Outcome, Report};

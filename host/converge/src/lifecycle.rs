@@ -1,9 +1,10 @@
 //! How far khost may go with one resource of a spec.
 
+use khost_engine::item::Fault;
 use serde::{Deserialize, Serialize};
 
+use crate::Observation;
 use crate::diff::Change;
-use crate::{Failure, Observation};
 
 /// kOps' five lifecycles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -37,15 +38,15 @@ impl Lifecycle {
     }
 
     /// Judges what was read of someone else's resource: a failure, a warning, or neither.
-    pub(crate) fn verdict<I>(self, seen: &Observation<I>, changes: &[Change]) -> Result<Option<String>, Failure> {
+    pub(crate) fn verdict(self, seen: &Observation, changes: &[Change]) -> Result<Option<String>, Fault> {
         let fields = crate::diff::fields(changes).join(", ");
         match self {
             _ if seen.actual.is_none() => {
-                Err(Failure::Other("it does not exist, and its `lifecycle` does not let khost make it".into()))
+                Err(Fault::Other("it does not exist, and its `lifecycle` does not let khost make it".into()))
             }
             _ if changes.is_empty() => Ok(None),
             Self::ExistsAndValidates => {
-                Err(Failure::Other(format!("it differs in {fields}; ask its owner to change it, or change the spec")))
+                Err(Fault::Other(format!("it differs in {fields}; ask its owner to change it, or change the spec")))
             }
             Self::ExistsAndWarnIfChanges => Ok(Some(format!("it differs in {fields}, and is left as it is"))),
             _ => Ok(None),

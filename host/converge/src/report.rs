@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use khost_engine::item::{Claim, Fault, Item};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::diff::Change;
 use crate::spec::reference;
-use crate::{Action, Failure, Leftover, Lifecycle, Spec, Task};
+use crate::{Action, Lifecycle, Spec, Task};
 
 const VERSION: u32 = 1;
 
@@ -85,7 +86,7 @@ impl Entry {
         format!("{}/{}", self.kind, self.name)
     }
 
-    pub fn note<I>(&mut self, action: &Action<I>) {
+    pub fn note(&mut self, action: &Action) {
         (self.action, self.reason) = match action {
             Action::Create => (Verb::Create, None),
             Action::Update => (Verb::Update, None),
@@ -93,13 +94,13 @@ impl Entry {
         };
     }
 
-    pub fn fail(&mut self, failure: Failure) {
+    pub fn fail(&mut self, failure: Fault) {
         (self.status, self.reason) = match failure {
-            Failure::Denied(cause) if self.lifecycle == Lifecycle::WarnIfInsufficientAccess => {
-                self.warnings.push(cause);
+            Fault::Denied(_) if self.lifecycle == Lifecycle::WarnIfInsufficientAccess => {
+                self.warnings.push(failure.to_string());
                 (Status::Denied, None)
             }
-            Failure::Invalid(cause) => (Status::Refused, Some(cause)),
+            Fault::Invalid(cause) => (Status::Refused, Some(cause)),
             failure => (Status::Failed, Some(failure.to_string())),
         };
     }
@@ -119,17 +120,22 @@ pub(crate) struct Obsolete {
 }
 
 impl Obsolete {
-    pub fn new<I>(leftover: &Leftover<I>) -> Self {
+    pub fn new(leftover: &Item) -> Self {
         Self {
-            kind: leftover.kind.clone(),
-            id: leftover.id.clone(),
+            kind: leftover.key.kind.clone(),
+            id: leftover.key.id.clone(),
             name: leftover.name.clone(),
-            action: if leftover.owned { Verb::Delete } else { Verb::Keep },
-            why: leftover.why.clone(),
+            action: if leftover.claim == Claim::Owned { Verb::Delete } else { Verb::Keep },
+            why: why(leftover),
             status: Status::Planned,
             reason: None,
         }
     }
+}
+
+/// Why a leftover goes, or stays.
+pub(crate) fn why(leftover: &Item) -> Vec<String> {
+    leftover.evidence.iter().map(ToString::to_string).collect()
 }
 
 /// The result of `khost apply`. It serialises as the JSON output, and displays as the text.

@@ -2,21 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::pin;
+use std::sync::Arc;
 
 use futures::future::{Either, select};
+use khost_engine::item::{Claim, Fault, Item};
 use serde_json::{Map, Value};
 
 use crate::report::{Entry, Obsolete, Outcome, Report, Status, Verb};
 use crate::schedule::{Visited, each};
 use crate::settle::{Leave, decide, find, may_clear, settle};
-use crate::{Action, Cloud, Failure, Leftover, Lifecycle, Spec, Task, diff};
+use crate::{Action, Cloud, Lifecycle, Spec, Task, diff};
 
-struct Visit<I> {
+struct Visit {
     entry: Entry,
-    obsolete: Vec<Leftover<I>>,
+    obsolete: Vec<Arc<Item>>,
 }
 
-impl<I> Visited for Visit<I> {
+impl Visited for Visit {
     fn outputs(&self) -> Option<&Map<String, Value>> {
         let Entry { status, outputs, .. } = &self.entry;
         let is_usable =
@@ -25,7 +27,7 @@ impl<I> Visited for Visit<I> {
     }
 }
 
-async fn visit_all<I>(spec: &Spec, visit: impl AsyncFn(Task) -> Visit<I>) -> Vec<Visit<I>> {
+async fn visit_all(spec: &Spec, visit: impl AsyncFn(Task) -> Visit) -> Vec<Visit> {
     let skipped = |task: &Task, need: usize| {
         let mut entry = Entry::new(task);
         entry.status = Status::Skipped;
@@ -37,7 +39,7 @@ async fn visit_all<I>(spec: &Spec, visit: impl AsyncFn(Task) -> Visit<I>) -> Vec
 }
 
 /// Finds every resource and says what would change. Only reads.
-pub async fn preview<C: Cloud>(cloud: &C, spec: &Spec) -> Report {
+pub async fn preview(cloud: &impl Cloud, spec: &Spec) -> Report {
     let mut visits = visit_all(spec, async |task| {
         let mut entry = Entry::new(&task);
         let obsolete = look(cloud, spec, &task, &mut entry).await.unwrap_or_else(|failure| {
@@ -53,19 +55,19 @@ pub async fn preview<C: Cloud>(cloud: &C, spec: &Spec) -> Report {
 }
 
 /// Two entries that found one resource, and want different things of it, would undo each other on every run.
-fn refuse_twins<I>(visits: &mut [Visit<I>]) {
+fn refuse_twins(visits: &mut [Visit]) {
     let mut firsts = BTreeMap::new();
     for Visit { entry, .. } in visits {
         let Some(id) = entry.outputs.get("id").map(Value::to_string) else { continue };
         let (first, action) = firsts.entry((entry.kind.clone(), id.clone())).or_insert((entry.key(), entry.action));
         if *first != entry.key() && (*action, entry.action) != (Verb::None, Verb::None) {
-            entry.fail(Failure::Invalid(format!("{first} is {id} too; keep one of the two entries")));
+            entry.fail(Fault::Invalid(format!("{first} is {id} too; keep one of the two entries")));
         }
     }
 }
 
 /// Reads a resource that is someone else's.
-async fn inspect(cloud: &impl Cloud, spec: &Spec, task: &Task, entry: &mut Entry) -> Result<(), Failure> {
+async fn inspect(cloud: &impl Cloud, spec: &Spec, task: &Task, entry: &mut Entry) -> Result<(), Fault> {
     let is_ignored = task.lifecycle == Lifecycle::Ignore;
     if is_ignored && !spec.is_needed(task) {
         return Ok(());
@@ -79,12 +81,7 @@ async fn inspect(cloud: &impl Cloud, spec: &Spec, task: &Task, entry: &mut Entry
     Ok(())
 }
 
-async fn look<C: Cloud>(
-    cloud: &C,
-    spec: &Spec,
-    task: &Task,
-    entry: &mut Entry,
-) -> Result<Vec<Leftover<C::Item>>, Failure> {
+async fn look(cloud: &impl Cloud, spec: &Spec, task: &Task, entry: &mut Entry) -> Result<Vec<Arc<Item>>, Fault> {
     if task.lifecycle.only_reads() {
         return inspect(cloud, spec, task, entry).await.map(|()| Vec::new());
     }
@@ -103,11 +100,11 @@ async fn look<C: Cloud>(
 
 /// Makes the cloud match, and then deletes what is obsolete. `plan` is what [`preview`] gave: if it is
 /// incomplete, or needs a replacement whose `kind/name` is not in `replace`, nothing is changed.
-pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, replace: &[String]) -> Report {
+pub async fn apply(cloud: &impl Cloud, spec: &Spec, mut plan: Report, replace: &[String]) -> Report {
     let allowed = |key: String| replace.contains(&key);
     for entry in plan.resources.iter_mut().filter(|entry| entry.action == Verb::Replace && !allowed(entry.key())) {
         let reason = entry.reason.take().unwrap_or_default();
-        entry.fail(Failure::Other(format!("{reason}; to allow the replacement, add --replace {}", entry.key())));
+        entry.fail(Fault::Other(format!("{reason}; to allow the replacement, add --replace {}", entry.key())));
     }
     if plan.judged(Outcome::Preview) != Outcome::Preview {
         plan.outcome = plan.judged(Outcome::Preview);
@@ -134,11 +131,11 @@ pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, replace: 
         match ended {
             Ok(Ok(leftovers)) => (entry.status, entry.reason, obsolete) = (Status::Done, None, leftovers),
             // Other resources may have changed by now, so this no longer counts as bad input.
-            Ok(Err(Failure::Invalid(cause))) => entry.fail(Failure::Other(cause)),
+            Ok(Err(Fault::Invalid(cause))) => entry.fail(Fault::Other(cause)),
             Ok(Err(failure)) => entry.fail(failure),
             Err(cause) => {
                 let last = entry.reason.take().map(|reason| format!(" ({reason})")).unwrap_or_default();
-                entry.fail(Failure::Other(format!("{cause}{last}; run again to go on")));
+                entry.fail(Fault::Other(format!("{cause}{last}; run again to go on")));
             }
         }
         Visit { entry, obsolete }
@@ -149,30 +146,30 @@ pub async fn apply<C: Cloud>(cloud: &C, spec: &Spec, mut plan: Report, replace: 
 }
 
 /// Each leftover once, with the position of its resource. If one resource keeps it, it is kept.
-fn unique<I>(visits: &[Visit<I>]) -> Vec<(usize, &Leftover<I>)> {
+fn unique(visits: &[Visit]) -> Vec<(usize, &Arc<Item>)> {
     let mut all: Vec<_> =
         visits.iter().enumerate().flat_map(|(index, visit)| visit.obsolete.iter().map(move |l| (index, l))).collect();
-    all.sort_by_key(|(_, leftover)| leftover.owned);
+    all.sort_by_key(|(_, leftover)| leftover.claim == Claim::Owned);
     let mut seen = BTreeSet::new();
-    all.retain(|(_, leftover)| seen.insert((&leftover.kind, &leftover.id)));
+    all.retain(|(_, leftover)| seen.insert(&leftover.key));
     all
 }
 
-async fn sweep<C: Cloud>(cloud: &C, spec: &Spec, visits: &[Visit<C::Item>]) -> Vec<Obsolete> {
+async fn sweep(cloud: &impl Cloud, spec: &Spec, visits: &[Visit]) -> Vec<Obsolete> {
     let mut lines = Vec::new();
     let (mut due, mut items) = (Vec::new(), Vec::new());
     for (index, leftover) in unique(visits) {
         let mut line = Obsolete::new(leftover);
         let mut users = visits.iter().zip(&spec.resources).filter(|(_, user)| user.needs.contains(&index));
-        if !leftover.owned {
+        if leftover.claim != Claim::Owned {
             line.status = Status::Kept;
         } else if let Some((user, _)) = users.find(|(visit, _)| visit.entry.status != Status::Done) {
             (line.status, line.reason) = (Status::Skipped, Some(format!("{} may still use it", user.entry.key())));
         } else {
-            cloud.progress(&format!("deleting {} {}", leftover.kind, leftover.name));
+            cloud.progress(&format!("deleting {} {}", leftover.key.kind, leftover.name));
             line.status = Status::Remains;
             due.push(lines.len());
-            items.push(leftover.item.clone());
+            items.push(leftover.clone());
         }
         lines.push(line);
     }

@@ -1,12 +1,14 @@
 //! One resource's loop: find, diff, check and apply, until nothing differs and it is ready.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use khost_engine::item::{Claim, Fault, Item};
 use serde_json::{Map, Value};
 use tokio::time::{Instant, sleep};
 
-use crate::report::{Entry, Verb};
-use crate::{Action, Cloud, Failure, Intent, Leftover, Observation, Step, Task, diff};
+use crate::report::{Entry, Verb, why};
+use crate::{Action, Cloud, Intent, Observation, Step, Task, diff};
 
 /// How long a step may be put off. A new IAM profile, or an address just freed, is usable well within it.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -34,9 +36,9 @@ impl Pause {
 }
 
 /// A step, with the state that it set out to change.
-struct Attempt<I> {
+struct Attempt {
     from: Option<Map<String, Value>>,
-    intent: Intent<I>,
+    intent: Intent,
     began: Instant,
     last: Last,
 }
@@ -48,11 +50,11 @@ enum Last {
 }
 
 /// Reads the resource, bearing with a passing fault.
-pub(crate) async fn find<C: Cloud>(cloud: &C, task: &Task) -> Result<Observation<C::Item>, Failure> {
+pub(crate) async fn find(cloud: &impl Cloud, task: &Task) -> Result<Observation, Fault> {
     let mut pause = Pause::new();
     for _ in 1..MAX_FAILED_READS {
         match cloud.find(task).await {
-            Err(Failure::Transient(_)) => pause.take().await,
+            Err(Fault::Transient(_)) => pause.take().await,
             answer => return answer,
         }
     }
@@ -60,12 +62,12 @@ pub(crate) async fn find<C: Cloud>(cloud: &C, task: &Task) -> Result<Observation
 }
 
 /// The action that the resource needs, if any. The first one that it needs is noted in `entry`.
-pub(crate) async fn decide<C: Cloud>(
-    cloud: &C,
+pub(crate) async fn decide(
+    cloud: &impl Cloud,
     task: &Task,
-    seen: &Observation<C::Item>,
+    seen: &Observation,
     entry: &mut Entry,
-) -> Result<Option<(Action<C::Item>, Vec<String>)>, Failure> {
+) -> Result<Option<(Action, Vec<String>)>, Fault> {
     let changes = diff::changes(seen);
     if changes.is_empty() && seen.actual.is_some() {
         return Ok(None);
@@ -91,21 +93,21 @@ pub(crate) struct Leave<'a> {
 impl Leave<'_> {
     /// Whether the preview showed these very values giving way in an update. The run itself may since have removed
     /// what made that safe, such as the balancer that a record led to.
-    fn covers<I>(&self, seen: &Observation<I>) -> bool {
+    fn covers(&self, seen: &Observation) -> bool {
         let shown = self.previewed.filter(|entry| entry.action == Verb::Update).map_or(&[][..], |entry| &entry.changes);
         diff::changes(seen).iter().all(|now| shown.iter().any(|then| then.path == now.path && then.from == now.from))
     }
 }
 
 /// Makes one resource match, and returns what is then left over.
-pub(crate) async fn settle<C: Cloud>(
-    cloud: &C,
+pub(crate) async fn settle(
+    cloud: &impl Cloud,
     task: &Task,
     leave: Leave<'_>,
     entry: &mut Entry,
-) -> Result<Vec<Leftover<C::Item>>, Failure> {
+) -> Result<Vec<Arc<Item>>, Fault> {
     let mut may_replace = leave.to_replace;
-    let mut attempts: Vec<Attempt<C::Item>> = Vec::new();
+    let mut attempts: Vec<Attempt> = Vec::new();
     let mut pause = Pause::new();
     let mut said = String::new();
     let mut say = |text: &str| {
@@ -132,7 +134,7 @@ pub(crate) async fn settle<C: Cloud>(
         if position == attempts.len() {
             if position == MAX_STEPS {
                 let fields = changed.join(", ");
-                return Err(Failure::Other(format!("{fields} keeps changing; is something else managing it?")));
+                return Err(Fault::Other(format!("{fields} keeps changing; is something else managing it?")));
             }
             match &action {
                 Action::Create => say("creating"),
@@ -141,7 +143,7 @@ pub(crate) async fn settle<C: Cloud>(
                     say("updating")
                 }
                 Action::Replace { reason, .. } if !may_replace => {
-                    return Err(Failure::Other(format!("it now needs a replacement: {reason}")));
+                    return Err(Fault::Other(format!("it now needs a replacement: {reason}")));
                 }
                 Action::Replace { .. } => say("replacing"),
             }
@@ -171,14 +173,14 @@ pub(crate) async fn settle<C: Cloud>(
                         continue;
                     }
                     Ok(Step::Later(reason)) => reason,
-                    Err(Failure::Transient(reason)) => {
+                    Err(Fault::Transient(reason)) => {
                         attempt.last = Last::Lost(Instant::now());
                         reason
                     }
                     Err(failure) => return Err(failure),
                 };
                 if attempt.began.elapsed() > PATIENCE {
-                    return Err(Failure::Other(format!("gave up after {} s: {reason}", PATIENCE.as_secs())));
+                    return Err(Fault::Other(format!("gave up after {} s: {reason}", PATIENCE.as_secs())));
                 }
                 say(&format!("waiting: {reason}"));
                 entry.reason = Some(reason);
@@ -188,30 +190,31 @@ pub(crate) async fn settle<C: Cloud>(
     }
 }
 
-fn intend<I>(action: Action<I>, changed: Vec<String>) -> Intent<I> {
+fn intend(action: Action, changed: Vec<String>) -> Intent {
     let unix_seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     Intent { action, changed, token: format!("{:032x}", fastrand::u128(..)), unix_seconds }
 }
 
-fn remains<I>(leftover: &Leftover<I>, reason: &str) -> Failure {
-    Failure::Other(format!("{} {} must go first, but stays: {reason}", leftover.kind, leftover.name))
+fn remains(leftover: &Item, reason: &str) -> Fault {
+    Fault::Other(format!("{} {} must go first, but stays: {reason}", leftover.key.kind, leftover.name))
 }
 
 /// Refuses a replacement that something which is kept stands in the way of.
-pub(crate) fn may_clear<I>(leftovers: &[Leftover<I>]) -> Result<(), Failure> {
-    leftovers.iter().find(|leftover| !leftover.owned).map_or(Ok(()), |kept| Err(remains(kept, &kept.why.join("; "))))
+pub(crate) fn may_clear(leftovers: &[Arc<Item>]) -> Result<(), Fault> {
+    let kept = leftovers.iter().find(|leftover| leftover.claim != Claim::Owned);
+    kept.map_or(Ok(()), |kept| Err(remains(kept, &why(kept).join("; "))))
 }
 
-async fn clear_the_way<C: Cloud>(cloud: &C, leftovers: &[Leftover<C::Item>]) -> Result<(), Failure> {
+async fn clear_the_way(cloud: &impl Cloud, leftovers: &[Arc<Item>]) -> Result<(), Fault> {
     may_clear(leftovers)?;
-    let answers = cloud.delete(leftovers.iter().map(|leftover| leftover.item.clone()).collect()).await;
+    let answers = cloud.delete(leftovers.to_vec()).await;
     leftovers.iter().zip(answers).try_for_each(|(leftover, answer)| answer.map_err(|why| remains(leftover, &why)))
 }
 
-fn never_showed<I>(intent: &Intent<I>) -> Failure {
+fn never_showed(intent: &Intent) -> Fault {
     let still = match intent.action {
         Action::Create => "does not list it".into(),
         _ => format!("reports another value for {}", intent.changed.join(", ")),
     };
-    Failure::Other(format!("the cloud took the change, but after {} s still {still}", CONSISTENCY.as_secs()))
+    Fault::Other(format!("the cloud took the change, but after {} s still {still}", CONSISTENCY.as_secs()))
 }

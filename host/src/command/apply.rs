@@ -6,13 +6,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use khost_converge::{Failure, Kind, Outcome, Rendered, Spec, SpecError, Target};
+use khost_converge::{Kind, Outcome, Rendered, Spec, SpecError, Target};
 use serde_json::json;
 
 use self::bridge::Bridge;
 use crate::cli::{Apply, ApplyTarget, Format, Global, Safety};
 use crate::exit::{Exit, bad_input};
-use crate::item::Scope;
+use crate::item::{Fault, Scope};
 use crate::job::Job;
 use crate::plugin::Plugin;
 use crate::stop;
@@ -33,7 +33,7 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
     let spec = Spec::read(path, &kinds).map_err(mistakes)?;
     // Before credentials are even looked for, so the scope has no settings yet.
     let scope = || Scope { cluster: spec.cluster().into(), settings: Default::default() };
-    let validated = spec.validate(async |task| plugin.component.validate(scope(), task).await.map_err(bridge::failure));
+    let validated = spec.validate(async |task| plugin.component.validate(scope(), task).await);
     stop.or(validated).await?.map_err(mistakes)?;
     let required = |key: &String| spec.require(key).map_err(|cause| bad_input!("--replace: {cause}"));
     let replace = args.replace.iter().map(required).collect::<Result<Vec<_>>>()?;
@@ -46,7 +46,7 @@ pub async fn run(global: &Global, args: Apply) -> Result<Exit> {
         let target = Target { format, provider: &plugin.manifest.provider, region: &region };
         return match stop.or(khost_converge::render(&cloud, &spec, &kinds, target)).await? {
             Ok(rendered) => save(rendered, folder, args.output).map(|()| Exit::Done),
-            Err(Failure::Invalid(cause)) => Err(bad_input!("{cause}")),
+            Err(Fault::Invalid(cause)) => Err(bad_input!("{cause}")),
             Err(failure) => Err(anyhow!(failure)),
         };
     }

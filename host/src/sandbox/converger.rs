@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use khost_converge::{Action, Block, Flaw, Format, Intent, Leftover, Observation, Rendering, Step, Task};
+use khost_converge::{Action, Block, Flaw, Format, Intent, Observation, Rendering, Step, Task};
 use serde_json::{Map, Value};
 
-use super::bindings::{converger as wit, types};
+use super::bindings::converger as wit;
 use super::component::{Component, call};
-use super::convert::all;
+use super::convert::{clean_all, lift, lower};
 use crate::gateway::Port;
-use crate::item::{Claim, Fault, Item, Scope};
+use crate::item::{Fault, Scope};
 use crate::text::clean;
-
-type Seen = Observation<Arc<Item>>;
 
 impl Component {
     pub fn converges(&self) -> bool {
@@ -25,7 +23,7 @@ impl Component {
         Ok(problems.into_iter().map(|wit::Problem { path, message }| Flaw { path, message }).collect())
     }
 
-    pub async fn find(self: &Arc<Self>, port: Port, scope: Scope, task: &Task) -> Result<Seen, Fault> {
+    pub async fn find(self: &Arc<Self>, port: Port, scope: Scope, task: &Task) -> Result<Observation, Fault> {
         let task = lower_task(task);
         let seen = call!(self, Some(port), wit.call_find(&scope.into(), &task)).await??;
         Ok(Observation {
@@ -33,8 +31,8 @@ impl Component {
             actual: seen.actual.as_deref().map(object).transpose()?,
             outputs: object(&seen.outputs)?,
             ready: seen.ready,
-            obsolete: leftovers(seen.obsolete),
-            notes: seen.notes.iter().map(|note| clean(note)).collect(),
+            obsolete: lift(seen.obsolete),
+            notes: clean_all(&seen.notes),
             state: seen.state,
         })
     }
@@ -42,15 +40,15 @@ impl Component {
     pub async fn check(
         self: &Arc<Self>,
         task: &Task,
-        seen: &Seen,
+        seen: &Observation,
         changed: Vec<String>,
-    ) -> Result<Action<Arc<Item>>, Fault> {
+    ) -> Result<Action, Fault> {
         let (task, seen) = (lower_task(task), lower_seen(seen));
         Ok(match call!(self, None, wit.call_check(&task, &seen, &changed)).await?? {
             wit::Action::Create => Action::Create,
             wit::Action::Update => Action::Update,
             wit::Action::Replace(it) => {
-                Action::Replace { reason: clean(&it.reason), delete_first: leftovers(it.delete_first) }
+                Action::Replace { reason: clean(&it.reason), delete_first: lift(it.delete_first) }
             }
         })
     }
@@ -60,15 +58,15 @@ impl Component {
         port: Port,
         scope: Scope,
         task: &Task,
-        seen: &Seen,
-        intent: &Intent<Arc<Item>>,
+        seen: &Observation,
+        intent: &Intent,
     ) -> Result<Step, Fault> {
         let Intent { action, changed, token, unix_seconds } = intent.clone();
         let action = match action {
             Action::Create => wit::Action::Create,
             Action::Update => wit::Action::Update,
             Action::Replace { reason, delete_first } => {
-                wit::Action::Replace(wit::Replacement { reason, delete_first: lower_items(&delete_first) })
+                wit::Action::Replace(wit::Replacement { reason, delete_first: lower(&delete_first) })
             }
         };
         let (task, seen) = (lower_task(task), lower_seen(seen));
@@ -96,25 +94,13 @@ impl Component {
         Ok(Rendering {
             blocks: rendering.blocks.into_iter().map(block).collect::<Result<_, Fault>>()?,
             outputs: object(&rendering.outputs)?,
-            notes: rendering.notes.iter().map(|note| clean(note)).collect(),
+            notes: clean_all(&rendering.notes),
         })
     }
 }
 
 fn object(json: &str) -> Result<Map<String, Value>, Fault> {
     serde_json::from_str(json).map_err(|error| Fault::Other(format!("the plugin gave no JSON object: {error}")))
-}
-
-fn leftovers(items: Vec<types::Item>) -> Vec<Leftover<Arc<Item>>> {
-    let leftover = |item: Item| Leftover {
-        kind: item.key.kind.clone(),
-        id: item.key.id.clone(),
-        name: item.name.clone(),
-        owned: item.claim == Claim::Owned,
-        why: item.evidence.iter().map(ToString::to_string).collect(),
-        item: Arc::new(item),
-    };
-    items.into_iter().map(Item::from).map(leftover).collect()
 }
 
 fn lower_task(task: &Task) -> wit::Task {
@@ -126,18 +112,14 @@ fn lower_task(task: &Task) -> wit::Task {
     }
 }
 
-fn lower_items(leftovers: &[Leftover<Arc<Item>>]) -> Vec<types::Item> {
-    all(leftovers.iter().map(|leftover| leftover.item.as_ref()))
-}
-
-fn lower_seen(seen: &Seen) -> wit::Observation {
+fn lower_seen(seen: &Observation) -> wit::Observation {
     let json = |object: &Map<String, Value>| Value::Object(object.clone()).to_string();
     wit::Observation {
         wanted: json(&seen.wanted),
         actual: seen.actual.as_ref().map(json),
         outputs: json(&seen.outputs),
         ready: seen.ready,
-        obsolete: lower_items(&seen.obsolete),
+        obsolete: lower(&seen.obsolete),
         notes: seen.notes.clone(),
         state: seen.state.clone(),
     }

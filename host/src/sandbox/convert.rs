@@ -16,6 +16,10 @@ pub fn all<A, B: From<A>>(list: impl IntoIterator<Item = A>) -> Vec<B> {
     list.into_iter().map(B::from).collect()
 }
 
+pub fn lift(items: Vec<types::Item>) -> Vec<Arc<Item>> {
+    items.into_iter().map(|item| Arc::new(item.into())).collect()
+}
+
 pub fn lower(items: &[Arc<Item>]) -> Vec<types::Item> {
     all(items.iter().map(Arc::as_ref))
 }
@@ -103,8 +107,7 @@ impl From<lister::Gap> for Gap {
 
 impl From<lister::Finding> for Finding {
     fn from(lister::Finding { cluster, installers, items, gaps }: lister::Finding) -> Self {
-        let items = items.into_iter().map(|item| Arc::new(item.into())).collect();
-        Self { cluster, installers: clean_all(&installers), items, gaps: all(gaps), outline: None }
+        Self { cluster, installers: clean_all(&installers), items: lift(items), gaps: all(gaps), outline: None }
     }
 }
 

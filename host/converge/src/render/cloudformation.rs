@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use khost_engine::item::Fault;
 use serde_json::{Map, Value, json};
 
 use super::{Data, Fields, Part, blame, claim, names};
-use crate::Failure;
 
 const MAIN: &str = "khost.template.json";
 /// CloudFormation's quotas for one template.
@@ -21,17 +21,17 @@ struct Template {
     taken: BTreeSet<String>,
 }
 
-pub(super) fn print(parts: &[Part], cluster: &str) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
+pub(super) fn print(parts: &[Part], cluster: &str) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
     let mut template = Template::default();
     for part in parts {
         template.add(part).map_err(|failure| blame(part.task, failure))?;
     }
     let Template { resources, outputs, .. } = template;
     if resources.is_empty() {
-        return Err(Failure::Invalid("the spec makes nothing, and a template needs at least one resource".into()));
+        return Err(Fault::Invalid("the spec makes nothing, and a template needs at least one resource".into()));
     }
     if resources.len() > MAX_RESOURCES || outputs.len() > MAX_OUTPUTS {
-        return Err(Failure::Invalid(format!(
+        return Err(Fault::Invalid(format!(
             "a template holds {MAX_RESOURCES} resources and {MAX_OUTPUTS} outputs, and this one needs {} and {}; \
              split the spec",
             resources.len(),
@@ -50,7 +50,7 @@ pub(super) fn print(parts: &[Part], cluster: &str) -> Result<BTreeMap<String, Ve
 }
 
 impl Template {
-    fn add(&mut self, part: &Part) -> Result<(), Failure> {
+    fn add(&mut self, part: &Part) -> Result<(), Fault> {
         for (type_name, name, fields) in &part.blocks {
             let id = names::cloudformation(type_name, name);
             claim(&mut self.taken, id.clone())?;
@@ -66,24 +66,24 @@ impl Template {
 }
 
 /// CloudFormation would put a parameter or a secret in place of `{{resolve:…}}`, and has no way to escape it.
-fn literal(text: &str) -> Result<String, Failure> {
+fn literal(text: &str) -> Result<String, Fault> {
     if text.contains("{{resolve:") {
-        return Err(Failure::Invalid(format!("CloudFormation would not keep {text:?} as text; remove `{{{{resolve:`")));
+        return Err(Fault::Invalid(format!("CloudFormation would not keep {text:?} as text; remove `{{{{resolve:`")));
     }
     Ok(text.into())
 }
 
-fn object(fields: &Fields) -> Result<Value, Failure> {
+fn object(fields: &Fields) -> Result<Value, Fault> {
     let entry = |(key, data): (&String, &Data)| {
         if key == "Ref" || key.starts_with("Fn::") {
-            return Err(Failure::Other(format!("the plugin rendered `{key}`, which khost does not allow")));
+            return Err(Fault::Other(format!("the plugin rendered `{key}`, which khost does not allow")));
         }
         Ok((literal(key)?, value(data)?))
     };
     fields.iter().map(entry).collect()
 }
 
-fn value(data: &Data) -> Result<Value, Failure> {
+fn value(data: &Data) -> Result<Value, Fault> {
     Ok(match data {
         Data::Scalar(Value::String(text)) => literal(text)?.into(),
         Data::Scalar(scalar) => scalar.clone(),

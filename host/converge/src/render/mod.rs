@@ -12,13 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use khost_engine::item::Fault;
 use serde_json::{Map, Value};
 
 use crate::report::printable;
 use crate::schedule::{Visited, each};
 use crate::settle::find;
 use crate::spec::reference;
-use crate::{Cloud, Failure, Format, Kind, Lifecycle, Rendering, Spec, Task, diff};
+use crate::{Cloud, Format, Kind, Lifecycle, Rendering, Spec, Task, diff};
 
 /// What to print, and for where.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +62,7 @@ struct Part<'a> {
 }
 
 struct Answer {
-    rendering: Result<Rendering, Failure>,
+    rendering: Result<Rendering, Fault>,
     /// The outputs of a resource that exists and is not declared. Other references are followed afterwards.
     known: Map<String, Value>,
 }
@@ -84,7 +85,7 @@ async fn describe(cloud: &impl Cloud, spec: &Spec, task: Task, format: Format) -
 }
 
 /// The outputs of a resource that is someone else's, and any warning.
-async fn refer(cloud: &impl Cloud, spec: &Spec, task: &Task) -> Result<(Map<String, Value>, Vec<String>), Failure> {
+async fn refer(cloud: &impl Cloud, spec: &Spec, task: &Task) -> Result<(Map<String, Value>, Vec<String>), Fault> {
     if task.lifecycle == Lifecycle::Ignore && !spec.is_needed(task) {
         return Ok(Default::default());
     }
@@ -97,7 +98,7 @@ async fn refer(cloud: &impl Cloud, spec: &Spec, task: &Task) -> Result<(Map<Stri
 }
 
 /// Describes the whole spec. The same spec, and the same answers from the cloud, give the same bytes.
-pub async fn render(cloud: &impl Cloud, spec: &Spec, kinds: &[Kind], target: Target<'_>) -> Result<Rendered, Failure> {
+pub async fn render(cloud: &impl Cloud, spec: &Spec, kinds: &[Kind], target: Target<'_>) -> Result<Rendered, Fault> {
     let answers = each(spec, async |task| describe(cloud, spec, task, target.format).await).await;
     let mut renderings = BTreeMap::new();
     for (answer, resource) in answers.into_iter().flatten().zip(&spec.resources) {
@@ -111,7 +112,7 @@ pub async fn render(cloud: &impl Cloud, spec: &Spec, kinds: &[Kind], target: Tar
         let kind = kinds.iter().find(|kind| kind.name == task.kind);
         let reader = Reader { renderings: &renderings, rendering, may_refer: true };
         let part = reader.part(task, kind.map_or(&[], |kind| &kind.rendered_types));
-        parts.push(part.map_err(|reason| blame(task, Failure::Other(format!("the plugin rendered {reason}"))))?);
+        parts.push(part.map_err(|reason| blame(task, Fault::Other(format!("the plugin rendered {reason}"))))?);
         notes.extend(rendering.notes.iter().map(|note| printable(&format!("{key}: {note}"))));
     }
     let files = match target.format {
@@ -121,15 +122,15 @@ pub async fn render(cloud: &impl Cloud, spec: &Spec, kinds: &[Kind], target: Tar
     Ok(Rendered { files, notes })
 }
 
-fn blame(task: &Task, failure: Failure) -> Failure {
+fn blame(task: &Task, failure: Fault) -> Fault {
     let message = printable(&format!("{}: {failure}", task.key()));
-    if matches!(failure, Failure::Invalid(_)) { Failure::Invalid(message) } else { Failure::Other(message) }
+    if matches!(failure, Fault::Invalid(_)) { Fault::Invalid(message) } else { Fault::Other(message) }
 }
 
 /// Refuses an identifier that is already in use, which takes a name made to look like another's.
-fn claim(taken: &mut BTreeSet<String>, identifier: String) -> Result<(), Failure> {
+fn claim(taken: &mut BTreeSet<String>, identifier: String) -> Result<(), Fault> {
     match taken.replace(identifier) {
-        Some(twice) => Err(Failure::Invalid(format!("another resource also becomes `{twice}`; rename one"))),
+        Some(twice) => Err(Fault::Invalid(format!("another resource also becomes `{twice}`; rename one"))),
         None => Ok(()),
     }
 }

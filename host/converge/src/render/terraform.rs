@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hcl::expr::{FuncCall, TemplateExpr, Traversal, Variable};
 use hcl::{Attribute, Block, Body, Expression, Identifier, ObjectKey, Structure};
+use khost_engine::item::Fault;
 use serde_json::Value;
 
 use super::align::align;
 use super::{Data, Fields, Part, Target, blame, claim, names};
-use crate::Failure;
 
 const MAIN: &str = "khost.tf";
 const DATA: &str = "khost-data";
@@ -25,7 +25,7 @@ struct Printer {
     files_of_block: usize,
 }
 
-pub(super) fn print(parts: &[Part], target: Target) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
+pub(super) fn print(parts: &[Part], target: Target) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
     let provider = identifier(target.provider)?;
     let source = Expression::from_iter([(ObjectKey::from(identifier("source")?), format!("hashicorp/{provider}"))]);
     let required = Block::builder("required_providers").add_attribute((provider, source)).build();
@@ -37,15 +37,15 @@ pub(super) fn print(parts: &[Part], target: Target) -> Result<BTreeMap<String, V
     for part in parts {
         blocks.extend(printer.part(part).map_err(|failure| blame(part.task, failure))?);
     }
-    let text = hcl::format::to_string(&Body::from_iter(blocks)).map_err(|error| Failure::Other(error.to_string()))?;
+    let text = hcl::format::to_string(&Body::from_iter(blocks)).map_err(|error| Fault::Other(error.to_string()))?;
     printer.files.insert(MAIN.into(), format!("{HEADING}{}", align(&text)).into_bytes());
     Ok(printer.files)
 }
 
-fn identifier(text: &str) -> Result<Identifier, Failure> {
+fn identifier(text: &str) -> Result<Identifier, Fault> {
     let plain = text.len() <= 64 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     let identifier = Identifier::new(text).ok().filter(|_| plain);
-    identifier.ok_or_else(|| Failure::Other(format!("the plugin rendered `{text}`, which is no identifier")))
+    identifier.ok_or_else(|| Fault::Other(format!("the plugin rendered `{text}`, which is no identifier")))
 }
 
 /// Not the library's escaping: that misses a `${` which follows `$` or `%`, and so lets text become an expression.
@@ -64,13 +64,13 @@ fn is_harmless_lifecycle(data: &Data) -> bool {
 }
 
 impl Printer {
-    fn part(&mut self, part: &Part) -> Result<Vec<Block>, Failure> {
+    fn part(&mut self, part: &Part) -> Result<Vec<Block>, Fault> {
         let mut blocks = Vec::new();
         for (type_name, name, fields) in &part.blocks {
             let name = names::terraform(name);
             self.enter(format!("{}.{name}", identifier(type_name)?))?;
             if fields.get("lifecycle").is_some_and(|data| !is_harmless_lifecycle(data)) {
-                return Err(Failure::Other("the plugin rendered a `lifecycle` that khost does not allow".into()));
+                return Err(Fault::Other("the plugin rendered a `lifecycle` that khost does not allow".into()));
             }
             let body = self.body(fields)?;
             blocks.push(Block::builder("resource").add_labels([type_name.clone(), name]).add_structures(body).build());
@@ -84,17 +84,17 @@ impl Printer {
         Ok(blocks)
     }
 
-    fn enter(&mut self, address: String) -> Result<(), Failure> {
+    fn enter(&mut self, address: String) -> Result<(), Fault> {
         (self.address, self.files_of_block) = (address.clone(), 0);
         claim(&mut self.taken, address)
     }
 
     /// Attributes first and blocks after, as people write it.
-    fn body(&mut self, fields: &Fields) -> Result<Vec<Structure>, Failure> {
+    fn body(&mut self, fields: &Fields) -> Result<Vec<Structure>, Fault> {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         for (key, data) in fields {
             if META.contains(&key.as_str()) {
-                return Err(Failure::Other(format!("the plugin rendered `{key}`, which khost does not allow")));
+                return Err(Fault::Other(format!("the plugin rendered `{key}`, which khost does not allow")));
             }
             let key = identifier(key)?;
             let entries = if let Data::List(entries) = data { &entries[..] } else { std::slice::from_ref(data) };
@@ -114,16 +114,16 @@ impl Printer {
         Ok(attributes)
     }
 
-    fn value(&mut self, data: &Data) -> Result<Expression, Failure> {
+    fn value(&mut self, data: &Data) -> Result<Expression, Fault> {
         Ok(match data {
             Data::Scalar(Value::String(text)) => literal(text),
-            Data::Scalar(value) => hcl::to_expression(value).map_err(|error| Failure::Other(error.to_string()))?,
+            Data::Scalar(value) => hcl::to_expression(value).map_err(|error| Fault::Other(error.to_string()))?,
             Data::List(entries) => Expression::Array(entries.iter().map(|e| self.value(e)).collect::<Result<_, _>>()?),
             Data::Object(fields) => {
                 let entries = fields.iter().map(|(key, data)| Ok((ObjectKey::from(literal(key)), self.value(data)?)));
-                Expression::Object(entries.collect::<Result<_, Failure>>()?)
+                Expression::Object(entries.collect::<Result<_, Fault>>()?)
             }
-            Data::Block(_) => return Err(Failure::Other("the plugin rendered a block where a value belongs".into())),
+            Data::Block(_) => return Err(Fault::Other("the plugin rendered a block where a value belongs".into())),
             Data::File(bytes) => {
                 self.files_of_block += 1;
                 let path = format!("{DATA}/{}.{}", self.address, self.files_of_block);

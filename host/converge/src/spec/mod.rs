@@ -9,13 +9,14 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
+use khost_engine::item::Fault;
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 use serde_json::{Map, Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::report::printable;
-use crate::{Failure, Flaw, Kind, Task};
+use crate::{Flaw, Kind, Task};
 use node::{Body, Node};
 pub use schema::json_schema;
 use shape::{Checker, Link};
@@ -143,7 +144,7 @@ impl Spec {
     }
 
     /// Asks the plugin for the mistakes that only it can tell.
-    pub async fn validate(&self, ask: impl AsyncFn(&Task) -> Result<Vec<Flaw>, Failure>) -> Result<(), SpecError> {
+    pub async fn validate(&self, ask: impl AsyncFn(&Task) -> Result<Vec<Flaw>, Fault>) -> Result<(), SpecError> {
         let mut problems = Vec::new();
         for (index, Resource { task, .. }) in self.resources.iter().enumerate() {
             let mut refuse = |path: &[String], message: &str| {

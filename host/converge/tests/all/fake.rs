@@ -1,9 +1,11 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use khost_converge::*;
+use khost_engine::item::{Claim, Evidence, Fault, Item, sample};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
@@ -49,7 +51,7 @@ pub struct Fake {
     /// How long a box takes to be ready.
     pub provisioning: Duration,
     /// The next answers of `apply`, each with whether the write takes effect.
-    pub script: RefCell<VecDeque<(bool, Result<Step, Failure>)>>,
+    pub script: RefCell<VecDeque<(bool, Result<Step, Fault>)>>,
     /// Each box's leftover, which is the cluster's unless it is called `kept`.
     pub obsolete: BTreeMap<&'static str, &'static str>,
     pub body: Value,
@@ -65,17 +67,17 @@ impl Fake {
     }
 }
 
-fn leftover(name: &str) -> Leftover<String> {
-    let (id, why) = (name.to_owned(), vec!["old".into()]);
-    Leftover { kind: "box".into(), name: id.clone(), item: id.clone(), id, owned: name != "kept", why }
+fn leftover(name: &str) -> Arc<Item> {
+    let claim = if name == "kept" { Claim::Shared } else { Claim::Owned };
+    sample::item(&format!("box/{name}"), |item| {
+        (item.claim, item.evidence) = (claim, vec![Evidence::Note("old".into())])
+    })
 }
 
 impl Cloud for Fake {
-    type Item = String;
-
-    async fn find(&self, task: &Task) -> Result<Observation<String>, Failure> {
+    async fn find(&self, task: &Task) -> Result<Observation, Fault> {
         if task.name == "secret" {
-            return Err(Failure::Denied("not allowed".into()));
+            return Err(Fault::Denied("not allowed".into()));
         }
         let found = self.boxes.borrow().get(&task.name).filter(|(at, _)| at.elapsed() >= self.lag).cloned();
         Ok(Observation {
@@ -89,16 +91,11 @@ impl Cloud for Fake {
         })
     }
 
-    async fn check(
-        &self,
-        task: &Task,
-        seen: &Observation<String>,
-        changed: &[String],
-    ) -> Result<Action<String>, Failure> {
+    async fn check(&self, task: &Task, seen: &Observation, changed: &[String]) -> Result<Action, Fault> {
         let touches = |name: &str| changed.iter().any(|field| field == name);
         match seen.actual {
             None => Ok(Action::Create),
-            Some(_) if touches("sealed") => Err(Failure::Invalid("sealed for good".into())),
+            Some(_) if touches("sealed") => Err(Fault::Invalid("sealed for good".into())),
             Some(_) if touches("colour") => {
                 Ok(Action::Replace { reason: "no paint".into(), delete_first: vec![leftover(&task.name)] })
             }
@@ -106,7 +103,7 @@ impl Cloud for Fake {
         }
     }
 
-    async fn apply(&self, task: &Task, _: &Observation<String>, intent: &Intent<String>) -> Result<Step, Failure> {
+    async fn apply(&self, task: &Task, _: &Observation, intent: &Intent) -> Result<Step, Fault> {
         sleep(Duration::from_secs(1)).await;
         self.calls.borrow_mut().push(format!("write {}", task.name));
         self.tokens.borrow_mut().push(intent.token.clone());
@@ -117,7 +114,7 @@ impl Cloud for Fake {
         answer
     }
 
-    async fn render(&self, task: &Task, _: Format) -> Result<Rendering, Failure> {
+    async fn render(&self, task: &Task, _: Format) -> Result<Rendering, Fault> {
         let type_name = self.type_name.unwrap_or("box");
         let body = object(if self.body.is_null() { task.spec.clone() } else { self.body.clone() });
         Ok(Rendering {
@@ -127,10 +124,11 @@ impl Cloud for Fake {
         })
     }
 
-    async fn delete(&self, items: Vec<String>) -> Vec<Result<(), String>> {
-        let delete = |name: String| {
+    async fn delete(&self, items: Vec<Arc<Item>>) -> Vec<Result<(), String>> {
+        let delete = |item: Arc<Item>| {
+            let name = &item.name;
             self.calls.borrow_mut().push(format!("delete {name}"));
-            self.boxes.borrow_mut().remove(&name);
+            self.boxes.borrow_mut().remove(name);
             if name == "stuck" { Err("in use".into()) } else { Ok(()) }
         };
         items.into_iter().map(delete).collect()

@@ -1,5 +1,5 @@
-use khost_converge::Failure;
 use khost_converge::Format::Terraform;
+use khost_engine::item::Fault;
 use serde_json::json;
 
 use crate::fake::Fake;
@@ -49,7 +49,7 @@ async fn what_is_ignored_and_not_referred_to_is_not_even_read() {
 #[tokio::test(start_paused = true)]
 async fn a_denial_is_a_warning_only_where_the_spec_says_so() {
     let lenient = "lifecycle: warn-if-insufficient-access";
-    let denied = || scripted(vec![(false, Err(Failure::Denied("not allowed".into())))]);
+    let denied = || scripted(vec![(false, Err(Fault::Denied("not allowed".into())))]);
     let cases: [(Fake, &[&str], &str); 6] = [
         (Fake::default(), &["name: secret"], "incomplete"),
         (Fake::default(), &[&format!("name: secret, {lenient}")], "done"),
@@ -57,11 +57,11 @@ async fn a_denial_is_a_warning_only_where_the_spec_says_so() {
         // What refers to it can go on only if it exists.
         (denied(), &[&format!("name: theirs, {lenient}"), USER], "incomplete"),
         (denied().with("theirs", json!({})), &[&format!("name: theirs, size: 1, {lenient}"), USER], "done"),
-        (scripted(vec![(false, Err(Failure::Other("quota".into())))]), &[&format!("name: a, {lenient}")], "incomplete"),
+        (scripted(vec![(false, Err(Fault::Other("quota".into())))]), &[&format!("name: a, {lenient}")], "incomplete"),
     ];
     for (cloud, resources, outcome) in cases {
         let report = converge(&cloud, resources, &[]).await;
         assert_eq!(report["outcome"], outcome, "{report}");
-        assert!(outcome != "done" || report["resources"][0]["warnings"] == json!(["not allowed"]), "{report}");
+        assert!(outcome != "done" || report["resources"][0]["warnings"] == json!(["denied: not allowed"]), "{report}");
     }
 }

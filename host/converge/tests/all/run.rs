@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use khost_converge::{Failure, Step, apply, preview};
+use khost_converge::{Step, apply, preview};
+use khost_engine::item::Fault;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -12,12 +13,12 @@ pub async fn converge(cloud: &Fake, resources: &[&str], replace: &[&str]) -> Val
     json!(apply(cloud, &spec, preview(cloud, &spec).await, &replace).await)
 }
 
-pub fn scripted(answers: Vec<(bool, Result<Step, Failure>)>) -> Fake {
+pub fn scripted(answers: Vec<(bool, Result<Step, Fault>)>) -> Fake {
     Fake { script: std::cell::RefCell::new(answers.into()), ..Fake::default() }
 }
 
-fn lost() -> Result<Step, Failure> {
-    Err(Failure::Transient("no answer".into()))
+fn lost() -> Result<Step, Fault> {
+    Err(Fault::Transient("no answer".into()))
 }
 
 #[tokio::test(start_paused = true)]
@@ -83,7 +84,7 @@ async fn waiting_ends_and_says_for_what() {
 
 #[tokio::test(start_paused = true)]
 async fn a_failure_ends_its_own_branch_only() {
-    let cloud = scripted(vec![(false, Err(Failure::Other("quota".into())))]).with("c", json!({}));
+    let cloud = scripted(vec![(false, Err(Fault::Other("quota".into())))]).with("c", json!({}));
     let report = converge(&cloud, &["name: a", "name: b, inside: {ref: box/a}", "name: c"], &[]).await;
     let statuses: Vec<_> = (0..3).map(|index| &report["resources"][index]["status"]).collect();
     assert_eq!(statuses, ["failed", "skipped", "done"]);
@@ -115,7 +116,7 @@ async fn leftovers_go_last_and_only_once_their_users_match() {
     assert_eq!(converge(&cloud, &resources, &[]).await["outcome"], "done");
     assert_eq!(*cloud.calls.borrow(), ["write a", "write b", "delete old"]);
 
-    let failing = scripted(vec![(true, Ok(Step::Taken)), (false, Err(Failure::Other("quota".into())))]);
+    let failing = scripted(vec![(true, Ok(Step::Taken)), (false, Err(Fault::Other("quota".into())))]);
     let cloud = Fake { obsolete: [("a", "old")].into(), ..failing };
     assert_eq!(converge(&cloud, &resources, &[]).await["obsolete"][0]["status"], "skipped");
     assert_eq!(*cloud.calls.borrow(), ["write a", "write b"]);

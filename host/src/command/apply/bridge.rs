@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use khost_converge::{Action, Failure, Format, Intent, Leftover, Observation, Rendering, Step, Task};
+use khost_converge::{Action, Format, Intent, Observation, Rendering, Step, Task};
 use khost_engine::listing::{self, Listing};
 
 use crate::gateway::Access;
-use crate::item::{Claim, Fault, Field, Item, Progress, Scope, Watch};
+use crate::item::{Claim, Evidence, Fault, Field, Item, Progress, Scope, Watch};
 use crate::plan::Policy;
 use crate::plugin::Connected;
 use crate::sandbox::Component;
@@ -16,22 +16,11 @@ use crate::teardown::ledger::{Ledger, Status};
 use crate::teardown::{self, Answers, Cadence, Memory, Teardown};
 use crate::text;
 
-type Seen = Observation<Arc<Item>>;
-
 /// One cluster, in a session of one plugin.
 pub struct Bridge<'a> {
     pub cluster: Cluster<'a>,
     pub policy: &'a Policy,
     pub stop: &'a Stop,
-}
-
-pub fn failure(fault: Fault) -> Failure {
-    match fault {
-        Fault::Transient(message) => Failure::Transient(message),
-        Fault::Invalid(message) => Failure::Invalid(message),
-        Fault::Denied(_) => Failure::Denied(fault.to_string()),
-        fault => Failure::Other(fault.to_string()),
-    }
 }
 
 impl Bridge<'_> {
@@ -54,16 +43,15 @@ impl Bridge<'_> {
     }
 
     /// Holds leftovers to the manifest, and to the configuration's protection rules.
-    fn vet(&self, leftovers: &mut [Leftover<Arc<Item>>]) -> Result<(), Failure> {
+    fn vet(&self, leftovers: &mut [Arc<Item>]) -> Result<(), Fault> {
         for leftover in leftovers {
-            if self.plugin().plugin.manifest.kind(&leftover.kind).is_none() || leftover.why.is_empty() {
-                let key = &leftover.item.key;
-                return Err(Failure::Other(format!(
-                    "the plugin reported {key} with an undeclared kind, or no evidence"
-                )));
+            if self.plugin().plugin.manifest.kind(&leftover.key.kind).is_none() || leftover.evidence.is_empty() {
+                let key = &leftover.key;
+                return Err(Fault::Other(format!("the plugin reported {key} with an undeclared kind, or no evidence")));
             }
-            if let Some(reason) = self.policy.protection(&leftover.item) {
-                (leftover.owned, leftover.why) = (false, vec![reason]);
+            if let Some(reason) = self.policy.protection(leftover) {
+                let kept = Arc::make_mut(leftover);
+                (kept.claim, kept.evidence) = (Claim::Shared, vec![Evidence::Note(reason)]);
             }
         }
         Ok(())
@@ -79,30 +67,28 @@ impl Bridge<'_> {
 }
 
 impl khost_converge::Cloud for Bridge<'_> {
-    type Item = Arc<Item>;
-
-    async fn find(&self, task: &Task) -> Result<Seen, Failure> {
+    async fn find(&self, task: &Task) -> Result<Observation, Fault> {
         let port = self.plugin().port(Access::Read);
-        let mut seen = self.component().find(port, self.scope(), task).await.map_err(failure)?;
+        let mut seen = self.component().find(port, self.scope(), task).await?;
         seen.keep_tags(|name, value| self.protects(name, value));
         self.vet(&mut seen.obsolete).map(|()| seen)
     }
 
-    async fn check(&self, task: &Task, seen: &Seen, changed: &[String]) -> Result<Action<Arc<Item>>, Failure> {
-        let mut action = self.component().check(task, seen, changed.to_vec()).await.map_err(failure)?;
+    async fn check(&self, task: &Task, seen: &Observation, changed: &[String]) -> Result<Action, Fault> {
+        let mut action = self.component().check(task, seen, changed.to_vec()).await?;
         if let Action::Replace { delete_first, .. } = &mut action {
             self.vet(delete_first)?;
         }
         Ok(action)
     }
 
-    async fn apply(&self, task: &Task, seen: &Seen, intent: &Intent<Arc<Item>>) -> Result<Step, Failure> {
+    async fn apply(&self, task: &Task, seen: &Observation, intent: &Intent) -> Result<Step, Fault> {
         let port = self.plugin().port(Access::Converge(task.kind.clone()));
-        self.component().apply(port, self.scope(), task, seen, intent).await.map_err(failure)
+        self.component().apply(port, self.scope(), task, seen, intent).await
     }
 
-    async fn render(&self, task: &Task, format: Format) -> Result<Rendering, Failure> {
-        self.component().render(self.plugin().port(Access::Read), self.scope(), task, format).await.map_err(failure)
+    async fn render(&self, task: &Task, format: Format) -> Result<Rendering, Fault> {
+        self.component().render(self.plugin().port(Access::Read), self.scope(), task, format).await
     }
 
     async fn delete(&self, items: Vec<Arc<Item>>) -> Vec<Result<(), String>> {
