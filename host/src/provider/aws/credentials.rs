@@ -7,8 +7,8 @@ use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
-use aws_smithy_http_client::{Builder, Connector, tls};
-use aws_smithy_runtime_api::client::http::SharedHttpClient;
+use aws_smithy_http_client::{Connector, tls};
+use aws_smithy_runtime_api::client::http::{SharedHttpClient, SharedHttpConnector, http_client_fn};
 
 use super::mfa::Chain;
 use crate::provider::https::extra_certificates;
@@ -60,13 +60,15 @@ pub fn issued(fresh: &Credentials) -> Result<Issued<Credential>> {
 }
 
 /// For the chain's own calls: STS, SSO, container and instance metadata.
+/// The SDK's own client would read the system's certificates at once, even for keys that take no call.
 fn credentials_client() -> Result<SharedHttpClient> {
     let trust =
         extra_certificates()?.into_iter().fold(tls::TrustStore::default(), tls::TrustStore::with_pem_certificate);
     let context = tls::TlsContext::builder().with_trust_store(trust).build()?;
-    Ok(Builder::new().build_with_connector_fn(move |settings, components| {
+    Ok(http_client_fn(move |settings, components| {
         let mut connector = Connector::builder().proxy_config(ProxyConfig::from_env());
-        connector.set_connector_settings(settings.cloned()).set_sleep_impl(components.and_then(|it| it.sleep_impl()));
-        connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring)).tls_context(context.clone()).build()
+        connector.set_connector_settings(Some(settings.clone())).set_sleep_impl(components.sleep_impl());
+        let connector = connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring)).tls_context(context.clone());
+        SharedHttpConnector::new(connector.build())
     }))
 }
