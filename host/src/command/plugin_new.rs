@@ -70,6 +70,7 @@ const VENDORED: &[(&str, &str)] = vendor![
     "sdk/plugin/Cargo.toml",
     "sdk/plugin/src/bindings.rs",
     "sdk/plugin/src/cloud.rs",
+    "sdk/plugin/src/compare.rs",
     "sdk/plugin/src/converge.rs",
     "sdk/plugin/src/item.rs",
     "sdk/plugin/src/lib.rs",

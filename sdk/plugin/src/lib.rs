@@ -7,6 +7,8 @@
 #[doc(hidden)]
 pub mod bindings;
 pub mod cloud;
+#[cfg(any(target_family = "wasm", test))]
+mod compare;
 pub mod converge;
 mod item;
 mod manifest;
