@@ -10,8 +10,9 @@ use wasmtime::{Config, Engine};
 pub const TICK: Duration = Duration::from_millis(10);
 /// Address space for one memory. Only a listing outgrows it, and is then moved.
 const RESERVED: u64 = 8 << 20;
-/// The room that a moved memory gets to grow in.
-const GROWTH: u64 = 32 << 20;
+/// The room that a moved memory gets to grow in. Each move copies it, and for that moment doubles its size in RAM.
+/// With this much, few listings move twice, and 8 GiB of address space still hold some fifty large ones.
+const GROWTH: u64 = 128 << 20;
 const GUARD: u64 = 64 << 10;
 
 pub static ENGINE: LazyLock<wasmtime::Result<Engine>> = LazyLock::new(|| {

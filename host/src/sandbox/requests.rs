@@ -85,7 +85,8 @@ impl Requests {
         self.started.spawn(async move {
             let turn = turns.acquire_owned().await.ok();
             let answer = match port {
-                Some(port) if turn.is_some() => port.send(request).await,
+                // Boxed, or spawning would copy this large future down the instance's fresh stack, a page fault at a time.
+                Some(port) if turn.is_some() => Box::pin(port.send(request)).await,
                 _ => closed(),
             };
             Answered { number, answer, request_bytes, _turn: turn }
