@@ -142,7 +142,8 @@ impl<D> Inventory<D> {
 
     /// A fact's marks, for whichever clusters, the strongest first for each.
     pub fn marks(&self, fact: &Fact<D>) -> &[Mark] {
-        self.position(fact.key.kind, &fact.key.id).map_or(&[], |position| &self.marks[position])
+        let position = self.facts.element_offset(fact).or_else(|| self.position(fact.key.kind, &fact.key.id));
+        position.map_or(&[], |position| &self.marks[position])
     }
 
     /// Every name that any mark has.
@@ -180,6 +181,11 @@ impl<D> Inventory<D> {
     /// The DNS records that lead to an address.
     pub fn leading_to<'a>(&'a self, address: &str) -> impl Iterator<Item = &'a Fact<D>> + Clone + use<'a, D> {
         self.at(self.by_target.get(address))
+    }
+
+    /// The DNS records that lead to an address which starts so.
+    pub fn target_starts<'a>(&'a self, prefix: &str) -> impl Iterator<Item = &'a Fact<D>> + use<'a, D> {
+        self.by_target.starting(prefix.into()).map(|&position| &self.facts[position])
     }
 
     /// What has no mark and may bear this name.

@@ -105,7 +105,7 @@ fn claim_public_remains(inquiry: &mut Inquiry, region: &str) {
             leads_to_balancers(record) && record.targets().iter().all(|it| is_gone_balancer(inquiry, it, region));
         is_dead || own_targets(inquiry, record).is_some()
     };
-    for (api, record) in records(inventory.name_starts("api.")) {
+    for (api, record) in records(inventory.target_starts(&format!("{cluster}-ext-"))) {
         if api_cluster(record) != Some(cluster) || !leads_here(inquiry, record) {
             continue;
         }
