@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::future::try_join_all;
+use tokio::sync::Semaphore;
 
 pub use self::cluster::Cluster;
 pub use self::region::{Blind, Session, failure};
@@ -33,6 +34,10 @@ use crate::{provider, text};
 /// Settings that the host fills in, and that `--set` may therefore not.
 pub const HOST_SETTINGS: [&str; 4] = ["account", "partition", "project", "region"];
 
+/// Calls into plugins that one of many accounts may have under way: a quarter of the sandbox's. Otherwise a throttled
+/// account would fill it, and hold up the others.
+const CALLS_IN_ACCOUNT: usize = 32;
+
 /// The part of a run that is the same in every region.
 pub struct Host {
     pub config: Arc<Config>,
@@ -45,6 +50,7 @@ pub struct Host {
     member: Option<String>,
     choice: Choice,
     chosen: Settings,
+    calls: Arc<Semaphore>,
 }
 
 fn any_region(plugin: &Plugin) -> Option<&'static str> {
@@ -100,6 +106,7 @@ impl Host {
                 profile: options.profile.as_deref().map(|profile| profile.trim().into()),
             },
             chosen: options.settings.iter().cloned().collect(),
+            calls: Arc::new(Semaphore::new(Semaphore::MAX_PERMITS)),
         })
     }
 
@@ -119,6 +126,7 @@ impl Host {
             member: Some(id.into()),
             choice,
             chosen: self.chosen.clone(),
+            calls: Arc::new(Semaphore::new(CALLS_IN_ACCOUNT)),
         }
     }
 
@@ -164,7 +172,7 @@ impl Host {
             gateways.insert(&manifest.provider, gateway.clone());
             let settings = self.settings(manifest, gateway.settings().clone())?;
             choice.region = choice.region.or_else(|| settings.get("region").cloned());
-            plugins.push(Connected::new(plugin.clone(), gateway, settings));
+            plugins.push(Connected::new(plugin.clone(), gateway, settings, self.calls.clone()));
         }
         if let Some(recorder) = &self.logs.recorder {
             let settings = plugins.iter().map(|it| (it.plugin.manifest.name.clone(), it.settings.clone()));

@@ -127,18 +127,19 @@ def test_saved_plans_and_offered_commands_lead_to_their_own_accounts(khost, orga
 
 
 def test_credentials_that_fail_in_one_account_stop_no_other(khost, organisation):
-    made, area = with_volumes(organisation, 3)
-    expired, misled, sound = made
+    made, area = with_volumes(organisation, 4)
+    expired, late, misled, sound = made
 
     def expire(call):
-        return refusal("ExpiredToken") if call.account == expired and call.action != "GetCallerIdentity" else None
+        is_over = call.account == expired or call.account == late and call.action == "DeleteVolume"
+        return refusal("ExpiredToken") if is_over and call.action != "GetCallerIdentity" else None
 
     organisation.refuse = expire
     organisation.rewrite = lambda call, body: body.replace(f"<Account>{misled}<", f"<Account>{sound}<")
     result = khost("sweep", *area, *ALL, "--delete-data", "--yes", "-o", "json", status=1)
-    assert left(organisation, made) == {expired, misled}
+    assert left(organisation, made) == {expired, late, misled}
     why = {account["id"]: account["why"] for account in result.json()["accounts"]}
-    assert "expired" in why[expired] and f"led to the account {sound}" in why[misled]
+    assert "expired" in why[expired] and "expired" in why[late] and f"led to the account {sound}" in why[misled]
     assert {call.action for call in organisation.calls if call.account == misled} == {"GetCallerIdentity"}
 
 

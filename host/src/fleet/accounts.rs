@@ -65,8 +65,12 @@ impl Fleet {
                 return (Standing::skipped(id, why), None);
             }
             let turn = turns.acquire().await.ok();
-            match Box::pin(work(&job.in_account(id), turn)).await {
-                Ok(result) => (Standing::read(id), Some(result)),
+            let account = job.in_account(id);
+            let outcome = Box::pin(work(&account, turn)).await;
+            // The command itself reports what stopped them all.
+            let halt = account.stop.reason().filter(|_| job.stop.reason().is_none());
+            match outcome {
+                Ok(result) => (halt.map_or(Standing::read(id), |cause| Standing::failed(id, cause)), Some(result)),
                 Err(error) => match error.downcast_ref::<Barred>() {
                     Some(barred) => (Standing::skipped(id, &barred.to_string()), None),
                     None => (Standing::failed(id, &format!("{error:#}")), None),

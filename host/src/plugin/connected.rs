@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::sync::Semaphore;
+
 use super::Plugin;
 use crate::gateway::{Access, Gateway, Port, SharedReads};
 use crate::item::{Author, Fault, Item, Progress, Scope, Settings, Watch};
@@ -19,17 +21,19 @@ pub struct Connected {
     pub author: Arc<Author>,
     /// The kinds of a built-in plugin that a plugin file has taken over.
     ceded: Vec<String>,
+    /// Its account's share of the sandbox.
+    calls: Arc<Semaphore>,
 }
 
 impl Connected {
-    pub fn new(plugin: Arc<Plugin>, gateway: Arc<Gateway>, settings: Settings) -> Self {
+    pub fn new(plugin: Arc<Plugin>, gateway: Arc<Gateway>, settings: Settings, calls: Arc<Semaphore>) -> Self {
         let author = Arc::new(Author {
             name: plugin.manifest.name.clone(),
             sha256: plugin.sha256.clone(),
             provider: plugin.manifest.provider.clone(),
             built_in: plugin.is_built_in(),
         });
-        Self { plugin, gateway, settings, author, ceded: Vec::new() }
+        Self { plugin, gateway, settings, author, ceded: Vec::new(), calls }
     }
 
     /// The kinds that it deletes.
@@ -69,7 +73,7 @@ impl Connected {
     /// A finding for each wanted cluster, in which every item has been vetted.
     pub async fn discover(&self, source: &Source, query: Query, reads: &Arc<SharedReads>) -> Result<Survey, Fault> {
         let wanted = Vec::from_iter(query.clusters.iter().map(|wanted| wanted.name.clone()));
-        let port = self.port(Access::List(reads.clone()));
+        let (port, _turn) = (self.port(Access::List(reads.clone())), self.calls.acquire().await);
         let mut survey = self.plugin.component.discover(port, self.scope(""), &source.name, query).await?;
         let answered = std::collections::HashSet::<_>::from_iter(survey.findings.iter().map(|it| &it.cluster));
         if let Some(name) = wanted.iter().find(|name| !answered.contains(name)) {
@@ -134,11 +138,12 @@ impl Connected {
         // The engine passes on a protected item only if the user asked to lift that, and in a batch of its own.
         let unprotect = items.iter().all(|item| item.protection.is_some());
         let (asked, port) = (items.len(), self.port(Access::delete(&items, unprotect)));
+        let _turn = self.calls.acquire().await;
         self.one_each(asked, self.plugin.component.delete(port, self.scope(cluster), items).await?)
     }
 
     pub async fn poll(&self, cluster: &str, watches: Vec<Watch>) -> Result<Vec<Progress>, Fault> {
-        let asked = watches.len();
+        let (asked, _turn) = (watches.len(), self.calls.acquire().await);
         self.one_each(asked, self.plugin.component.poll(self.port(Access::Read), self.scope(cluster), watches).await?)
     }
 

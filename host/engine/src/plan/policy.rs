@@ -84,7 +84,8 @@ impl Policy {
             }
         }
         // That it has nothing here says nothing of the region where it is.
-        if let Some(outline) = outline.as_mut().filter(|_| gaps.iter().any(Gap::is_wrong_place)) {
+        let is_here = items.iter().any(|item| item.speaks_for_cluster() && !item.traits.global);
+        if let Some(outline) = outline.as_mut().filter(|_| !is_here && gaps.iter().any(Gap::is_wrong_place)) {
             outline.state = outline.state.clone().max(State::Unknown);
         }
         let (tolerated, gaps) = gaps.into_iter().partition(|gap| gap.tolerated);

@@ -34,7 +34,7 @@ impl Standing {
 
     /// A line for each account that fails the run.
     pub fn problems(all: &[Self]) -> Vec<String> {
-        Self::lines(all, &Status::Failed, "was not read")
+        Self::lines(all, &Status::Failed, "failed")
     }
 
     /// A line for each account that is left out on purpose.
