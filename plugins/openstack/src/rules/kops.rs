@@ -23,13 +23,17 @@ pub fn spellings(cluster: &str) -> Vec<String> {
     vec![cluster.into(), cut(CLUSTER, cluster)]
 }
 
+pub fn is_domain(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, last)| last.starts_with(char::is_alphabetic))
+}
+
 pub fn marks_on(fact: &Fact) -> Vec<Mark> {
     let read = |tag: &Tag| {
         let stance = match (tag.name.as_str(), fact.key.kind) {
             (CLUSTER, SERVER | PORT | VOLUME) => Stance::Owned,
             (CLUSTER, _) => Stance::Hint,
-            // People write `k8s=true` and `k8s=worker`.
-            ("k8s", SERVER) if tag.value.contains('.') || fact.tag(GROUP).is_some() => Stance::Owned,
+            // People write `k8s=true` and `k8s=1.31`.
+            ("k8s", SERVER) if is_domain(&tag.value) || fact.tag(GROUP).is_some() => Stance::Owned,
             _ => return None,
         };
         Some(Mark { stance, ..mark(&tag.value, Installer::KOPS, Evidence::Tag(tag.clone())) })
@@ -55,8 +59,8 @@ pub fn is_etcds(volume: &Fact) -> bool {
 
 pub fn claim(inquiry: &mut Inquiry, has_mark: bool) {
     let cluster = inquiry.cluster();
-    // Only kOps' names have dots. So such a name needs no mark of kOps' own, which may have gone first.
-    let has_sign = inquiry.installers().contains(&Installer::KOPS) || has_mark && cluster.contains('.');
+    // Only kOps' names are domains. So such a name needs no mark of kOps' own, which may have gone first.
+    let has_sign = inquiry.installers().contains(&Installer::KOPS) || has_mark && is_domain(cluster);
     for role in ["masters", "nodes", "bastion", "api"] {
         for group in named(inquiry, SECURITY_GROUP, &format!("{role}.{cluster}")) {
             inquiry.claim_by_name(group, &group.name, has_sign);

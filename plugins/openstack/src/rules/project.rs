@@ -123,7 +123,7 @@ impl Judge<Detail> for Project {
             marked().flat_map(|name| kops::spellings(name).into_iter().filter(move |it| it != name)).collect();
         // People too name a network `prod` and tag it so.
         let is_plausible =
-            |name: &&str| name.contains('.') || self.inventory.marked(name).any(|it| kops::bare_tag(it).is_none());
+            |name: &&str| kops::is_domain(name) || self.inventory.marked(name).any(|it| kops::bare_tag(it).is_none());
         let installed = marked().filter(is_plausible).filter(|name| !cut.contains(*name)).map(String::from);
         BTreeSet::from_iter(installed.chain(self.controllers.clusters(&self.inventory))).into_iter().collect()
     }

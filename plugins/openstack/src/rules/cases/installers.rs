@@ -21,6 +21,7 @@ cases! {
 
     peoples_words_make_no_cluster: "
         unseen server/1  #k8s=true
+        unseen server/3  #k8s=v1.31
         unseen server/2  #k8s=tiny #KopsInstanceGroup=nodes
         unseen net/1     name=prod bare:prod
         ours   net/2     name=$ bare
