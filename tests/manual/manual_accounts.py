@@ -7,7 +7,7 @@ from locations import ROOT
 from moto.ec2.models import ec2_backends
 from moto_cloud import ACCOUNT, REGION
 
-sys.path += [str(ROOT / folder) for folder in ("demo", "tests/witness", "tests/converge")]
+sys.path += [str(ROOT / folder) for folder in ("demo", "tests/witness", "tests/converge", "tests/janitor")]
 sys.path += [str(ROOT / "tests" / cloud) for cloud in ("gce", "azure", "hetzner", "spotinst", "openstack")]
 
 from practice import Shop, filters_as_aws  # noqa: E402

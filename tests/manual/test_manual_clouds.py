@@ -1,5 +1,6 @@
 """The page of each cloud but AWS, against its fake."""
 
+import yaml
 from manual_accounts import stage  # noqa: F401
 from manual_reader import follows, reader  # noqa: F401
 from moto_cloud import aws, moto_server  # noqa: F401
@@ -10,9 +11,11 @@ import fake_azure
 import fake_google
 from fake_azure import azure  # noqa: F401
 from fake_hetzner import hetzner  # noqa: F401
+from fake_openstack import openstack  # noqa: F401
 from fake_spot import spot  # noqa: F401
 from gce_cluster import google  # noqa: F401
 from gce_installers import Gke
+from openstack_clusters import Capo
 
 # ruff: noqa: F811
 
@@ -34,6 +37,20 @@ def test_azure(reader, khost, azure):
     reader.inventory = azure.ids
     plan = reader.run().stdout
     assert "Installed by: aks" in plan and "mc_apps_shop/pvc-inside" in plan
+
+
+@follows("docs/openstack.md", "OpenStack")
+def test_openstack(reader, khost, openstack):
+    cluster = Capo(openstack, "shop", None)
+    (khost.home / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"work": {"auth": openstack.keystone.auth()}}}))
+    for variable in openstack.keystone.variables():
+        del khost.env[variable]
+    khost.env["OS_CLIENT_CONFIG_FILE"] = "clouds.yaml"
+    reader.inventory = openstack.ids
+    reader.run()
+    assert cluster.node["id"] in reader.run().stdout
+    gone = reader.run().gone
+    assert cluster.node["id"] in gone and cluster.data["id"] not in gone
 
 
 @follows("docs/hetzner.md", "Hetzner Cloud")

@@ -21,8 +21,10 @@ IN_SENTENCES = {
     "khost plugin inspect azure": "disk",
     "khost plugin policy aws": "ec2:DeleteVpc",
     "khost plugin policy aws-converge": "iam:PassRole",
+    "khost plugin policy aws --for delete": "ec2:DeleteVpc",
     "khost plugin policy azure": "AssignableScopes",
     "khost plugin policy gce": "serviceusage.services.use",
+    "khost plugin policy openstack --for delete": "DELETE",
 }
 OTHER_TOOLS_FLAGS = {
     "cargo": "--features --git --no-default-features --path --release",
@@ -68,6 +70,12 @@ def test_every_flag_in_a_sentence_exists(khost):
     known = flags(reference) | {f"--{alias}" for alias in re.findall(r"alias: `(\w+)`", reference)}
     written = flags(" ".join(span for span in SPANS if span.startswith("--")))
     assert written - known == flags(" ".join(OTHER_TOOLS_FLAGS.values()))
+
+
+@pytest.mark.parametrize("cloud", ["aws", "gce", "openstack", "hetzner", "spotinst"])
+def test_a_clouds_page_names_every_kind(khost, cloud):
+    kinds = {kind["name"] for kind in khost("plugin", "inspect", cloud, "-o", "json").json()["kinds"]}
+    assert kinds and kinds <= set(PAGES[f"docs/{cloud}.md"].spans)
 
 
 @pytest.mark.parametrize("name", PAGES)
