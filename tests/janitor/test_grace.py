@@ -1,11 +1,17 @@
 """`khost sweep --grace --notify-command`."""
 
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from books import AREA, GRACE, LEDGER, let_pass, lines, notices, sweep, warn
 from instant_aws import error
+from locations import ROOT
 
+sys.path.append(str(ROOT / "tests/organisation"))
+from members import ROLE, moto_server, organisation  # noqa: E402, F401
+
+# ruff: noqa: F811
 WARN = "sweep", *AREA, *LEDGER, "--delete-data", "--yes", "--grace", "3d", "--notify-command"
 
 
@@ -132,3 +138,20 @@ def test_a_plan_is_saved_only_of_what_is_due(khost, cloud):
     cloud.add("vol", "untold")
     sweep(khost, *GRACE, "--delete-data", "--out", "plans")
     assert [it.name for it in (khost.home / "plans").iterdir()] == ["due.eu-west-1.json"]
+
+
+def test_in_an_organisation_each_account_has_its_own_notice_and_the_limit_counts_what_is_due(khost, organisation):
+    def add_cluster(name):
+        account = organisation.add(name)
+        tags = [{"ResourceType": "vpc", "Tags": [{"Key": "kubernetes.io/cluster/shop", "Value": "owned"}]}]
+        organisation.client(account, "ec2").create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=tags)
+        return account
+
+    everywhere = "--org", "--role", ROLE, "--older-than", "0s", "--max-deletes", "1"
+    early = add_cluster("early")
+    warn(khost, *everywhere)
+    let_pass(khost, days=4)
+    late = add_cluster("late")
+    warn(khost, *everywhere)
+    assert [notice["account"] for notice in notices(khost)] == [early, late]
+    assert [line["account"] for line in lines(khost, "deleted")] == [early]

@@ -57,6 +57,18 @@ def test_one_that_looks_just_the_same_starts_anew_once_it_was_seen_to_go(khost, 
     assert sweep(khost, *DELETE)["shop"]["action"] == "keep" and cloud.things == same
 
 
+def test_so_does_one_that_was_seen_to_go_but_for_a_volume(khost, cloud):
+    machine, _ = cloud.add("i", "shop", None), cloud.add("vol", "shop")
+    same = dict(cloud.things)
+    warn(khost)
+    del cloud.things[machine]
+    warn(khost)
+    let_pass(khost, days=4)
+    cloud.things |= same
+    assert warn(khost)["shop"]["action"] == "keep"
+    assert [line["event"] for line in lines(khost)] == ["first-seen", "notice", "shrank", "first-seen"]
+
+
 def test_a_sweep_for_other_names_or_regions_forgets_nothing(khost, cloud):
     cloud.add("vol", "shop", None)
     sweep(khost, *DELETE)

@@ -51,7 +51,7 @@ def test_on_aws_new_nodes_change_nothing_and_the_command_keeps_the_cluster(khost
     assert words[:4] == ["aws", "ec2", "create-tags", "--resources"] and words[7:] == ["--region", "eu-west-1"]
     ec2.create_tags(Resources=[words[4]], Tags=[dict(part.split("=") for part in words[6].split(","))])
     assert_kept(khost, AREA, *YOUNG)
-    assert [line["event"] for line in lines(khost)] == ["first-seen", "notice", "grew", "withdrawn"]
+    assert [line["event"] for line in lines(khost)] == ["first-seen", "notice", "grew", "shrank", "withdrawn"]
 
     ec2.delete_tags(Resources=[words[4]], Tags=[{"Key": "keep-until"}])
     row = sweep(khost, *YOUNG, "--delete-data", "--yes")[NAME]

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::line::{Address, Fingerprints, Happening, Line};
+use super::line::{Address, Fingerprint, Fingerprints, Happening, Line};
 use crate::scope::Place;
 
 /// For one cluster. Jobs with different flags each have their own, and a forgotten one is given again.
@@ -22,7 +22,7 @@ pub struct Incarnation {
     pub first_seen: Timestamp,
     /// As in [`Happening::FirstSeen`].
     pub undated: bool,
-    /// All that was seen of it, less what khost deleted.
+    /// All that was seen of it, less what is known to have gone.
     pub known: Fingerprints,
     /// By their time.
     notices: BTreeMap<Timestamp, Terms>,
@@ -64,6 +64,7 @@ impl Book {
                 it.notices.values_mut().for_each(|terms| terms.going.extend(&fingerprints));
                 it.known.extend(fingerprints);
             }
+            Happening::Shrank { fingerprints } => fingerprints.iter().for_each(|lost| it.forget(lost)),
             Happening::Notice { keep_tags, fingerprints: going } => {
                 if time > it.withdrawn {
                     it.notices.entry(time).or_insert(Terms { owner, keep_tags, going });
@@ -76,7 +77,7 @@ impl Book {
                 it.withdrawn = it.withdrawn.max(time);
                 it.notices.retain(|given, _| *given > time);
             }
-            Happening::Deleted { fingerprint, .. } => drop(it.known.remove(&fingerprint)),
+            Happening::Deleted { fingerprint, .. } => it.forget(&fingerprint),
             Happening::Absent => it.known.clear(),
             Happening::FirstSeen { .. } | Happening::Deleting { .. } => {}
         }
@@ -87,6 +88,13 @@ impl Book {
 }
 
 impl Incarnation {
+    fn forget(&mut self, gone: &Fingerprint) {
+        self.known.remove(gone);
+        for terms in self.notices.values_mut() {
+            terms.going.remove(gone);
+        }
+    }
+
     /// The time of the earliest notice that still counts. What is not `known` must be only replacements.
     pub fn notified(&self, now: &Terms) -> Option<Timestamp> {
         let counts = |then: &Terms| {
@@ -106,7 +114,7 @@ impl Incarnation {
 
 #[cfg(test)]
 mod tests {
-    use super::super::line::{Fingerprint, Moment, Resource};
+    use super::super::line::{Moment, Resource};
     use super::*;
     use crate::item::sample::item;
 

@@ -51,6 +51,8 @@ pub enum Happening {
     },
     /// The same cluster has these too, such as nodes in the place of others.
     Grew { fingerprints: Fingerprints },
+    /// These have gone by other hands, so a resource that looks like one of them is new.
+    Shrank { fingerprints: Fingerprints },
     Notice {
         keep_tags: BTreeSet<String>,
         /// Of what was to go.

@@ -68,9 +68,9 @@ impl Recorder {
         let locking = self.file.borrow().lock();
         let _lock = locking.await;
         let mut book = self.book.borrow_mut();
-        // This sweep may have listed what has been deleted since it began, and must not take that for new.
+        // This sweep may have listed what has gone since it began, and must not take that for new.
         let add = |line: Line| {
-            if !matches!(line.event, Happening::Deleted { .. }) {
+            if !matches!(line.event, Happening::Shrank { .. } | Happening::Deleted { .. }) {
                 book.add(line);
             }
         };
@@ -84,6 +84,7 @@ impl Recorder {
         let time = self.file.borrow_mut().stamp();
         let line = Line { version: VERSION, time: Moment(time), cluster, owner, incarnation, event };
         let written = self.attempt(|file| file.append(&line));
+        // To this sweep, what it deleted stays known: a read that lags may show it again.
         if !matches!(line.event, Happening::Deleted { .. }) {
             self.book.borrow_mut().add(line);
         }

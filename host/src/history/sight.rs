@@ -68,15 +68,19 @@ impl Chronicle {
         let heading = |incarnation| Heading { cluster, owner: terms.owner.clone(), incarnation };
         match earlier {
             Some((same, newcomers)) if newcomers.is_empty() => {
-                fingerprints.retain(|it| !same.known.contains(it));
-                let grew = (!fingerprints.is_empty()).then_some(Happening::Grew { fingerprints });
+                let (gained, lost) = (&fingerprints - &same.known, &same.known - &fingerprints);
+                let is_all_listed = found.whole().unchecked.is_empty() && found.policy.skip_kinds.is_empty();
+                let grew = (!gained.is_empty()).then_some(Happening::Grew { fingerprints: gained });
+                let shrank = (!lost.is_empty() && is_all_listed).then_some(Happening::Shrank { fingerprints: lost });
                 let withdrawn = same.was_claimed(&terms).then_some(Happening::Withdrawn);
                 let (heading, notified) = (heading(same.id.clone()), same.notified(&terms));
                 let sight = Sight { heading, terms, notified, first_seen: same.first_seen, undated: same.undated };
-                (sight, grew.into_iter().chain(withdrawn).collect())
+                (sight, [grew, shrank, withdrawn].into_iter().flatten().collect())
             }
             other => {
-                let undated = other.is_some_and(|(_, newcomers)| newcomers.iter().any(|it| it.created.is_none()));
+                let undated = other.is_some_and(|(before, newcomers)| {
+                    before.undated || newcomers.iter().any(|it| it.created.is_none())
+                });
                 let heading = heading(format!("{:016x}", fastrand::u64(..)));
                 let sight = Sight { heading, terms, notified: None, first_seen: Timestamp::now(), undated };
                 (sight, vec![Happening::FirstSeen { undated, fingerprints }])
