@@ -1,5 +1,6 @@
 //! EKS's Fargate profiles.
 
+use super::eks_part::{self, Part};
 use super::prelude::*;
 
 const LIST: Route = EKS.route("GET /clusters/{cluster}/fargate-profiles", "ListFargateProfiles");
@@ -9,48 +10,22 @@ const DELETE: Route = EKS.route("DELETE /clusters/{cluster}/fargate-profiles/{na
 pub const KIND: Kind = Kind {
     name: FARGATE_PROFILE,
     reads: || vec![LIST.operation(), DESCRIBE.operation()],
-    permits: || vec![DELETE.operation().subject("name", "name").parent("cluster", "cluster")],
-    look: |ids| {
-        let names = ids.iter().filter_map(|id| id.split_once('/'));
-        Box::pin(each_found(names, async |(cluster, name): (&str, &str)| get(cluster, name).await))
-    },
+    permits: || eks_part::permit(DELETE.operation()),
+    look: |ids| Box::pin(eks_part::look(ids, get)),
     status: "DELETING",
-    delete: |items| slowly(items, |item| DELETE.call(&item.key.id.split('/').collect::<Vec<_>>())),
+    delete: |items| slowly(items, |item| eks_part::call(DELETE, item)),
     ..BASE
 };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Answer {
-    fargate_profile: Profile,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Profile {
-    fargate_profile_arn: String,
-    status: String,
-    pod_execution_role_arn: String,
-    created_at: Option<f64>,
-    subnets: Option<Vec<String>>,
-    tags: Option<TagMap>,
+    fargate_profile: Part,
 }
 
 async fn get(cluster: &str, name: &str) -> AwsResult<Resource> {
-    let Answer { fargate_profile: profile } = DESCRIBE.call(&[cluster, name]).json().await?;
-    Ok(Resource::new(FARGATE_PROFILE, &format!("{cluster}/{name}"))
-        .named(name)
-        .tagged(profile.tags.unwrap_or_default().plain())
-        .incarnated(Time::from_seconds(profile.created_at))
-        .refer(Uses, EKS_CLUSTER, [cluster])
-        .refer(Uses, SUBNET, profile.subnets.unwrap_or_default())
-        .refer(Uses, ROLE, profile.pod_execution_role_arn.rsplit('/').next())
-        .in_state(&profile.status, &["deleting"], &[])
-        .set_back((profile.status == "DELETE_FAILED").then(|| "EKS could not delete it".into()))
-        .select("cluster", [cluster])
-        .select("name", [name])
-        .select(ARN, [&profile.fargate_profile_arn])
-        .raw(json!({"fargateProfileName": name, "clusterName": cluster, "status": profile.status})))
+    let Answer { fargate_profile } = DESCRIBE.call(&[cluster, name]).json().await?;
+    Ok(fargate_profile.resource(FARGATE_PROFILE, "fargateProfileName", cluster, name))
 }
 
 /// EKS deletes a cluster's profiles one at a time, so each waits for the one before.

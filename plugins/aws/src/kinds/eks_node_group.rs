@@ -1,5 +1,6 @@
 //! EKS's managed node groups. One takes its scaling groups and its SSH security group along.
 
+use super::eks_part::{self, Part};
 use super::prelude::*;
 
 const LIST: Route = EKS.route("GET /clusters/{cluster}/node-groups", "ListNodegroups");
@@ -9,13 +10,10 @@ const DELETE: Route = EKS.route("DELETE /clusters/{cluster}/node-groups/{name}",
 pub const KIND: Kind = Kind {
     name: NODE_GROUP,
     reads: || vec![LIST.operation(), DESCRIBE.operation()],
-    permits: || vec![DELETE.operation().subject("name", "name").parent("cluster", "cluster")],
-    look: |ids| {
-        let names = ids.iter().filter_map(|id| id.split_once('/'));
-        Box::pin(each_found(names, async |(cluster, name): (&str, &str)| get(cluster, name).await))
-    },
+    permits: || eks_part::permit(DELETE.operation()),
+    look: |ids| Box::pin(eks_part::look(ids, get)),
     status: "DELETING",
-    delete: |items| slowly(items, |item| DELETE.call(&item.key.id.split('/').collect::<Vec<_>>())),
+    delete: |items| slowly(items, |item| eks_part::call(DELETE, item)),
     ..BASE
 };
 
@@ -27,15 +25,10 @@ struct Answer {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Group {
-    nodegroup_arn: String,
-    status: String,
-    node_role: String,
-    created_at: Option<f64>,
-    subnets: Option<Vec<String>>,
+    #[serde(flatten)]
+    part: Part,
     launch_template: Option<Template>,
-    resources: Option<Parts>,
-    health: Option<Health>,
-    tags: Option<TagMap>,
+    resources: Option<Made>,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +38,7 @@ struct Template {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Parts {
+struct Made {
     auto_scaling_groups: Option<Vec<ScalingGroup>>,
     remote_access_security_group: Option<String>,
 }
@@ -55,38 +48,15 @@ struct ScalingGroup {
     name: String,
 }
 
-#[derive(Deserialize)]
-struct Health {
-    issues: Option<Vec<Issue>>,
-}
-
-#[derive(Deserialize)]
-struct Issue {
-    message: Option<String>,
-}
-
 async fn get(cluster: &str, name: &str) -> AwsResult<Resource> {
-    let Answer { nodegroup: group } = DESCRIBE.call(&[cluster, name]).json().await?;
-    let parts = group.resources.unwrap_or_default();
-    let issues = group.health.and_then(|health| health.issues).into_iter().flatten();
-    let issues: Vec<_> = issues.filter_map(|issue| issue.message).collect();
-    let setback = (group.status == "DELETE_FAILED").then(|| format!("EKS could not delete it: {}", issues.join("; ")));
-    Ok(Resource::new(NODE_GROUP, &format!("{cluster}/{name}"))
-        .named(name)
-        .tagged(group.tags.unwrap_or_default().plain())
-        .incarnated(Time::from_seconds(group.created_at))
-        .refer(Uses, EKS_CLUSTER, [cluster])
-        .refer(Uses, SUBNET, group.subnets.unwrap_or_default())
-        .refer(Uses, ROLE, group.node_role.rsplit('/').next())
-        .refer(Names, LAUNCH_CONFIG, group.launch_template.and_then(|template| template.id))
-        .running(SCALING_GROUP, parts.auto_scaling_groups.iter().flatten().map(|group| &group.name))
-        .running(SECURITY_GROUP, &parts.remote_access_security_group)
-        .in_state(&group.status, &["deleting"], &[])
-        .set_back(setback)
-        .select("cluster", [cluster])
-        .select("name", [name])
-        .select(ARN, [&group.nodegroup_arn])
-        .raw(json!({"nodegroupName": name, "clusterName": cluster, "status": group.status})))
+    let Answer { nodegroup: Group { part, launch_template, resources } } =
+        DESCRIBE.call(&[cluster, name]).json().await?;
+    let made = resources.unwrap_or_default();
+    Ok(part
+        .resource(NODE_GROUP, "nodegroupName", cluster, name)
+        .refer(Names, LAUNCH_CONFIG, launch_template.and_then(|template| template.id))
+        .running(SCALING_GROUP, made.auto_scaling_groups.iter().flatten().map(|group| &group.name))
+        .running(SECURITY_GROUP, &made.remote_access_security_group))
 }
 
 pub async fn of_cluster(cluster: &str) -> Found {

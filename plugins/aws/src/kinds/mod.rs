@@ -15,6 +15,7 @@ mod eks_capability;
 pub mod eks_cluster;
 mod eks_fargate_profile;
 mod eks_node_group;
+mod eks_part;
 mod elastic_ip;
 mod eventbridge_rule;
 mod flow_log;
