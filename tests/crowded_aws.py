@@ -22,6 +22,9 @@ EC2 = {
     "vol": ("DescribeVolumes", "volumeSet", "volumeId"),
     "lt": ("DescribeLaunchTemplates", "launchTemplates", "launchTemplateId"),
     "key": ("DescribeKeyPairs", "keySet", "keyName"),
+    "nat": ("DescribeNatGateways", "natGatewaySet", "natGatewayId"),
+    "eipalloc": ("DescribeAddresses", "addressesSet", "allocationId"),
+    "eni": ("DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId"),
 }
 EC2_SORTS = {action: sort for sort, (action, _, _) in EC2.items()}
 # Action: sort, list element, the parameter that names some, page size, the token as told and as asked.
@@ -48,6 +51,8 @@ DELETIONS = {
     "DeleteVolume": ("vol", "VolumeId"),
     "DeleteLaunchTemplate": ("lt", "LaunchTemplateId"),
     "DeleteKeyPair": ("key", "KeyName"),
+    "DeleteNatGateway": ("nat", "NatGatewayId"),
+    "ReleaseAddress": ("eipalloc", "AllocationId"),
     "DeleteAutoScalingGroup": ("group", "AutoScalingGroupName"),
     "DeleteLoadBalancer": ("balancer", "LoadBalancerArn"),
     "DeleteRole": ("role", "RoleName"),
@@ -56,8 +61,16 @@ DELETIONS = {
     "AmazonSQS.DeleteQueue": ("queue", "QueueUrl"),
     "AWSEvents.DeleteRule": ("rule", "Name"),
 }
-# By the service in the signature: burst, and requests a second. IAM's is an estimate.
-RATES = {"iam": (20, 10), "route53": (5, 5), "elasticloadbalancing": (40, 10), "events": (50, 50)}
+# By the service in the signature: burst, and requests a second. IAM's and Auto Scaling's are estimates.
+RATES = {
+    "autoscaling": (40, 10),
+    "elasticloadbalancing": (40, 10),
+    "events": (50, 50),
+    "iam": (20, 10),
+    "route53": (5, 5),
+}
+# The Tagging API's name for each sort.
+INDEXED = {"sqs": "queue", "events:rule": "rule", "iam:oidc-provider": "provider"}
 
 
 def xml(**members):
@@ -83,6 +96,11 @@ def numbered(form, name):
 def page(entries, token, size):
     start = int(token or 0)
     return entries[start : start + size], str(start + size) if start + size < len(entries) else ""
+
+
+def done(action):
+    """The answer to a write. An action with a dot is of a service that speaks JSON."""
+    return 200, "{}" if "." in action else f"<{action}Response/>"
 
 
 def by_labels(name):
@@ -119,11 +137,11 @@ class CrowdedAws(InstantAws):
         key = key or f"{sort}-{next(self._numbers):017x}"
         tag_set = listed("item", (xml(key=name, value=value) for name, value in tags.items()))
         body = xml(**{EC2[sort][2]: key}, tagSet=tag_set, **({"vpcId": vpc} if vpc else {}), **members)
-        self.sorts[sort][key] = Thing(tags, body, vpc)
+        self.sorts[sort][key] = Thing(tags, body, vpc, more=members)
         return key
 
-    def role(self, name, tags):
-        body = xml(RoleName=name, RoleId=f"id-{name}", Path="/", CreateDate=LONG_AGO)
+    def role(self, name, tags, **members):
+        body = xml(RoleName=name, RoleId=f"id-{name}", Path="/", CreateDate=LONG_AGO, **members)
         self.sorts["role"][name] = Thing(tags, body + query_tags(tags))
 
     def profile(self, name, tags):
@@ -132,7 +150,8 @@ class CrowdedAws(InstantAws):
 
     def provider(self, host, tags):
         arn = f"arn:aws:iam::123456789012:oidc-provider/{host}"
-        self.sorts["provider"][arn] = Thing(tags, xml(Arn=arn, CreateDate=LONG_AGO))
+        self.sorts["provider"][arn] = Thing(tags, xml(Arn=arn, CreateDate=LONG_AGO), more={"Arn": arn})
+        return arn
 
     def balancer(self, name, tags, vpc):
         arn = f"arn:aws:elasticloadbalancing:{ACCOUNT}:loadbalancer/net/{name}/1"
@@ -198,11 +217,12 @@ class CrowdedAws(InstantAws):
                 make(f"other-{number}", {"team": "web"} if number % 2 else {})
 
     def _answer(self, action, form):
-        if self._is_throttled():
-            return error(400, "Throttling", "Rate exceeded")
+        return error(400, "Throttling", "Rate exceeded") if self._is_throttled(action) else self._act(action, form)
+
+    def _act(self, action, form):
         if action in DELETIONS:
             sort, parameter = DELETIONS[action]
-            return (200, "{}") if self.sorts[sort].pop(form[parameter], None) else error(400, "NotFound")
+            return done(action) if self.sorts[sort].pop(form[parameter], None) else error(400, "NotFound")
         if action in EC2_SORTS:
             return self._describe(action, form)
         is_listed = form.get("Filter.member.1") != "User" and form.get("Version") != "2012-06-01"
@@ -214,14 +234,22 @@ class CrowdedAws(InstantAws):
             return handler(form)
         return super()._answer(action, form)
 
-    def _is_throttled(self):
-        service = self.heads[0]["authorization"].split("/")[3]
-        if self._buckets is None or service not in RATES:
+    def _addressee(self):
+        """The region and the service that the request being answered was signed for."""
+        return tuple(self.heads[0]["authorization"].split("/")[2:4])
+
+    def _bucket(self, action):
+        """The name of the bucket that a request draws on, and its size and rate if it has any."""
+        return self._addressee(), RATES.get(self._addressee()[1])
+
+    def _is_throttled(self, action):
+        name, limits = self._bucket(action)
+        if self._buckets is None or limits is None:
             return False
-        (burst, rate), now = RATES[service], time.monotonic()
-        tokens, then = self._buckets.get(service, (burst, now))
+        (burst, rate), now = limits, time.monotonic()
+        tokens, then = self._buckets.get(name, (burst, now))
         tokens = min(burst, tokens + (now - then) * rate)
-        self._buckets[service] = (tokens - (tokens >= 1), now)
+        self._buckets[name] = (tokens - (tokens >= 1), now)
         return tokens < 1
 
     def _describe(self, action, form):
@@ -233,6 +261,8 @@ class CrowdedAws(InstantAws):
         name, values = form.get("Filter.1.Name"), set(numbered(form, "Filter.1.Value"))
         if name == "tag-key":
             found = [key for key in found if values & things[key].tags.keys()]
+        elif name == "description":
+            found = [key for key in found if things[key].more["description"] in values]
         elif name not in (None, "instance-state-name"):
             found = [key for key in found if key in values or things[key].vpc in values]
         keys, token = page(found, form.get("NextToken"), int(form.get("MaxResults", 10**6)))
@@ -298,7 +328,8 @@ class CrowdedAws(InstantAws):
 
     def _get_resources(self, form):
         [wanted] = form.get("ResourceTypeFilters", [""])
-        things = self.sorts.get({"sqs": "queue", "events:rule": "rule"}.get(wanted), {}).values()
+        is_served = not wanted.startswith("iam:") or self._addressee()[0] == "us-east-1"
+        things = self.sorts.get(INDEXED.get(wanted), {}).values() if is_served else []
         shown = [thing for thing in things if thing.tags and thing.more["Arn"] not in self.unindexed]
         shown, token = page(shown, form.get("PaginationToken"), 100)
         entries = [{"ResourceARN": thing.more["Arn"], "Tags": pairs(thing.tags)} for thing in shown]

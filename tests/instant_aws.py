@@ -94,9 +94,9 @@ class InstantAws:
                 body = (await reader.readexactly(int(headers.get("content-length", 0)))).decode()
                 action, form = decode(head.splitlines()[0], headers, body)
                 self.calls.append(action)
-                self.heads[:] = [headers]
                 if self.latency:
                     await asyncio.sleep(self.latency)
+                self.heads[:] = [headers]
                 answer = self.spoil(action, lambda action=action, form=form: self._answer(action, form))
                 if answer == "hang":
                     await reader.read()

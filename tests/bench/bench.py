@@ -1,4 +1,4 @@
-"""The host's own cost: `just bench [NAME...]`. Needs GNU time. docs/performance.md explains each figure."""
+"""The benchmarks: `just bench [NAME...]`. Needs GNU time. docs/performance.md explains each figure."""
 
 import contextlib
 import json
@@ -17,6 +17,7 @@ from conftest import Khost
 from crowded_aws import CrowdedAws
 from google_clusters import google_clusters
 from instant_aws import InstantAws
+from lifelike_aws import LifelikeAws
 from locations import BINARY
 
 NAME = "bench.example.com"
@@ -47,6 +48,28 @@ def to_first_request(khost, cloud, env=None):
     cloud.first_request, began = None, time.perf_counter()
     khost(*RUN, env=env)
     return cloud.first_request - began
+
+
+def at_life_speed(khost, **size):
+    with instant(khost, LifelikeAws) as cloud:
+        cloud.private_cluster(NAME, **size)
+        made, machines = cloud.size(), len(cloud.sorts["i"])
+        waits, reads = cloud.own_waits(), cloud.protection_reads()
+        seconds, _, megabytes = measure(khost, BINARY, *RUN, *DELETE)
+        assert cloud.size() == 0
+    print(
+        f"{machines} machines, {made} resources, at life speed: {seconds:.1f} s, {megabytes:.0f} MB, "
+        f"{len(cloud.calls)} calls, {cloud.refusals} too early; "
+        f"the cloud's own waits are {waits:.0f} s, and its limit on reading protections adds {reads:.1f} s"
+    )
+
+
+def typical(khost):
+    at_life_speed(khost, groups=1, group_size=6, claims=4, services=1)
+
+
+def large(khost):
+    at_life_speed(khost, groups=10, group_size=20, claims=100, services=10)
 
 
 def start(khost):
@@ -173,7 +196,7 @@ def tofu(khost):
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (start, instance, scale, unrelated, clusters, google, busy, sweep, state, tofu)
+    for function in (typical, large, start, instance, scale, unrelated, clusters, google, busy, sweep, state, tofu)
 }
 
 if __name__ == "__main__":
