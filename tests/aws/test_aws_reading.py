@@ -1,5 +1,7 @@
 """Accounts that are busy, locked down or broken, on a fake that answers at once."""
 
+import json
+
 import pytest
 from crowded_aws import CrowdedAws
 from instant_aws import LONG_AGO, error
@@ -18,6 +20,7 @@ SWEEP = (
     "--yes",
     "--delete-data",
 )
+TAGGING = "ResourceGroupsTaggingAPI_20170126.GetResources"
 DENIED = error(403, "AccessDenied")
 
 
@@ -120,6 +123,64 @@ def test_a_kind_that_was_left_to_the_tagging_api_is_unchecked(cloud, khost):
     cloud.unindexed = {cloud.sorts["queue"][cloud.queue("jobs", OWNED)].more["Arn"]}
 
     assert run(khost).json()["unchecked"] == ["sqs"]
+
+
+@pytest.mark.parametrize(("providers", "unchecked"), [(100, []), (101, ["oidc-provider"])])
+def test_a_provider_of_any_name_is_found_however_many_there_are(cloud, khost, providers, unchecked):
+    cloud.crowd(roles=0, providers=providers - 1, balancers=0, queues=0, rules=0, records=0)
+    cloud.provider("login.example.org", OWNED)
+
+    assert run(khost).json()["unchecked"] == unchecked
+    assert cloud.size() == providers - 1
+    assert (cloud.calls.count("GetOpenIDConnectProvider") < 10) == bool(unchecked)
+
+
+def test_a_provider_that_a_role_of_the_cluster_trusts_is_read_though_the_tagging_api_lags(cloud, khost):
+    cloud.crowd(roles=0, providers=150, balancers=0, queues=0, rules=0, records=0)
+    ours, kept = cloud.provider("login.example.org", OWNED), cloud.provider("id.example.org", {})
+    cloud.unindexed = {ours}
+    cloud.role("dns", OWNED, AssumeRolePolicyDocument=f'{{"Federated": ["{ours}", "{kept}"]}}')
+
+    delete(khost)
+
+    assert ours not in cloud.sorts["provider"] and cloud.size() == 151
+
+
+def test_the_issuer_of_an_eks_cluster_is_judged_by_its_own_tags_and_not_the_tagging_apis(cloud, khost):
+    cloud.crowd(roles=0, providers=150, balancers=0, queues=0, rules=0, records=0)
+    host = "oidc.eks.eu-west-1.amazonaws.com/id/1"
+    issuer = cloud.provider(host, {"khost-keep": "yes"})
+    replies = {
+        "ListClusters": {"clusters": ["shop"]},
+        "GET /clusters/shop": {"cluster": {"identity": {"oidc": {"issuer": f"https://{host}"}}}},
+        TAGGING: {"ResourceTagMappingList": [{"ResourceARN": issuer, "Tags": []}]},
+    }
+
+    def as_with_eks(action, answer):
+        is_modelled = action not in replies and not action.startswith("GET /clusters/")
+        return answer() if is_modelled else (200, json.dumps(replies.get(action, {})))
+
+    cloud.spoil = as_with_eks
+
+    assert plan(khost, name="shop")[issuer]["action"] == "keep"
+
+
+def test_each_protection_is_read_once_and_none_of_a_spot_instance(cloud, khost):
+    cloud.ec2("i", OWNED)
+    cloud.ec2("i", OWNED, instanceLifecycle="spot")
+    cloud.ec2("i", {"kubernetes.io/cluster/other": "owned"})
+
+    delete(khost)
+
+    assert cloud.calls.count("DescribeInstanceAttribute") == 2 and cloud.size() == 1
+
+
+def test_a_protection_that_cannot_be_read_stops_the_run(cloud, khost):
+    cloud.cluster(NAME)
+    answering(cloud, "DescribeInstanceAttribute", DENIED)
+
+    assert "ec2:DescribeInstanceAttribute" in khost("run", *scope(), "--yes", status=1).stderr
+    assert cloud.writes() == []
 
 
 @pytest.mark.parametrize(("others", "unchecked"), [(50, []), (51, ["iam-instance-profile"])])

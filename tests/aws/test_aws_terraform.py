@@ -1,4 +1,4 @@
-"""The recipe of docs/aws.md, "With Terraform", with the real OpenTofu and AWS provider."""
+"""The recipe of docs/terraform.md, with the real OpenTofu and AWS provider."""
 
 import json
 import shutil

@@ -8,6 +8,7 @@ use khost_kit::{Extent, Outlined, Stock};
 use khost_sdk::{Error, Explanation, Query, Result, Scope, join, join_all, json};
 
 use crate::kind::Kind;
+use crate::kinds::instance;
 use crate::reading::{Reading, Wave};
 use crate::resource::{ARN, Found, given};
 use crate::rules::kind::{BALANCER, EKS_CLUSTER, EKS_PARTS, ELASTIC_IP, INSTANCE, PROFILE, RECORD};
@@ -97,6 +98,8 @@ struct Waves {
     stock: Stock<Detail>,
     /// The leads that have been followed.
     followed: Leads,
+    /// Whether the facts have changed since the rules last saw them.
+    has_news: bool,
 }
 
 /// The part of a wave that concerns single resources.
@@ -109,44 +112,65 @@ struct Errands {
 impl Waves {
     /// Each wave reads only what none before it has, so this ends. Also gives the last leads.
     async fn read(reading: &Reading<'_>, query: &Query, settings: &Settings, subjects: &[Key]) -> (Self, Leads) {
-        let mut waves = Self::list(reading).await;
+        let takes_every_machine = !query.brief && !query.leftovers && settings.vpc.is_none();
+        let mut waves = Self::list(reading, takes_every_machine).await;
         // A VPC is listed once, so the subjects must be known before.
         let mut leads = Leads::default();
         leads.missing.extend(subjects.iter().filter(|key| !waves.stock.facts.contains_key(key)).cloned());
         waves.follow(reading, &leads).await;
+
+        leads = waves.leads(query, settings, subjects);
+        if !query.brief {
+            // Only the last leads say what counts in other regions. The host keeps these answers for that look.
+            let profiles = waves.arns(&leads.profiles);
+            join!(waves.follow(reading, &leads), abroad::look(reading, &leads.abroad, &profiles));
+        }
         loop {
-            leads = waves.leads(query, settings, subjects);
+            if waves.has_news {
+                leads = waves.leads(query, settings, subjects);
+            }
             if !waves.follow(reading, &leads).await {
                 return (waves, leads);
             }
         }
     }
 
-    /// The first wave.
-    async fn list(reading: &Reading<'_>) -> Self {
-        let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default() };
+    /// The first wave. EC2 tells a large cluster's protections slowly, so `with_protections` they wait for no other list.
+    async fn list(reading: &Reading<'_>, with_protections: bool) -> Self {
         let list = async |is_meant: fn(&str) -> bool| {
             let meant = kinds::ALL.iter().filter(|kind| is_meant(kind.name));
-            join_all(meant.map(async |kind| (kind, (kind.list)(reading).await))).await
+            join_all(meant.map(async |kind| (kind.name, (kind.list)(reading).await))).await
         };
         // Records are too many to keep, so they are sifted once the addresses are known.
         const ADDRESSED: [&str; 3] = [BALANCER, ELASTIC_IP, INSTANCE];
         let addressed_then_records = async {
             let addressed = list(|kind| ADDRESSED.contains(&kind)).await;
-            let facts = addressed.iter().flat_map(|(_, found)| found.iter().flatten()).map(|resource| &resource.fact);
-            let addresses = facts.filter(|fact| reading.interest.may_release(fact)).flat_map(|fact| &fact.addresses);
+            let found = || addressed.iter().flat_map(|(_, found)| found.iter().flatten());
+            let releasing = found().filter(|resource| reading.interest.may_release(&resource.fact));
+            let addresses = releasing.flat_map(|resource| &resource.fact.addresses);
             reading.addresses.borrow_mut().extend(addresses.filter(|address| !is_private(address)).cloned());
-            addressed.into_iter().chain(list(|kind| kind == RECORD).await)
+
+            let machines = found().filter(|resource| with_protections && resource.fact.is(INSTANCE));
+            let machines: Vec<_> = machines.filter(|it| reading.interest.looks_owned(&it.fact)).cloned().collect();
+            let keys: BTreeSet<_> = machines.iter().map(|machine| machine.fact.key.clone()).collect();
+            let (records, machines) = join!(list(|kind| kind == RECORD), (instance::KIND.details)(reading, machines));
+            (addressed.into_iter().chain(records), machines, keys)
         };
-        let (some, rest) = join!(addressed_then_records, list(|kind| kind != RECORD && !ADDRESSED.contains(&kind)));
+        let rest = list(|kind| kind != RECORD && !ADDRESSED.contains(&kind));
+        let ((some, machines, completed), rest) = join!(addressed_then_records, rest);
+
+        let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default(), has_news: false };
         for (kind, found) in some.chain(rest) {
-            waves.take(kind.name, found, &BTreeSet::new());
+            waves.take(kind, found, &BTreeSet::new());
         }
+        waves.take(INSTANCE, machines, &completed);
+        waves.followed.details = completed;
         waves
     }
 
     /// Lends the facts to the rules.
     fn leads(&mut self, query: &Query, settings: &Settings, subjects: &[Key]) -> Leads {
+        self.has_news = false;
         let mut questions = self.stock.questions(query);
         let account = Account::new(std::mem::take(&mut self.stock.facts).into_values().collect(), settings.clone());
         if query.others {
@@ -241,6 +265,7 @@ impl Waves {
                 handle.label = handle.label.take().or(fact.tag("Name").and_then(given).map(String::from));
                 handle.data.iter_mut().for_each(|data| data.served = served(fact));
                 self.stock.add(resource);
+                self.has_news = true;
             }
         }
     }

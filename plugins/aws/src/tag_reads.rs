@@ -9,7 +9,7 @@ use crate::rules::Likelihood;
 use khost_judge::{Tag, Tags};
 use khost_sdk::json;
 
-use crate::api::{AwsResult, TagList, Task, in_batches};
+use crate::api::{AwsResult, Call, TagList, Task, in_batches};
 use crate::reading::Reading;
 use crate::resource::{Found, Resource};
 use crate::tagging::{self, Entry};
@@ -36,15 +36,22 @@ pub struct Index {
     pub prefix: &'static str,
     /// Up to this many resources are asked about one by one instead, which does not lag.
     pub few: usize,
+    /// The one region in which it knows a global kind.
+    pub region: Option<&'static str>,
 }
 
 /// Tags by name.
 type Indexed = BTreeMap<String, Vec<Tag>>;
 
 impl Index {
+    pub const fn new(resource_type: &'static str, prefix: &'static str, few: usize) -> Self {
+        Self { resource_type, prefix, few, region: None }
+    }
+
     pub async fn read(&self) -> AwsResult<Indexed> {
         let pick = |entry: Entry| Some((entry.resource().strip_prefix(self.prefix)?.into(), entry.tags.plain()));
         let call = tagging::call().with("ResourceTypeFilters", json!([self.resource_type]));
+        let call = self.region.into_iter().fold(call, Call::abroad);
         Ok(call.json_list(tagging::PAGING, &pick).await?.into_iter().collect())
     }
 }
@@ -94,11 +101,13 @@ impl TagReads {
         for resource in open {
             let is_likely = is_likely(reading, &resource);
             match indexed.get(&resource.fact.name) {
-                Some(tags) if reading.brief || !is_likely && !reading.interest.is_marked(tags) => {
-                    done.push(resource.tagged(tags.clone()));
-                }
-                None if !is_likely => absent.push(resource),
-                _ => candidates.push(resource),
+                Some(tags) if reading.brief => done.push(resource.tagged(tags.clone())),
+                _ if is_likely => candidates.push(resource),
+                Some(tags) if reading.interest.is_marked(tags) => candidates.push(resource),
+                // The rules may yet claim it, and then ask for its tags as they are now.
+                Some(_) if reading.interest.matters(&resource.fact) => done.push(resource),
+                Some(tags) => done.push(resource.tagged(tags.clone())),
+                None => absent.push(resource),
             }
         }
         let trusted = done.first().map(|resource| resource.fact.key.kind);
@@ -114,8 +123,7 @@ impl TagReads {
         if let Some(kind) = trusted.or(absent.first().map(|it| it.fact.key.kind)).filter(|_| !reading.brief) {
             reading.partly(kind, tagging::lagging());
         }
-        done.extend(candidates);
-        Ok(done)
+        Ok(done.into_iter().chain(candidates).chain(absent).collect())
     }
 
     async fn ask(&self, reading: &Reading<'_>, resources: &[Resource]) -> Found {

@@ -12,7 +12,7 @@ const DELETE_OBJECT: Route = S3.route("DELETE /{bucket}/{key}", "DeleteObjectVer
 const DELETE: Route = S3.route("DELETE /{bucket}", "DeleteBucket");
 const TAGS: TagReads = TagReads {
     has_own_policy: true,
-    index: Some(Index { resource_type: "s3", prefix: "", few: 20 }),
+    index: Some(Index::new("s3", "", 20)),
     ..TagReads::one_by_one(|batch| Box::pin(each_found(batch.iter().cloned(), with_tags)))
 };
 /// Of a thousand objects each. A fuller bucket takes several calls of `delete`.

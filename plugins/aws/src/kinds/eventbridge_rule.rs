@@ -3,7 +3,7 @@
 use super::prelude::*;
 
 const TAGS: TagReads = TagReads {
-    index: Some(Index { resource_type: "events:rule", prefix: "rule/", few: 80 }),
+    index: Some(Index::new("events:rule", "rule/", 80)),
     ..TagReads::one_by_one(|batch| Box::pin(each_found(batch.iter().cloned(), with_tags)))
 };
 

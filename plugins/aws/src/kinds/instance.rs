@@ -40,6 +40,7 @@ struct Instance {
     instance_id: String,
     image_id: String,
     instance_type: String,
+    instance_lifecycle: String,
     key_name: String,
     launch_time: Time,
     instance_state: State,
@@ -106,7 +107,7 @@ impl Instance {
             .made(self.launch_time.seconds())
             .within(&self.vpc_id)
             .and(|fact| fact.at(main).at(interfaces().flat_map(Interface::addresses)))
-            .with(Detail::Instance { public, managed: self.operator.managed })
+            .with(Detail::Instance { public, managed: self.operator.managed, spot: self.instance_lifecycle == "spot" })
             .refer(Uses, SUBNET, interfaces().map(|interface| &interface.subnet_id).chain([&self.subnet_id]))
             .refer(Uses, SECURITY_GROUP, groups.map(|group| &group.group_id))
             .refer(Uses, PROFILE, self.iam_instance_profile.arn.rsplit('/').next())
@@ -207,9 +208,13 @@ async fn follow(wave: &Wave<'_>) -> Found {
     Ok(nearby.into_iter().chain(elsewhere).collect())
 }
 
-/// No list shows a protection, so each takes a call for each instance.
+/// No list shows a protection, so each takes a call for each instance. EC2 allows a Spot Instance neither.
+///
+/// They cannot be left to EC2's refusal. A scaling group ends its instances whatever their protection, and a refused
+/// `TerminateInstances` still ends those of its batch that are in other zones.
 async fn protections(reading: &Reading<'_>, mut instances: Vec<Resource>) -> Found {
-    instances.retain(|instance| !reading.brief && instance.fact.life == Life::Live);
+    let is_spot = |instance: &Resource| matches!(instance.fact.detail, Detail::Instance { spot: true, .. });
+    instances.retain(|instance| !reading.brief && instance.fact.life == Life::Live && !is_spot(instance));
     each_found(instances, async |instance: Resource| {
         let call = EC2.call("DescribeInstanceAttribute").with("InstanceId", instance.id());
         let reason_if_on = async |(attribute, sort): (&str, &str)| {

@@ -74,9 +74,17 @@ pub async fn with_groups(template: Resource) -> AwsResult<Resource> {
     Ok(template.refer(Names, SECURITY_GROUP, named.into_iter().flatten()))
 }
 
-/// There is no filter on the id.
+/// There is no filter on the id, and one that is gone fails a call by ids. So a list that fits a page is read whole.
 pub async fn look(ids: &[&str]) -> Found {
-    let pick = |template: Template| Some(template.resource().raw(template.raw()));
+    let is_meant = |template: &Template| ids.contains(&template.launch_template_id.as_str());
+    let pick = |template: Template| is_meant(&template).then(|| template.resource().raw(template.raw()));
+    if ids.len() > 1 {
+        let mut pages = Template::LIST.call(&[]).pages(UNPAGED.paging());
+        let first = pages.xml().await?;
+        if !pages.has_more() {
+            return Ok(first.into_iter().filter_map(pick).collect());
+        }
+    }
     let ask = async |ids: &[&str]| {
         UNPAGED.call(&[]).numbered("LaunchTemplateId", ids).xml_list(UNPAGED.paging(), &pick).await
     };

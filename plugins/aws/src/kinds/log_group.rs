@@ -4,7 +4,7 @@ use super::prelude::*;
 use crate::tagging;
 
 const PAGING: Paging = Paging::by("nextToken", "logGroups");
-const INDEX: Index = Index { resource_type: "logs:log-group", prefix: "log-group:", few: 20 };
+const INDEX: Index = Index::new("logs:log-group", "log-group:", 20);
 const TAGS: TagReads = TagReads {
     index: Some(INDEX),
     ..TagReads::one_by_one(|batch| Box::pin(each_found(batch.iter().cloned(), with_tags)))

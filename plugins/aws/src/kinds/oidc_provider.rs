@@ -5,6 +5,8 @@ use super::prelude::*;
 const ID: &str = "OpenIDConnectProviderArn";
 const TAGS: TagReads =
     TagReads::one_by_one(|batch| Box::pin(each_found(batch, async |one: &Resource| get(one.id()).await)));
+/// IAM's default quota is 100 providers, and it answers about ten calls a second.
+const INDEX: Index = Index { region: Some("us-east-1"), ..Index::new("iam:oidc-provider", "oidc-provider/", 100) };
 
 pub const KIND: Kind = Kind {
     name: OIDC_PROVIDER,
@@ -39,7 +41,9 @@ fn resource(arn: &str) -> Resource {
 
 async fn list(reading: &Reading<'_>) -> Found {
     let (call, paging) = (IAM.call("ListOpenIDConnectProviders"), Paging::by("Marker", "OpenIDConnectProviderList"));
-    TAGS.complete(reading, call.xml_list(paging, &|entry: Entry| Some(resource(&entry.arn))).await?).await
+    let listed = call.xml_list(paging, &|entry: Entry| Some(resource(&entry.arn))).await?;
+    let is_in_main_partition = listed.iter().all(|provider| provider.id().starts_with("arn:aws:"));
+    TagReads { index: is_in_main_partition.then_some(INDEX), ..TAGS }.complete(reading, listed).await
 }
 
 async fn get(arn: &str) -> AwsResult<Resource> {

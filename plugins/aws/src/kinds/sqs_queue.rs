@@ -7,7 +7,7 @@ use super::prelude::*;
 const URL: &str = "QueueUrl";
 const TAGS: TagReads = TagReads {
     has_own_policy: true,
-    index: Some(Index { resource_type: "sqs", prefix: "", few: 80 }),
+    index: Some(Index::new("sqs", "", 80)),
     ..TagReads::one_by_one(|batch| Box::pin(each_found(batch, async |one: &Resource| with_tags(one.id()).await)))
 };
 

@@ -11,7 +11,7 @@ use khost_judge::names::hyphenated;
 use khost_judge::{Form, RecordType, Relation, Tag};
 
 /// Quotas keep these few, and any of them may lead to the cluster's or be led to.
-const ALWAYS_KEPT: [&str; 21] = [
+const ALWAYS_KEPT: [&str; 22] = [
     kind::VPC,
     kind::SUBNET,
     kind::ROUTE_TABLE,
@@ -33,6 +33,7 @@ const ALWAYS_KEPT: [&str; 21] = [
     kind::DHCP_OPTIONS,
     kind::STACK,
     kind::STACK_MEMBER,
+    kind::OIDC_PROVIDER,
 ];
 
 /// Whether it must stay though `--also` names a machine or group that would take it along.
@@ -122,6 +123,12 @@ impl Interest {
 
     fn has_mark(&self, fact: &Fact) -> bool {
         installers::marks_of(fact).iter().any(|mark| self.names.has(&mark.cluster))
+    }
+
+    /// Whether it has marks, and each says that a cluster which was named owns it. The judge may yet keep it.
+    pub fn looks_owned(&self, fact: &Fact) -> bool {
+        let marks = installers::marks_of(fact);
+        !marks.is_empty() && marks.iter().all(|mark| mark.proves() && self.names.wanted.contains(&mark.cluster))
     }
 
     /// Whether to keep a fact. What this drops and a cluster needs after all, its [`Leads`](super::Leads) ask for.

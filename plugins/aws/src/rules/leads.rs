@@ -170,6 +170,11 @@ impl Leads {
                 self.want(inquiry, retained.cloned());
             }
             kind::INSTANCE => self.want(inquiry, fact.referred(kind::VOLUME).cloned()),
+            // The Tagging API, to which many providers are left, may not show its tags yet.
+            kind::ROLE => {
+                let unread = inventory.referred(fact, kind::OIDC_PROVIDER).filter(|it| it.tags == Tags::Unread);
+                self.tags.extend(unread.map(|provider| provider.key.clone()));
+            }
             kind::EKS_CLUSTER => {
                 let stack = stacks::named_in_tags(fact);
                 self.want(inquiry, stack.iter().cloned());

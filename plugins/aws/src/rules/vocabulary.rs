@@ -21,6 +21,7 @@ pub enum Detail {
         public: bool,
         /// `Operator.Managed`: only the service that launched it can end it.
         managed: bool,
+        spot: bool,
     },
     Interface {
         description: String,

@@ -61,7 +61,6 @@ fn may_claim(fact: &Fact, names: &Names) -> bool {
     match fact.key.kind {
         kind if kind::EKS_PARTS.contains(&kind) => true,
         kind::LAUNCH_CONFIG | kind::PROFILE => has_generated_name(&fact.name),
-        kind::OIDC_PROVIDER => fact.name.starts_with(ISSUER_PREFIX),
         kind::LOG_GROUP => fact.name.starts_with("/aws/eks/") && names.has_derived(&fact.name),
         _ => false,
     }

@@ -120,7 +120,7 @@ fn detail(kind: &str, words: &Words) -> Detail {
         kind::STACK if words.has("ended") => {
             Detail::DeletedStack { at: words.value("went").and_then(|it| it.parse().ok()) }
         }
-        kind::INSTANCE => Detail::Instance { public, managed },
+        kind::INSTANCE => Detail::Instance { public, managed, spot: false },
         kind::INTERFACE => Detail::Interface {
             description: words.value("about").unwrap_or_default().replace('_', " "),
             sort: words.text("sort").unwrap_or("interface".into()),
