@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use futures_channel::oneshot;
 use khost_judge::record::is_private;
 use khost_judge::{Judge, Key, Question, Relation, Tags};
 use khost_kit::{Extent, Outlined, Stock};
@@ -10,7 +11,7 @@ use khost_sdk::{Error, Explanation, Query, Result, Scope, join, join_all, json};
 use crate::kind::Kind;
 use crate::kinds::instance;
 use crate::reading::{Reading, Wave};
-use crate::resource::{ARN, Found, given};
+use crate::resource::{ARN, Found, Resource, given};
 use crate::rules::kind::{BALANCER, EKS_CLUSTER, EKS_PARTS, ELASTIC_IP, INSTANCE, PROFILE, RECORD};
 use crate::rules::kind::{INTERNET_GATEWAY, REGION, SECURITY_GROUP, STACK, STACK_MEMBER, SUBNET, UNSUPPORTED, VPC};
 use crate::rules::{Account, Detail, Leads, Settings, served};
@@ -110,33 +111,54 @@ struct Errands {
 }
 
 impl Waves {
-    /// Each wave reads only what none before it has, so this ends. Also gives the last leads.
+    /// Also gives the last leads.
     async fn read(reading: &Reading<'_>, query: &Query, settings: &Settings, subjects: &[Key]) -> (Self, Leads) {
-        let takes_every_machine = !query.brief && !query.leftovers && settings.vpc.is_none();
-        let mut waves = Self::list(reading, takes_every_machine).await;
+        // EC2 tells a large cluster's protections slowly, and no lead rests on them. So they are read beside the waves.
+        let (hand_over, machines) = oneshot::channel();
+        let protections = async { (instance::KIND.details)(reading, machines.await.unwrap_or_default()).await };
+        let waves = async {
+            let takes_every_machine = !query.brief && !query.leftovers && settings.vpc.is_none();
+            let waves = Self::list(reading, takes_every_machine.then_some(hand_over)).await;
+            let handed_over = waves.followed.details.clone();
+            (waves.follow_all(reading, query, settings, subjects).await, handed_over)
+        };
+        let (((mut waves, leads), handed_over), protections) = join!(waves, protections);
+        waves.take(INSTANCE, protections, &handed_over);
+        (waves, leads)
+    }
+
+    /// Each wave reads only what none before it has, so this ends.
+    async fn follow_all(
+        mut self,
+        reading: &Reading<'_>,
+        query: &Query,
+        settings: &Settings,
+        subjects: &[Key],
+    ) -> (Self, Leads) {
         // A VPC is listed once, so the subjects must be known before.
         let mut leads = Leads::default();
-        leads.missing.extend(subjects.iter().filter(|key| !waves.stock.facts.contains_key(key)).cloned());
-        waves.follow(reading, &leads).await;
+        leads.missing.extend(subjects.iter().filter(|key| !self.stock.facts.contains_key(key)).cloned());
+        self.follow(reading, &leads).await;
 
-        leads = waves.leads(query, settings, subjects);
+        leads = self.leads(query, settings, subjects);
         if !query.brief {
             // Only the last leads say what counts in other regions. The host keeps these answers for that look.
-            let profiles = waves.arns(&leads.profiles);
-            join!(waves.follow(reading, &leads), abroad::look(reading, &leads.abroad, &profiles));
+            let profiles = self.arns(&leads.profiles);
+            join!(self.follow(reading, &leads), abroad::look(reading, &leads.abroad, &profiles));
         }
         loop {
-            if waves.has_news {
-                leads = waves.leads(query, settings, subjects);
+            if self.has_news {
+                leads = self.leads(query, settings, subjects);
             }
-            if !waves.follow(reading, &leads).await {
-                return (waves, leads);
+            if !self.follow(reading, &leads).await {
+                return (self, leads);
             }
         }
     }
 
-    /// The first wave. EC2 tells a large cluster's protections slowly, so `with_protections` they wait for no other list.
-    async fn list(reading: &Reading<'_>, with_protections: bool) -> Self {
+    /// The first wave. The instances that look owned are handed over at once, and their details count as followed.
+    async fn list(reading: &Reading<'_>, hand_over: Option<oneshot::Sender<Vec<Resource>>>) -> Self {
+        let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default(), has_news: false };
         let list = async |is_meant: fn(&str) -> bool| {
             let meant = kinds::ALL.iter().filter(|kind| is_meant(kind.name));
             join_all(meant.map(async |kind| (kind.name, (kind.list)(reading).await))).await
@@ -150,21 +172,20 @@ impl Waves {
             let addresses = releasing.flat_map(|resource| &resource.fact.addresses);
             reading.addresses.borrow_mut().extend(addresses.filter(|address| !is_private(address)).cloned());
 
-            let machines = found().filter(|resource| with_protections && resource.fact.is(INSTANCE));
-            let machines: Vec<_> = machines.filter(|it| reading.interest.looks_owned(&it.fact)).cloned().collect();
-            let keys: BTreeSet<_> = machines.iter().map(|machine| machine.fact.key.clone()).collect();
-            let (records, machines) = join!(list(|kind| kind == RECORD), (instance::KIND.details)(reading, machines));
-            (addressed.into_iter().chain(records), machines, keys)
+            if let Some(hand_over) = hand_over {
+                let machines = found().filter(|it| it.fact.is(INSTANCE) && reading.interest.looks_owned(&it.fact));
+                let machines: Vec<_> = machines.cloned().collect();
+                let keys = machines.iter().map(|machine| machine.fact.key.clone()).collect();
+                if hand_over.send(machines).is_ok() {
+                    waves.followed.details = keys;
+                }
+            }
+            addressed.into_iter().chain(list(|kind| kind == RECORD).await)
         };
-        let rest = list(|kind| kind != RECORD && !ADDRESSED.contains(&kind));
-        let ((some, machines, completed), rest) = join!(addressed_then_records, rest);
-
-        let mut waves = Self { stock: Stock::new(&kinds::for_the_kit()), followed: Leads::default(), has_news: false };
+        let (some, rest) = join!(addressed_then_records, list(|kind| kind != RECORD && !ADDRESSED.contains(&kind)));
         for (kind, found) in some.chain(rest) {
             waves.take(kind, found, &BTreeSet::new());
         }
-        waves.take(INSTANCE, machines, &completed);
-        waves.followed.details = completed;
         waves
     }
 
