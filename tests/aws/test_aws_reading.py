@@ -125,13 +125,13 @@ def test_a_kind_that_was_left_to_the_tagging_api_is_unchecked(cloud, khost):
     assert run(khost).json()["unchecked"] == ["sqs"]
 
 
-@pytest.mark.parametrize(("providers", "unchecked"), [(100, []), (101, ["oidc-provider"])])
-def test_a_provider_of_any_name_is_found_however_many_there_are(cloud, khost, providers, unchecked):
-    cloud.crowd(roles=0, providers=providers - 1, balancers=0, queues=0, rules=0, records=0)
+@pytest.mark.parametrize(("others", "unchecked"), [(99, []), (101, ["oidc-provider"])])
+def test_a_provider_of_any_name_is_found_however_many_there_are(cloud, khost, others, unchecked):
+    cloud.crowd(roles=0, providers=others, balancers=0, queues=0, rules=0, records=0)
     cloud.provider("login.example.org", OWNED)
 
     assert run(khost).json()["unchecked"] == unchecked
-    assert cloud.size() == providers - 1
+    assert cloud.size() == others
     assert (cloud.calls.count("GetOpenIDConnectProvider") < 10) == bool(unchecked)
 
 

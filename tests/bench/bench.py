@@ -19,6 +19,7 @@ from google_clusters import google_clusters
 from instant_aws import InstantAws
 from lifelike_aws import LifelikeAws
 from locations import BINARY
+from organisation import many_accounts
 
 NAME = "bench.example.com"
 RUN = ("run", "--plugin", "aws", "--cluster", NAME, "--region", "eu-west-1")
@@ -121,6 +122,10 @@ def google(khost):
     google_clusters(khost, measure)
 
 
+def accounts(khost):
+    many_accounts(khost, measure)
+
+
 def busy(khost):
     with instant(khost, CrowdedAws) as cloud:
         cloud.crowd()
@@ -196,7 +201,21 @@ def tofu(khost):
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (typical, large, start, instance, scale, unrelated, clusters, google, busy, sweep, state, tofu)
+    for function in (
+        typical,
+        large,
+        start,
+        instance,
+        scale,
+        unrelated,
+        clusters,
+        google,
+        accounts,
+        busy,
+        sweep,
+        state,
+        tofu,
+    )
 }
 
 if __name__ == "__main__":
