@@ -131,7 +131,7 @@ def test_the_leftovers_of_a_cluster_that_runs_go_only_with_live(khost, organisat
     control_plane(client("eks"), "shop"), claim_volume(client("ec2"), "shop")
     khost(*SWEEP, "--leftovers", "--yes", status=1)
     assert organisation.writes() == []
-    khost(*SWEEP, "--leftovers", "--live", "--yes")
+    assert "deleted 1 leftover of 1 cluster" in khost(*SWEEP[:-2], "--leftovers", "--live", "--yes").stdout
     assert volumes(client("ec2")) == set() and client("eks").list_clusters()["clusters"] == ["shop"]
 
 
@@ -158,6 +158,11 @@ def test_clusters_that_hold_each_others_subnets_go_as_the_preview_says(khost, cl
     assert result.json()["totals"]["kinds"] == preview["totals"]["kinds"]
     assert all(f"subnet/{subnet}" in rows(result)[name]["deleted"] for name, subnet in subnets.items())
     assert [vpc["IsDefault"] for vpc in ec2.describe_vpcs()["Vpcs"]] == [True]
+
+
+def test_a_first_teardown_does_not_speak_of_an_earlier_one(khost, client):
+    network(client("ec2"), "a")
+    assert rows(khost(*SWEEP, "--yes"))["a"]["why"] == "it matches, and nothing in it has a date"
 
 
 def test_a_neighbour_that_fails_leaves_the_subnet_held_and_nobody_waiting(khost, organisation, client):

@@ -103,7 +103,8 @@ async fn sweep(job: &Job, fleet: &Fleet, pass: Pass<'_>) -> Result<SweepView> {
     }
     let heading = match &swept[..] {
         [only] if !fleet.is_many() => only.heading.clone(),
-        _ => format!("Sweep, {}", text::count(swept.len(), "account")),
+        _ if swept.len() == standings.len() => format!("Sweep, {}", text::count(swept.len(), "account")),
+        _ => format!("Sweep, {} of {}", swept.len(), text::count(standings.len(), "account")),
     };
     let refusal = job.policy.objection().filter(|_| swept.iter().any(|it| it.is_refused));
     let (mut rows, mut problems) = (Vec::new(), Standing::problems(&standings));
@@ -112,7 +113,8 @@ async fn sweep(job: &Job, fleet: &Fleet, pass: Pass<'_>) -> Result<SweepView> {
         problems.extend(account.unread);
     }
     problems.extend(refusal);
-    let context = Context { configuration: job.host.config.files.clone(), ..Context::default() };
+    let (configuration, leftovers) = (job.host.config.files.clone(), job.policy.leftovers);
+    let context = Context { configuration, leftovers, ..Context::default() };
     Ok(SweepView::new(heading, pass.now, &context, rows, standings, problems))
 }
 

@@ -101,6 +101,7 @@ impl<'a> Found<'a> {
             kinds,
             problems: self.ledger.problems.clone(),
             dates: self.dates.clone(),
+            is_resumed: self.ledger.has_acted(),
         }
     }
 }

@@ -30,6 +30,8 @@ pub struct SweepView {
     heading: String,
     /// When it began.
     time: Timestamp,
+    /// Whether the clusters themselves stay.
+    leftovers: bool,
     about: Vec<String>,
     /// Empty unless it was asked for many.
     accounts: Vec<Standing>,
@@ -61,7 +63,7 @@ impl SweepView {
             }
         }
         let about = [context.sources(), Standing::omissions(&accounts)].concat();
-        Self { heading, time, about, accounts, rows, totals, problems, advice }
+        Self { heading, time, leftovers: context.leftovers, about, accounts, rows, totals, problems, advice }
     }
 
     pub fn is_fine(&self) -> bool {
@@ -138,6 +140,7 @@ impl SweepView {
         let totals = &self.totals;
         let clusters = |status| totals.clusters.get(status).copied().unwrap_or(0);
         let (resources, kept) = (count(totals.resources, "resource"), clusters("keep"));
+        let leftovers = count(totals.resources, "leftover");
         let waiting = if clusters("wait") > 0 { format!(", {} waiting", clusters("wait")) } else { String::new() };
         if self.rows.is_empty() {
             let reach = if self.problems.is_empty() { "" } else { " in what could be read" };
@@ -145,13 +148,14 @@ impl SweepView {
         }
         if self.rows.iter().all(|row| row.outcome.is_none()) {
             let doomed = count(clusters("delete"), "cluster");
+            let work =
+                if self.leftovers { format!("{leftovers} of {doomed}") } else { format!("{doomed} with {resources}") };
             let held = if totals.remaining > 0 { format!(" ({} more held)", totals.remaining) } else { String::new() };
-            return format!(
-                "Total: {doomed} with {resources} to delete{held}, {kept} to keep{waiting}. Nothing was changed."
-            );
+            return format!("Total: {work} to delete{held}, {kept} to keep{waiting}. Nothing was changed.");
         }
-        let mut summary =
-            format!("Total: deleted {} and {resources}, kept {kept}{waiting}", count(clusters("deleted"), "cluster"));
+        let done = count(clusters("deleted"), "cluster");
+        let work = if self.leftovers { format!("{leftovers} of {done}") } else { format!("{done} and {resources}") };
+        let mut summary = format!("Total: deleted {work}, kept {kept}{waiting}");
         if totals.already_gone > 0 {
             summary += &format!("; {} already gone", count(totals.already_gone, "resource"));
         }

@@ -33,6 +33,9 @@ pub struct Summary {
     pub problems: Vec<String>,
     #[serde(flatten)]
     pub dates: Dates,
+    /// Whether the journal shows an earlier run to have deleted anything of it.
+    #[serde(skip)]
+    pub is_resumed: bool,
 }
 
 /// What a sweep's ledger knows of a cluster, in RFC 3339.
@@ -164,7 +167,7 @@ impl Row {
 fn why_taken(summary: &Summary, ledger: &Ledger) -> String {
     let why = match summary.idle_seconds {
         Some(_) => format!("nothing was made in it for {}", text::age(summary.idle_seconds)),
-        None if ledger.has_acted() => "an earlier run began to delete it".into(),
+        None if summary.is_resumed => "an earlier run began to delete it".into(),
         None if let Some(seen) = &summary.dates.first_seen => {
             format!("nothing in it has a date, and it was first seen at {seen}")
         }
