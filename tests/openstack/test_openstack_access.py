@@ -273,7 +273,7 @@ def test_the_project_is_the_account_by_id_and_by_name(user, khost, keystone):
 
 
 def test_the_region_and_the_interface_choose_the_endpoint(user, keystone):
-    regions = [OTHER_REGION, {"name": REGION, "values": {"image_interface": "public"}}]
+    regions = [f" {OTHER_REGION} ", {"name": REGION, "values": {"image_interface": "public"}}]
     keystone.regions.append("Unlisted")
     user.has_cloud(auth=keystone.auth(), region_name=None, regions=regions, endpoint_type="internalURL")
     assert f'"regions":["{REGION}","{OTHER_REGION}"]' in user.learns(LOGIN, PORTS)

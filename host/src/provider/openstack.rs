@@ -88,7 +88,7 @@ impl Provider for OpenStack {
         let (project, region) = (catalog.project.clone(), catalog.region.clone());
         // A renewed token is only asked whose it is, which the gateway then compares.
         if self.catalog.get().is_none() {
-            self.options.confirm(&project)?;
+            self.options.confirm(&project.id, &project.name)?;
         }
         self.catalog.get_or_init(|| catalog);
         let settings = super::settings([("project", Some(project.id.clone())), ("region", Some(region))]);

@@ -9,7 +9,6 @@ use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use url::Url;
 
-use super::catalog::Named;
 use crate::exit::bad_input;
 use crate::provider::urls;
 use crate::text::clean;
@@ -50,7 +49,7 @@ pub enum Region {
 impl Region {
     pub fn name(&self) -> &str {
         let (Self::Name(name) | Self::WithValues { name, .. }) = self;
-        name
+        name.trim()
     }
 }
 
@@ -209,7 +208,7 @@ impl Options {
     }
 
     /// An id wins over a name, and an application credential over both. Whoever gave the other meant another project.
-    pub fn confirm(&self, Named { id, name }: &Named) -> Result<()> {
+    pub fn confirm(&self, id: &str, name: &str) -> Result<()> {
         let is_other = |given: &str| [id, name].iter().all(|known| known.to_lowercase() != given.to_lowercase());
         match self.projects.iter().find(|(given, _)| is_other(given)) {
             Some((given, place)) => {
