@@ -415,5 +415,6 @@ def test_all_regions_are_the_catalogs(khost, keystone):
     lists = ["networks", "subnets", "routers", "ports", "trunks", "floatingips", "security_groups"]
     keystone.services = {"network": lambda call: (200, dict.fromkeys(lists, []))}
     khost("clusters", "--plugin", "openstack", "--all-regions", env=keystone.variables() | {"OS_REGION_NAME": None})
-    assert {call.region for call in keystone.calls} == {REGION, OTHER_REGION}
+    first, second = ({call.path for call in keystone.calls if call.region == it} for it in (REGION, OTHER_REGION))
+    assert "/v2.0/networks" in first and first == second
     assert len(keystone.logins) == 1

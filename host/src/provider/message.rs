@@ -54,7 +54,7 @@ pub struct Issued<T> {
 /// Where a call goes, and how it is counted there.
 pub struct Route {
     pub url: Url,
-    /// The region that answers. Empty if the URL says it all.
+    /// The region that answers. Empty if the same path gives the same answer in every region.
     pub region: String,
     /// Which of the endpoint's quotas it draws on.
     pub quota_name: String,

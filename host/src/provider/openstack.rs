@@ -63,12 +63,14 @@ impl Provider for OpenStack {
     }
 
     fn route(&self, call: &Call) -> Result<Route> {
-        let endpoint = self.catalog.get().context("not signed in")?.endpoint(&call.request.service)?;
+        let catalog = self.catalog.get().context("not signed in")?;
+        let url = urls::below(catalog.endpoint(&call.request.service)?, &call.request.path)?;
         if call.write {
             self.strangers.spare(&call.request)?;
         }
         let syntax = if call.write { Syntax::Declared } else { Syntax::Json };
-        Ok(Route { syntax, ..Route::to(urls::below(endpoint, &call.request.path)?) })
+        // Every region has the same paths, so without this one's list would serve for another.
+        Ok(Route { syntax, region: catalog.region.clone(), ..Route::to(url) })
     }
 
     fn own_answer(&self, Call { request, .. }: &Call) -> Option<Response> {
