@@ -26,7 +26,6 @@ NOT_RUN = {
     "scripts/dist": "builds khost in another profile",
     "just dist": "builds khost in another profile",
     "just bench": "measures for many minutes",
-    "just bench tofu": "measures for many minutes",
     "cargo install --locked --path host": "builds khost again, from nothing",
     "rustup target add wasm32-wasip2": "downloads, and changes the developer's toolchain",
 }
