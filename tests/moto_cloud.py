@@ -1,5 +1,6 @@
 """A simulated AWS account on loopback. Import the fixtures: `from moto_cloud import aws, moto_server`."""
 
+import logging
 import urllib.request
 
 import boto3
@@ -45,6 +46,9 @@ def moto_server():
         patch.setenv("MOTO_EC2_LOAD_DEFAULT_AMIS", "false")
         enabled = [region for region in RegionsAndZonesBackend.regions if region.name in ENABLED_REGIONS]
         patch.setattr(RegionsAndZonesBackend, "regions", enabled)
+        # For every request, moto would inspect all of a service's methods, and log a line that says little.
+        patch.setattr("moto.core.responses.method_names_from_class", dir)
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
         server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
         server.start()
         yield Aws("http://{}:{}".format(*server.get_host_and_port()))
