@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from crowded_aws import CrowdedAws
+from crowded_aws import CrowdedAws, xml
 from instant_aws import LONG_AGO, error
 from scene import NAME, OWNED, delete, plan, run, scope
 
@@ -173,6 +173,19 @@ def test_each_protection_is_read_once_and_none_of_a_spot_instance(cloud, khost):
     delete(khost)
 
     assert cloud.calls.count("DescribeInstanceAttribute") == 2 and cloud.size() == 1
+
+
+def test_one_protected_instance_among_many_stays(cloud, khost):
+    protected = [cloud.ec2("i", OWNED) for _ in range(50)][-1]
+
+    def describe(form):
+        is_on = (form["InstanceId"], form["Attribute"]) == (protected, "disableApiStop")
+        return 200, xml(DescribeInstanceAttributeResponse=xml(**{form["Attribute"]: xml(value=str(is_on).lower())}))
+
+    cloud._describe_instance_attribute = describe
+    delete(khost, status=1)
+
+    assert list(cloud.sorts["i"]) == [protected]
 
 
 def test_a_protection_that_cannot_be_read_stops_the_run(cloud, khost):

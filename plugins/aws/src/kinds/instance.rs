@@ -13,6 +13,8 @@ const SKIP_SHUTDOWN: &str = "SkipOsShutdown";
 const ABRUPTLY: &str = "abruptly";
 /// The attributes that make EC2 refuse a termination, each with what it is called.
 const PROTECTIONS: [(&str, &str); 2] = [("disableApiTermination", "termination"), ("disableApiStop", "stop")];
+/// The host takes a listing's requests in order, so with every instance's at once no other list could go on.
+const ASKED_AT_ONCE: usize = 16;
 
 pub const KIND: Kind = Kind {
     name: INSTANCE,
@@ -215,17 +217,26 @@ async fn follow(wave: &Wave<'_>) -> Found {
 async fn protections(reading: &Reading<'_>, mut instances: Vec<Resource>) -> Found {
     let is_spot = |instance: &Resource| matches!(instance.fact.detail, Detail::Instance { spot: true, .. });
     instances.retain(|instance| !reading.brief && instance.fact.life == Life::Live && !is_spot(instance));
-    each_found(instances, async |instance: Resource| {
-        let call = EC2.call("DescribeInstanceAttribute").with("InstanceId", instance.id());
-        let reason_if_on = async |(attribute, sort): (&str, &str)| {
-            let answer = call.clone().with("Attribute", attribute).element().await?;
-            let is_on = answer.child(attribute).and_then(|switch| switch.text_of("value")) == Some("true");
-            Ok(is_on.then(|| format!("{sort} protection ({attribute}) is on")))
-        };
-        let reason = all(PROTECTIONS.map(reason_if_on)).await?.into_iter().flatten().next();
-        Ok(instance.protected_if(reason.is_some(), &reason.unwrap_or_default()))
-    })
-    .await
+    let in_turn = async |share: &[Resource]| {
+        let mut found = Vec::new();
+        for instance in share {
+            found.extend(unless_gone(with_protection(instance.clone()).await)?);
+        }
+        Ok(found)
+    };
+    let shares = instances.chunks(instances.len().div_ceil(ASKED_AT_ONCE).max(1));
+    Ok(all(shares.map(in_turn)).await?.into_iter().flatten().collect())
+}
+
+async fn with_protection(instance: Resource) -> AwsResult<Resource> {
+    let call = EC2.call("DescribeInstanceAttribute").with("InstanceId", instance.id());
+    let reason_if_on = async |(attribute, sort): (&str, &str)| {
+        let answer = call.clone().with("Attribute", attribute).element().await?;
+        let is_on = answer.child(attribute).and_then(|switch| switch.text_of("value")) == Some("true");
+        Ok(is_on.then(|| format!("{sort} protection ({attribute}) is on")))
+    };
+    let reason = all(PROTECTIONS.map(reason_if_on)).await?.into_iter().flatten().next();
+    Ok(instance.protected_if(reason.is_some(), &reason.unwrap_or_default()))
 }
 
 /// Skips the operating system's shutdown, which can take minutes, where no volume would be left half written.
