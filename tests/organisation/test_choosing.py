@@ -82,6 +82,27 @@ def test_a_controller_that_calls_a_running_cluster_by_another_name_keeps_its_wor
     assert doomed(khost(*HERE)) == {"alias"}
 
 
+def test_a_name_whose_balancer_still_has_a_healthy_target_runs(khost, organisation, client):
+    elb, marks = client("elbv2"), [{"Key": "elbv2.k8s.aws/cluster", "Value": "alias"}]
+    subnet = client("ec2").describe_subnets()["Subnets"][0]
+    [balancer] = elb.create_load_balancer(Name="front", Type="network", Subnets=[subnet["SubnetId"]], Tags=marks)[
+        "LoadBalancers"
+    ]
+    pods = {"Name": "pods", "Protocol": "TCP", "Port": 80, "VpcId": subnet["VpcId"], "TargetType": "ip", "Tags": marks}
+    group = {"TargetGroupArn": elb.create_target_group(**pods)["TargetGroups"][0]["TargetGroupArn"]}
+    listener = {"Protocol": "TCP", "Port": 80, "DefaultActions": [{"Type": "forward"} | group]}
+    elb.create_listener(LoadBalancerArn=balancer["LoadBalancerArn"], **listener)
+    elb.register_targets(Targets=[{"Id": "172.31.0.9", "Port": 80}], **group)
+    assert "has a healthy target" in rows(khost(*HERE, "--yes"))["alias"]["why"]
+
+    organisation.refuse = lambda call: refusal("AccessDenied") if call.action == "DescribeTargetHealth" else None
+    assert rows(khost(*HERE, "--yes", status=1))["alias"]["state"] == "unknown" and organisation.writes() == []
+
+    organisation.refuse = lambda call: None
+    elb.deregister_targets(Targets=[{"Id": "172.31.0.9", "Port": 80}], **group)
+    assert doomed(khost(*HERE)) == {"alias"}
+
+
 @pytest.mark.parametrize(("action", "kind"), [("ListClusters", "eks-cluster"), ("DescribeInstances", "instance")])
 def test_a_denied_read_is_never_gone(khost, organisation, client, action, kind):
     claim_volume(client("ec2"), "shop")

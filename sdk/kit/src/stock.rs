@@ -139,7 +139,8 @@ impl<D: 'static> Stock<D> {
             judge::State::Running(sign) => State::Running(sign),
             judge::State::Gone if self.misses.iter().any(hides_it) => State::Unknown,
             judge::State::Gone => State::Gone,
-            judge::State::Unknown => return None,
+            judge::State::Unknown if told_by.is_empty() => return None,
+            judge::State::Unknown => State::Unknown,
         };
         Some(Outline { cluster, state, networks })
     }

@@ -7,9 +7,10 @@ const PAGING: Paging = Paging::by_next_marker("TargetGroups");
 
 pub const KIND: Kind = Kind {
     name: TARGET_GROUP,
-    reads: || ELBV2.operations(&["DescribeTargetGroups", "DescribeTags"]),
+    reads: || ELBV2.operations(&["DescribeTargetGroups", "DescribeTags", "DescribeTargetHealth"]),
     permits: || vec![by_id(ELBV2, "DeleteTargetGroup", "TargetGroupArn")],
     list: |reading| Box::pin(list(reading)),
+    details: |reading, groups| Box::pin(each_found(groups, async |group| with_health(reading, group).await)),
     look: |arns| Box::pin(look(arns)),
     delete: |items| at_once(items, |arn| ELBV2.call("DeleteTargetGroup").with("TargetGroupArn", arn)),
     ..BASE
@@ -34,6 +35,31 @@ impl Group {
             .within(&self.vpc_id)
             .refer(UsedBy, BALANCER, self.load_balancer_arns.iter())
     }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Targets {
+    target_health_descriptions: Vec<Target>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Target {
+    target_health: Health,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Health {
+    state: String,
+}
+
+async fn with_health(reading: &Reading<'_>, group: Resource) -> AwsResult<Resource> {
+    let call = ELBV2.call("DescribeTargetHealth").with("TargetGroupArn", group.id());
+    let targets = reading.unless_denied(call.xml::<Targets>().await)?.map(|it| it.target_health_descriptions);
+    let has_healthy_target = targets.map(|all| all.iter().any(|target| target.target_health.state == "healthy"));
+    Ok(group.with(Detail::TargetGroup { has_healthy_target }))
 }
 
 async fn list(reading: &Reading<'_>) -> Found {

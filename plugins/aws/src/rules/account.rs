@@ -164,11 +164,11 @@ impl Judge<Detail> for Account {
             (rules.order)(&mut report);
         }
         data::exempt(&mut report);
-        let machine = outline::tell(&mut report);
+        let otherwise = outline::tell(&mut report);
         report.leave_unnamed(|fact| is_named_by_chance(fact, &question.cluster));
         let mut judgement = report.conclude();
-        if let (State::Gone, Some(machine)) = (&judgement.outline.state, machine) {
-            judgement.outline.state = State::Running(machine);
+        if judgement.outline.state == State::Gone {
+            judgement.outline.state = otherwise;
         }
         for verdict in judgement.verdicts.iter_mut().filter(|verdict| verdict.claim == Claim::Owned) {
             let object = self.inventory.get(&verdict.key).and_then(telling::made_for);

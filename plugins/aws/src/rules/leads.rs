@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::installers::{cdk, external_dns, openshift};
 use super::service_interfaces::control_plane_of;
 use super::vocabulary::{Fact, Inquiry, Inventory, kind};
-use super::{region, retained, stacks};
+use super::{outline, region, retained, stacks};
 use khost_judge::dns::{addresses_in_question, described_names, names_within, note_names, records};
 use khost_judge::record::ip_behind;
 use khost_judge::{Key, Life, Relation, Tags};
@@ -108,6 +108,7 @@ impl Leads {
         // An older driver writes `aws://ZONE/vol-…`.
         let handles = inquiry.question.words.iter().filter_map(|word| word.id.rsplit('/').next());
         self.want(inquiry, handles.filter(|id| id.starts_with("vol-")).map(|id| Key::new(kind::VOLUME, id)));
+        self.details.extend(outline::telling_groups(inquiry).into_iter().map(|group| group.key.clone()));
         self.follow_records(inquiry);
         self.follow_stacks(inquiry);
         self.follow_abroad(inquiry, here);

@@ -41,6 +41,11 @@ pub enum Detail {
         /// Its scheme is not `internal`.
         public: bool,
     },
+    /// Only once `Leads::details` has asked.
+    TargetGroup {
+        /// None if the read was denied.
+        has_healthy_target: Option<bool>,
+    },
     Address {
         /// The id of the interface that has it now.
         interface: Option<String>,

@@ -128,6 +128,7 @@ fn detail(kind: &str, words: &Words) -> Detail {
             public,
         },
         kind::BALANCER => Detail::Balancer { public },
+        kind::TARGET_GROUP if words.has("healthy") => Detail::TargetGroup { has_healthy_target: Some(true) },
         kind::ELASTIC_IP => Detail::Address { interface: words.text("on") },
         kind::ROLE => Detail::Role {
             path,

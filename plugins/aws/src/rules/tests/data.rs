@@ -84,6 +84,17 @@ cases! {
         ours   i-1  owned #karpenter.sh/nodepool=a
         state running",
 
+    so_does_a_name_without_machines_whose_balancer_has_a_healthy_target: "
+        ours lb/front  #elbv2.k8s.aws/cluster=$
+        ours tg/pods   #elbv2.k8s.aws/cluster=$ used-by=lb/front healthy
+        state running",
+
+    but_not_if_the_target_can_be_a_node_that_outlived_it: "
+        ours lb/front  #elbv2.k8s.aws/cluster=$
+        ours tg/pods   #elbv2.k8s.aws/cluster=$ used-by=lb/front healthy
+        ours i-1       owned #karpenter.sh/nodepool=a
+        state gone",
+
     nodes_that_outlived_its_control_plane_do_not: "
         cluster shop
         ours i-1    owned #karpenter.sh/nodepool=a
