@@ -21,6 +21,7 @@ const PLUGINS: &[(&str, &str)] = &[
     ("aws", "AWS"),
     ("gce", "GCE"),
     ("azure", "AZURE"),
+    ("openstack", "OPENSTACK"),
     ("hetzner", "HETZNER"),
     ("spotinst", "SPOTINST"),
     ("aws-converge", "CONVERGE"),
