@@ -3,8 +3,8 @@
 use khost_kit::judge::Evidence;
 
 use super::controllers::{Controllers, name_of};
-use super::vocabulary::kind::*;
 use super::vocabulary::Inquiry;
+use super::vocabulary::kind::*;
 
 /// Where the driver's name says nothing, attachments decide.
 pub fn claim(inquiry: &mut Inquiry, controllers: &Controllers) {
