@@ -36,15 +36,7 @@ pub async fn explain(scope: &Scope, ids: &[String]) -> Result<Explanation> {
         Ok(Key::new(kind_of(id).ok_or_else(invalid)?, id.to_ascii_lowercase()))
     };
     let subjects = ids.iter().map(key).collect::<Result<Vec<_>>>()?;
-    let query = Query {
-        source: String::new(),
-        clusters: Vec::new(),
-        others: true,
-        brief: true,
-        leftovers: false,
-        skipped_kinds: Vec::new(),
-        memo: String::new(),
-    };
+    let query = khost_kit::every_cluster();
     let settings = settings(scope)?;
     let reading = Reading::new(&settings.region, &query);
     let (waves, _) = Waves::read(&reading, &query, &settings, &subjects).await;

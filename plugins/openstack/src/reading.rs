@@ -28,15 +28,7 @@ pub async fn explain(scope: &Scope, ids: &[String]) -> Result<Explanation> {
     if let Some(id) = ids.iter().find(|id| !is_id(id)) {
         return Err(Error::Invalid(format!("`{id}` is not the id of a network, subnet or security group")));
     }
-    let query = Query {
-        source: String::new(),
-        clusters: Vec::new(),
-        others: true,
-        brief: true,
-        leftovers: false,
-        skipped_kinds: Vec::new(),
-        memo: String::new(),
-    };
+    let query = khost_kit::every_cluster();
     let (stock, project) = (read(scope, &query, &Login::get().await?).await?, scope.require("project")?);
     // An id does not tell its kind. Of each three, at most one exists.
     let keys =

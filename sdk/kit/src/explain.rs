@@ -3,11 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use khost_judge::{Fact, Judge, Judgement, Key, Question, Verdict};
-use khost_sdk::{Explanation, Subject, Thing};
+use khost_sdk::{Explanation, Query, Subject, Thing};
 
 use crate::gaps::gaps;
 use crate::item::key;
 use crate::stock::Stock;
+
+/// The query by which to read a stock for [`Stock::explain`].
+pub fn every_cluster() -> Query {
+    let (source, clusters, skipped_kinds, memo) = Default::default();
+    Query { source, clusters, others: true, brief: true, leftovers: false, skipped_kinds, memo }
+}
 
 impl<D: 'static> Stock<D> {
     /// Answers `khost why`, for a stock with every cluster and all that is near the subjects. Each of those is an id as

@@ -16,6 +16,7 @@ pub mod rest;
 mod stock;
 
 pub use cloud::{Cloud, Kit};
+pub use explain::every_cluster;
 pub use gaps::{Extent, Miss};
 pub use khost_judge as judge;
 pub use khost_sdk as sdk;
