@@ -66,7 +66,7 @@ pub struct Run {
     /// Write an HTML page with the graph, the reasons and, after a run, the timeline
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Also delete a blocker or a doubtful resource that the preview names. Repeats
+    /// Also delete a resource that the preview names as doubtful or in the way. Repeats
     #[arg(long, value_name = "KIND/ID", conflicts_with = "plan")]
     pub also: Vec<String>,
     /// Delete only what controllers made from inside the cluster, and leave the cluster and its network

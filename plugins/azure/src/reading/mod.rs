@@ -86,8 +86,7 @@ pub async fn explain(arm: &Arm, region: &str, ids: &[String]) -> Result<Explanat
         Ok((text.clone(), id.key()))
     };
     let subjects = ids.iter().map(subject).collect::<Result<Vec<_>>>()?;
-    let (source, clusters, skipped_kinds, memo) = Default::default();
-    let query = Query { source, clusters, others: true, brief: true, leftovers: false, skipped_kinds, memo };
+    let query = khost_kit::every_cluster();
     let stock = read(arm, &query, &Vec::from_iter(subjects.iter().map(|(_, key)| key))).await?;
     // An id does not say where it is, and its holders' clusters are there.
     let own = subjects.iter().find_map(|(_, key)| stock.facts.get(key)?.detail.region.clone());
