@@ -227,7 +227,7 @@ impl<'a, D> Inquiry<'a, D> {
     /// What keeps it whatever the cluster's own marks say.
     fn bar(&self, fact: &Fact<D>) -> Option<Evidence> {
         if let Some(mark) = self.other_mark(fact) {
-            return Some(Evidence::note(format!("it has another cluster's mark, {}", mark.evidence)));
+            return Some(Evidence::note(format!("it names another cluster, {}", mark.evidence)));
         }
         if let Tags::Unreadable(why) = &fact.tags {
             return Some(Evidence::note(format!("its tags cannot be read: {why}")));

@@ -297,7 +297,7 @@ impl<'i, 'a, D> Report<'i, 'a, D> {
         } else if let Some(hint) = inquiry.own_marks(fact).find(|mark| mark.stance == Stance::Hint) {
             (Claim::Doubtful, format!("it has only {}, which people also write by hand", hint.evidence))
         } else {
-            (Claim::Foreign, "it has no mark of the cluster".into())
+            (Claim::Foreign, "it has no tag or label of the cluster".into())
         };
         (claim, vec![Evidence::Note(why)])
     }

@@ -350,7 +350,7 @@ fn name_what_is_lent(inquiry: &mut Inquiry) {
             if volumes::is_volume(lent) && inquiry.objection(lent).is_none() {
                 inquiry.doubt(lent, format!("it is attached to {}, but has no label of the cluster", user.title()));
             } else {
-                inquiry.spare(lent, "it is lent to the cluster: nothing marks or names it as the cluster's own");
+                inquiry.spare(lent, "it is lent to the cluster: no label or name shows it as the cluster's own");
             }
         }
     }
@@ -366,7 +366,7 @@ fn name_holders_of_holders(inquiry: &mut Inquiry) {
             continue;
         }
         for outer in inventory.users(holder).filter(|_| !inquiry.question.leftovers) {
-            inquiry.mention(outer, format!("it has no mark of the cluster, and holds {}", holder.title()));
+            inquiry.mention(outer, format!("it has no label of the cluster, and holds {}", holder.title()));
             holders.push(outer);
         }
     }

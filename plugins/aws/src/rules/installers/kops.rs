@@ -280,9 +280,9 @@ fn claim_stack(inquiry: &mut Inquiry) {
         let marked_member = inventory.parts(stack).find(is_marked);
         if let Some(member) = marked_member {
             inquiry.claim(stack, Evidence::name("the cluster's name"));
-            inquiry.claim(stack, Evidence::tie("contains the marked", member));
+            inquiry.claim(stack, Evidence::tie("contains the tagged", member));
         } else if inquiry.has_mark() {
-            inquiry.doubt(stack, "it has the cluster's name, but neither it nor any member has the cluster's mark");
+            inquiry.doubt(stack, "it has the cluster's name, but neither it nor any member has the cluster's tag");
         }
     }
 }

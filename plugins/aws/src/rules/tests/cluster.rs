@@ -16,7 +16,7 @@ cases! {
         doubtful vol-6  legacy #kubernetes.io/cluster/$=true
         unseen vol-7  owned:a.$
         unseen vol-8  owned:$.au
-        why vol-4 another cluster's mark, KubernetesCluster=prod.example.com",
+        why vol-4 names another cluster, KubernetesCluster=prod.example.com",
 
     what_a_deletion_takes_along_is_in_the_plan: "
         ours   asg/a  owned contains=i-1 recreates=i-1
