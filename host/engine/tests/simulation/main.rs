@@ -93,7 +93,7 @@ async fn with_a_journal_it_survives_crashes_faults_and_bad_hints() {
     for seed in seeds() {
         let sky = Sky::new(seed, Weather { fault_rate: 0.1, bad_hints: true, members: true, ..Weather::default() });
         let kinds = || (0..KINDS).map(|number| format!("kind{number}")).collect();
-        let journal = || Journal::new(folder.path(), &[&seed.to_string()], kinds());
+        let journal = || Journal::new(folder.path(), &[seed.to_string()], kinds());
         let mut dice = Rng::with_seed(seed);
         for _ in 0..dice.u8(..3) {
             let _ = timeout(Duration::from_millis(dice.u64(..40_000)), tear_down(&sky, Some(&journal()))).await;

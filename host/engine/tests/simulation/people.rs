@@ -78,7 +78,7 @@ async fn what_people_saved_between_two_runs_never_goes() {
         let (sky, mut policy) = (any_sky(seed, &mut dice), Policy::default());
         let (has_journal, has_plan) = [(true, false), (true, true), (false, true), (false, false)][dice.usize(..4)];
         let kinds = || (0..KINDS).map(|number| format!("kind{number}")).collect();
-        let journal = || has_journal.then(|| Journal::new(folder.path(), &[&seed.to_string()], kinds()));
+        let journal = || has_journal.then(|| Journal::new(folder.path(), &[seed.to_string()], kinds()));
         if has_plan {
             let saved = policy.plan(sky.list(Vec::new()).await, &History::default()).unwrap();
             policy.approved = Some(saved.entries.into_iter().map(|it| (it.item.key.clone(), it)).collect());
