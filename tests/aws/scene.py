@@ -35,7 +35,10 @@ def plan(khost, *more, name=NAME):
 
 def run(khost, *more, name=NAME, status=0, env=None):
     """With the defaults, under which users' data stays."""
-    return khost("run", *scope(name), "--yes", "--timeout", "90s", "-o", "json", *more, status=status, env=env)
+    done = khost("run", *scope(name), "--yes", "--timeout", "90s", "-o", "json", *more, status=status, env=env)
+    # A run that should fail would otherwise pass by hanging.
+    assert "--timeout of 90s" not in done.stdout + done.stderr
+    return done
 
 
 def delete(khost, *more, name=NAME, status=0, env=None):

@@ -14,13 +14,16 @@ fn networks<'a>(inquiry: &Inquiry<'a>) -> BTreeSet<&'a str> {
     with_subnets.filter_map(|fact| fact.network.as_deref()).collect()
 }
 
+/// A zone names it as of this region, and EC2 does not have it.
+fn is_missing(vpc: &Fact, here: &str) -> bool {
+    matches!(&vpc.detail, Detail::Abroad { region } if region == here)
+}
+
 fn holders<'a>(inquiry: &Inquiry<'a>, zone: &'a Fact, here: &str) -> Vec<&'a Fact> {
     let mut vpcs: Vec<_> = inquiry.inventory.referred(zone, kind::VPC).collect();
     // A zone keeps its first VPC's id when that is deleted. One of several may be in another account.
     let is_alone = vpcs.len() == 1;
-    let is_deleted = |vpc: &Fact| {
-        matches!(&vpc.detail, Detail::Abroad { region } if region == here) && (is_alone || inquiry.was_ours(&vpc.key))
-    };
+    let is_deleted = |vpc: &Fact| is_missing(vpc, here) && (is_alone || inquiry.was_ours(&vpc.key));
     let networks = networks(inquiry);
     vpcs.retain(|vpc| !is_deleted(vpc) && !networks.contains(vpc.key.id.as_str()));
     vpcs
@@ -40,6 +43,9 @@ pub fn claim(inquiry: &mut Inquiry, here: &str) {
 
 pub fn order(report: &mut Report, here: &str) {
     let inquiry = report.inquiry;
+    // A zone that stays goes on naming our deleted VPC, and the host would wait for that to end.
+    let vpcs = inquiry.inventory.of_kind(kind::VPC).iter();
+    vpcs.filter(|vpc| is_missing(vpc, here) && inquiry.was_ours(&vpc.key)).for_each(|vpc| report.hide(vpc));
     for zone in inquiry.ours(kind::ZONE) {
         let records = || inquiry.inventory.users(zone).filter(|record| inquiry.is_ours(&record.key));
         let holders = holders(inquiry, zone, here);

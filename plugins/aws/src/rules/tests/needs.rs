@@ -77,6 +77,12 @@ cases! {
         ours   zone/p  name=corp.internal private owned names=vpc-1
         unseen vpc-1   abroad=eu-west-1",
 
+    our_deleted_one_is_not_listed_for_being_named_by_it: "
+        remember vpc-1 tagged
+        ours    zone/p  name=corp.internal private owned names=vpc-1,vpc-2
+        unseen  vpc-1   abroad=eu-west-1
+        blocker vpc-2",
+
     a_record_that_leads_to_an_address_that_goes_is_named: "
         ours     eip-1  owned at=198.51.100.1
         unseen   eip-2  #team=web at=198.51.100.2
