@@ -26,11 +26,14 @@ mod text;
 mod witness;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use khost_engine::{item, plan, teardown};
 
 /// glibc reserves 64 MiB of address space for each.
 const MOST_THREADS: usize = 16;
+/// Enough for dropped requests to write their audit lines. A compilation under way is not waited for.
+const WIND_DOWN: Duration = Duration::from_millis(250);
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
@@ -45,8 +48,7 @@ pub fn main() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(command::dispatch(cli));
-        // After Ctrl-C or a time-out, a compilation under way is not waited for.
-        runtime.shutdown_background();
+        runtime.shutdown_timeout(WIND_DOWN);
         result
     });
     exit::code(result)

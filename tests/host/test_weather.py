@@ -2,6 +2,7 @@
 
 import collections
 import hashlib
+import json
 import random
 import signal
 import threading
@@ -126,8 +127,12 @@ def test_the_timeout_bounds_every_phase(khost, cloud, action):
     populate(cloud)
     khost(*RUN)  # Compiles the plugin, if this is the first test.
     hold(cloud, action)
-    result = khost(*RUN, "--yes", "--timeout", "3s", status=1)
+    result = khost(*RUN, "--yes", "--timeout", "3s", "--audit", "audit.jsonl", status=1)
     assert "the --timeout of 3s ran out" in result.stdout + result.stderr
+    lines = map(json.loads, (khost.home / "audit.jsonl").read_text().splitlines())
+    abandoned = {line["operation"] for line in lines if line["reason"] == "khost stopped waiting for the answer"}
+    # The audit log is of plugins' requests, and khost itself asks for the account.
+    assert action in abandoned or action == "GetCallerIdentity"
 
 
 @pytest.mark.parametrize("journal_is", ["torn", "lost"])

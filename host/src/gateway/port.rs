@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use khost_guard::{Approved, Field, Refusal, Request, Writes};
+use scopeguard::ScopeGuard;
 
 use super::audit::Entry;
 use super::transport::Repeat;
@@ -118,6 +119,14 @@ impl Port {
         if let Some(cause) = self.gateway.halt_if_unlogged() {
             return Err(SendError::Refused(cause.into()));
         }
+        // Ctrl-C, a time-out or a halt drops the requests that are under way, and each still gets its line.
+        let unconcluded = scopeguard::guard(announced, |announced| {
+            logs.conclude(
+                &entry,
+                announced,
+                &Err(SendError::Unanswered("khost stopped waiting for the answer".into())),
+            );
+        });
         let start = Instant::now();
         let answer = match &self.gateway.upstream {
             Upstream::Replay(replay) => replay.answer(call),
@@ -148,7 +157,7 @@ impl Port {
                 tracing::warn!(account, region, plugin, service, operation, ?items, ?took, "request failed: {cause}");
             }
         }
-        logs.conclude(&entry, announced, &answer);
+        logs.conclude(&entry, ScopeGuard::into_inner(unconcluded), &answer);
         self.gateway.halt_if_unlogged();
         answer
     }
