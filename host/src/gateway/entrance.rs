@@ -78,9 +78,9 @@ impl Entrance {
             let answer =
                 connection.send(&organisation.enter(&connection.account, account, role), Repeat::Freely).await?;
             match organisation.entry(&answer)? {
-                Entry::Granted(Issued { value, lasts }) => {
+                Entry::Granted(issued) => {
                     self.is_by_role.get_or_init(|| true);
-                    return Ok(Issued { value: Arc::new(value), lasts });
+                    return Ok(Issued { value: Arc::new(issued.value), lasts: issued.lasts });
                 }
                 // An organisation gives its management account no such role.
                 Entry::Denied(_)

@@ -13,7 +13,7 @@ pub struct Member {
 
 /// The outcome of asking for a role.
 pub enum Entry {
-    Granted(Issued<Credential>),
+    Granted(Box<Issued<Credential>>),
     /// The role is not there, or does not trust the caller. Holds the provider's words.
     Denied(String),
 }

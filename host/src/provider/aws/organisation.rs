@@ -108,7 +108,7 @@ impl Organisation for Organizations {
         let (id, secret, token) = (field("AccessKeyId")?, field("SecretAccessKey")?, field("SessionToken")?);
         let keys =
             aws_credential_types::Credentials::new(id, secret, Some(token.into()), expiry.try_into().ok(), "khost");
-        credentials::issued(&keys).map(Entry::Granted)
+        credentials::issued(&keys).map(Box::new).map(Entry::Granted)
     }
 }
 
