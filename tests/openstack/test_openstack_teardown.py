@@ -184,3 +184,49 @@ def test_nothing_goes_while_users_are_unknown(khost, openstack, path):
     openstack.intercept = lambda call: (403, None) if call.path.endswith(path) else None
     run(khost, cluster, status=1)
     assert openstack.writes() == []
+
+
+@pytest.mark.parametrize(("description", "status"), [("Pool {} not found.", 0), ("No such route.", 1)])
+def test_a_pool_may_go_between_its_list_and_its_members(khost, openstack, description, status):
+    cluster = Kops(openstack, NAME)
+
+    def end_the_pool(call):
+        if call.path.endswith("/members"):
+            pool = call.path.split("/")[-2]
+            openstack.records["pools"].pop(pool, None)
+            return 404, {"code": 404, "title": "Bad Request", "description": description.format(pool)}
+
+    openstack.intercept = end_the_pool
+    run(khost, cluster, status=status)
+    assert openstack.ids() == set() if status == 0 else openstack.writes() == []
+
+
+def test_a_run_that_resumes_lists_again_if_a_pages_marker_has_gone(khost, openstack):
+    cluster = Kops(openstack, NAME)
+    openstack.intercept = lambda call: (403, None) if call.method == "DELETE" and "networks" in call.path else None
+    run(khost, cluster, status=1)
+    refusals = [(404, {"NeutronError": {"type": "NetworkNotFound", "message": "No."}})]
+
+    def refuse_once(call):
+        return refusals.pop() if refusals and "networks" in call.path and "marker" in call.query else None
+
+    openstack.page_size, openstack.intercept = 1, refuse_once
+    run(khost, cluster)
+    assert (openstack.ids(), refusals) == (set(), [])
+
+
+def test_a_server_that_says_deleted_is_gone_only_at_its_404(khost, openstack):
+    cluster = Kops(openstack, NAME)
+    server = openstack.all("servers")[0]
+    openstack.failing[server["id"]] = {"status": "DELETED", "OS-EXT-STS:task_state": None}
+    looks = []
+
+    def linger(call):
+        if server["status"] == "DELETED" and call.path.endswith(server["id"]):
+            looks.append(call)
+            if len(looks) == 4:
+                openstack.ending[server["id"]] = True
+
+    openstack.intercept = linger
+    run(khost, cluster)
+    assert (openstack.ids(), openstack.refused) == (set(), [])

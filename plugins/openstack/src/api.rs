@@ -60,9 +60,11 @@ pub const NEUTRON: Api = Api {
 pub const OCTAVIA: Api = Api {
     service: "load-balancer",
     required: &["project_id"],
-    problem: &["faultstring"],
+    problem: &["faultstring", "description"],
     explain: |failure| {
-        if failure.status == 404 && failure.body.text("faultcode") == "Client" {
+        // The members of a missing pool are refused by the web framework, in a form of its own.
+        let lacks_pool = failure.body.text("description").starts_with("Pool ");
+        if failure.status == 404 && (lacks_pool || failure.body.text("faultcode") == "Client") {
             failure.cause = Cause::Gone;
         }
     },

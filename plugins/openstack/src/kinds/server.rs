@@ -15,7 +15,8 @@ pub const KIND: Collection = Collection {
 };
 
 fn read(record: &Record, server: Resource) -> Resource {
-    let is_deleting = record.text("OS-EXT-STS:task_state") == "deleting";
+    // Nova says DELETED while it still cleans up, and 404 only afterwards.
+    let is_deleting = record.text("OS-EXT-STS:task_state") == "deleting" || record.text("status") == "DELETED";
     let server = in_state(common(record, server), if is_deleting { "deleting" } else { record.text("status") });
     let server = server.tagged(record.tags("tags")).refer(Relation::Contains, VOLUME, ending_volumes(record));
     let protection = protection(record);
