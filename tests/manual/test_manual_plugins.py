@@ -37,6 +37,7 @@ def move_to_a_free_port(project):
         port = probe.getsockname()[1]
     for file in (project / "fake_api.py", project / "khost.toml"):
         file.write_text(file.read_text().replace("8731", str(port)))
+    return port
 
 
 @follows(PLUGINS, "From nothing to a working plugin", "Testing with no cloud", "Handing it out")
@@ -45,9 +46,11 @@ def test_a_plugin_from_nothing_to_a_registry(reader, khost, registry):
     reader.real = {"registry.example.com": registry.host}
     reader.type(CARGO)
     reader.run()
-    move_to_a_free_port(khost.home / "acme")
+    port = move_to_a_free_port(khost.home / "acme")
     while not reader.waiting[0].text.startswith("khost run"):
         reader.run()
+    # The page starts the fake in the background, and nobody types as fast as this reader.
+    reader.type(f"until : </dev/tcp/127.0.0.1/{port}; do sleep 0.1; done")
     for _ in ("recorded", "replayed"):
         assert "Deleted 2 resources" in reader.run().stdout
     assert "a repeated delete" in reader.run().stdout
