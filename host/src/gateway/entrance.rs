@@ -80,7 +80,7 @@ impl Entrance {
             match organisation.entry(&answer)? {
                 Entry::Granted(issued) => {
                     self.is_by_role.get_or_init(|| true);
-                    return Ok(Issued { value: Arc::new(issued.value), lasts: issued.lasts });
+                    return Ok(issued);
                 }
                 // An organisation gives its management account no such role.
                 Entry::Denied(_)

@@ -1,5 +1,7 @@
 //! A provider's way to list an organisation's accounts, and to enter one with the caller's credentials.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::{Account, Call, Credential, Issued, Response};
@@ -13,7 +15,7 @@ pub struct Member {
 
 /// The outcome of asking for a role.
 pub enum Entry {
-    Granted(Box<Issued<Credential>>),
+    Granted(Issued<Arc<Credential>>),
     /// The role is not there, or does not trust the caller. Holds the provider's words.
     Denied(String),
 }

@@ -12,7 +12,7 @@ use super::credentials;
 use super::errors::{self, element};
 use crate::exit::bad_input;
 use crate::provider::organisation::{Entry, Member, Organisation};
-use crate::provider::{self, Account, Call, Response};
+use crate::provider::{self, Account, Call, Issued, Response};
 use crate::text::clean;
 
 const TARGET: &str = "AWSOrganizationsV20161128";
@@ -108,7 +108,8 @@ impl Organisation for Organizations {
         let (id, secret, token) = (field("AccessKeyId")?, field("SecretAccessKey")?, field("SessionToken")?);
         let keys =
             aws_credential_types::Credentials::new(id, secret, Some(token.into()), expiry.try_into().ok(), "khost");
-        credentials::issued(&keys).map(Box::new).map(Entry::Granted)
+        let Issued { value, lasts } = credentials::issued(&keys)?;
+        Ok(Entry::Granted(Issued { value: value.into(), lasts }))
     }
 }
 
