@@ -201,7 +201,8 @@ def test_a_pool_may_go_between_its_list_and_its_members(khost, openstack, descri
     assert openstack.ids() == set() if status == 0 else openstack.writes() == []
 
 
-def test_a_run_that_resumes_lists_again_if_a_pages_marker_has_gone(khost, openstack):
+@pytest.mark.parametrize("command", [("run", "--cluster", NAME), ("sweep", "--match", NAME, "--older-than", "1s")])
+def test_a_run_that_resumes_lists_again_if_a_pages_marker_has_gone(khost, openstack, command):
     cluster = Kops(openstack, NAME)
     openstack.intercept = lambda call: (403, None) if call.method == "DELETE" and "networks" in call.path else None
     run(khost, cluster, status=1)
@@ -211,7 +212,7 @@ def test_a_run_that_resumes_lists_again_if_a_pages_marker_has_gone(khost, openst
         return refusals.pop() if refusals and "networks" in call.path and "marker" in call.query else None
 
     openstack.page_size, openstack.intercept = 1, refuse_once
-    run(khost, cluster)
+    khost(*command, "--plugin", "openstack", "--delete-data", "--yes")
     assert (openstack.ids(), refusals) == (set(), [])
 
 

@@ -119,10 +119,6 @@ async fn survey(Job { policy, stop, .. }: &Job, cluster: &Cluster<'_>) -> Result
     cluster_name::check_capitals(cluster).await?;
     let memory = cluster.recall(policy)?;
     let mut listing = cluster.list(memory.remembered()).await;
-    // An earlier run's deletions may still be ending, and a list fails if the entry that its next page follows has gone.
-    if memory.has_acted() && listing.gaps.iter().any(|gap| !gap.tolerated && matches!(gap.fault, Fault::Other(_))) {
-        listing = cluster.list(memory.remembered()).await;
-    }
     // A teardown that leaves a namesake's global resources makes this look like the wrong region ever after.
     if memory.has_acted() && listing.items.iter().all(|item| item.claim != Claim::Owned) {
         let refusals = listing.gaps.extract_if(.., |gap| gap.is_wrong_place());

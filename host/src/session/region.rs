@@ -88,20 +88,20 @@ impl Session {
 
     /// Lists these clusters in one pass. `brief` is for when nothing will be deleted.
     pub async fn list(&self, sought: &Sought, brief: bool, reads: &Arc<SharedReads>) -> Census {
-        let mut census = self.sources.list(sought, false, &Focus { brief, ..self.focus.clone() }, reads).await;
+        let mut census = self.read(sought, false, &Focus { brief, ..self.focus.clone() }, reads).await;
         census.listings.values_mut().for_each(|listing| listing.notes.extend(self.notes.iter().cloned()));
         census
     }
 
     /// The same with all of each cluster, in a run for leftovers too.
     pub async fn list_whole(&self, sought: &Sought, reads: &Arc<SharedReads>) -> Census {
-        self.sources.list(sought, false, &Focus { leftovers: false, ..self.focus.clone() }, reads).await
+        self.read(sought, false, &Focus { leftovers: false, ..self.focus.clone() }, reads).await
     }
 
     /// Every cluster that a plugin sees a trace of, briefly.
     pub async fn census(&self, reads: &Arc<SharedReads>) -> Result<Census> {
         let focus = Focus { brief: true, leftovers: false, ..self.focus.clone() };
-        let mut census = self.sources.list(&Sought::new(), true, &focus, reads).await;
+        let mut census = self.read(&Sought::new(), true, &focus, reads).await;
         census.gaps.retain(|gap| !gap.is_waived(&focus.skipped_kinds));
         let blind: Vec<Gap> = census.gaps.extract_if(.., |gap| !gap.tolerated).collect();
         let Some(first) = blind.first() else { return Ok(census) };
@@ -114,6 +114,18 @@ impl Session {
 
     pub async fn cluster_names(&self, reads: &Arc<SharedReads>) -> Result<BTreeSet<String>> {
         Ok(self.census(reads).await?.listings.into_keys().collect())
+    }
+
+    /// A list fails if the entry that its next page follows has gone, and khost's own deletions may still be ending.
+    /// So where khost has deleted, such a failure gets a second try.
+    async fn read(&self, sought: &Sought, others: bool, focus: &Focus, reads: &Arc<SharedReads>) -> Census {
+        let census = self.sources.list(sought, others, focus, reads).await;
+        let mut gaps = census.gaps.iter().chain(census.listings.values().flat_map(|listing| &listing.gaps));
+        let has_failed = gaps.any(|gap| !gap.tolerated && matches!(gap.fault, Fault::Other(_)));
+        if has_failed && !self.journalled().is_empty() {
+            return self.sources.list(sought, others, focus, &Arc::default()).await;
+        }
+        census
     }
 }
 
