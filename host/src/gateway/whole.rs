@@ -12,7 +12,7 @@ pub fn damage(response: &Response, syntax: Syntax, needs_body: bool) -> Option<&
     }
     let is_json = || serde_json::from_slice::<IgnoredAny>(body).is_ok();
     let whole = match syntax {
-        Syntax::Xml => closes_its_root(&String::from_utf8_lossy(body)),
+        Syntax::Xml => closes_its_root(body),
         Syntax::Json | Syntax::JsonOrEmpty => is_json(),
         Syntax::Declared => {
             let claims_json =
@@ -24,13 +24,13 @@ pub fn damage(response: &Response, syntax: Syntax, needs_body: bool) -> Option<&
 }
 
 /// Not a full parse, which would refuse the control characters that AWS lets into tags and keys.
-fn closes_its_root(text: &str) -> bool {
-    let mut tags = text.split('<').skip(1).filter(|tag| !tag.starts_with(['?', '!']));
-    let Some(root) = tags.next().filter(|_| text.starts_with('<')) else { return false };
-    let name = root.split(|letter: char| letter.is_whitespace() || matches!(letter, '>' | '/')).next().unwrap_or(root);
-    let is_bare = tags.next().is_none() && root.ends_with("/>");
+fn closes_its_root(body: &[u8]) -> bool {
+    let mut tags = body.split(|&byte| byte == b'<').skip(1).filter(|tag| !matches!(tag, [b'?' | b'!', ..]));
+    let Some(root) = tags.next().filter(|_| body.starts_with(b"<")) else { return false };
+    let name = root.split(|byte| byte.is_ascii_whitespace() || matches!(byte, b'>' | b'/')).next().unwrap_or(root);
+    let is_bare = tags.next().is_none() && root.ends_with(b"/>");
     // A proxy's own page.
-    !name.eq_ignore_ascii_case("html") && (is_bare || text.ends_with(&format!("</{name}>")))
+    !name.eq_ignore_ascii_case(b"html") && (is_bare || body.ends_with(&[b"</", name, b">"].concat()))
 }
 
 #[cfg(test)]
