@@ -26,6 +26,13 @@ def test_a_sweep_of_100_clusters_runs_within_8_gib(khost, fake, widgets, within_
     assert list(fake.widgets) == ["w-1", "w-2", "w-9"]
 
 
+def test_a_limit_with_room_for_a_few_unchecked_memories_runs_the_tight_ones_code(khost, widgets, within_8_gib):
+    khost.env["XDG_CACHE_HOME"] = str(khost.home / "cache")
+    assert "Compiling" in khost("plugin", "inspect", widgets).stderr
+    khost.binary.write_text(khost.binary.read_text().replace(str(8 << 20), str(100 << 20)))
+    assert "Compiling" not in khost("plugin", "inspect", widgets).stderr
+
+
 def test_the_memory_limit_is_the_same_within_8_gib(rogue, within_8_gib):
     result = rogue.run(status=1, items=ITEMS, discover=["allocate"])
     assert "memory limit of 256 MiB" in result.stdout + result.stderr
